@@ -1,0 +1,46 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/libcommon -I$(srcdir)/libcommon/include -DFMT_HEADER_ONLY \
+  $(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS)
+AM_CFLAGS = $(WARNING_FLAGS) $(SANITIZER_FLAGS)
+AM_CXXFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden \
+  -ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+MODULE_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared $(NO_UNDEFINED)
+
+# Only a version script keeps the standard library's templates out of a plugin's exports.
+plugindir = $(libdir)/roster
+PLUGIN_EXPORTS = $(srcdir)/libcommon/adapter/plugin.map
+PLUGIN_LDFLAGS = $(MODULE_LDFLAGS) -Wl,--version-script=$(PLUGIN_EXPORTS)
+PLUGIN_LIBS = libcommon/libadapter.la libcommon/libbase.la
+
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+plugin_LTLIBRARIES =
+check_LTLIBRARIES =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+pkgconfig_DATA =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST =
+
+include libcommon/Makefile.mk
+include tools/roster/Makefile.mk
+
+include plugins/cobalt/Makefile.mk
+include plugins/flux/Makefile.mk
+include plugins/hostfile/Makefile.mk
+include plugins/htcondor/Makefile.mk
+include plugins/launchers/Makefile.mk
+include plugins/local/Makefile.mk
+include plugins/lsf/Makefile.mk
+include plugins/moab/Makefile.mk
+include plugins/oar/Makefile.mk
+include plugins/pbs/Makefile.mk
+include plugins/pjm/Makefile.mk
+include plugins/sge/Makefile.mk
+include plugins/slurm/Makefile.mk
+include plugins/spark/Makefile.mk
+
+include contrib/Makefile.mk
+include tests/Makefile.mk

@@ -1,0 +1,2 @@
+include %D%/openmpi/Makefile.mk
+include %D%/python/Makefile.mk

@@ -1,0 +1,70 @@
+pkginclude_HEADERS = %D%/include/roster/roster.h %D%/include/roster/plugin.h
+pkgconfig_DATA += %D%/roster.pc
+EXTRA_DIST += %D%/adapter/plugin.map %D%/capi/libroster.map %D%/pmix/libroster-pmix.map
+noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la
+
+# All that a plugin may link.
+libcommon_libbase_la_SOURCES = \
+  %D%/text/error.cpp %D%/text/error.hpp %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp \
+  %D%/text/lines.cpp %D%/text/lines.hpp %D%/text/source.cpp %D%/text/source.hpp \
+  %D%/text/strings.cpp %D%/text/strings.hpp %D%/text/suggest.cpp %D%/text/suggest.hpp \
+  %D%/text/writer.hpp \
+  %D%/hostlist/expand.cpp %D%/hostlist/expression.hpp %D%/hostlist/fold.cpp \
+  %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp %D%/hostlist/hostlist.cpp \
+  %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp \
+  %D%/hostlist/name.hpp %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp
+libcommon_libadapter_la_SOURCES = \
+  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/table.hpp
+
+libcommon_libcore_la_SOURCES = \
+  %D%/topology/cgroup.cpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp %D%/topology/discover.cpp \
+  %D%/allocation/cores.cpp %D%/allocation/cores.hpp %D%/allocation/gpus.cpp \
+  %D%/allocation/gpus.hpp %D%/allocation/locate.cpp %D%/allocation/locate.hpp \
+  %D%/allocation/model.hpp %D%/allocation/nodes.cpp %D%/allocation/nodes.hpp \
+  %D%/allocation/part.cpp %D%/allocation/part.hpp %D%/allocation/rendezvous.cpp \
+  %D%/allocation/rendezvous.hpp \
+  %D%/mca/capture.hpp %D%/mca/capture_format.cpp %D%/mca/capture_worlds.cpp \
+  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/job.cpp %D%/mca/job.hpp \
+  %D%/mca/loader.cpp %D%/mca/loader.hpp %D%/mca/parameters.cpp %D%/mca/parameters.hpp \
+  %D%/mca/reading.cpp %D%/mca/reading.hpp %D%/mca/selection.cpp %D%/mca/selection.hpp \
+  %D%/mca/world.cpp %D%/mca/world.hpp %D%/mca/yaml.cpp %D%/mca/yaml.hpp \
+  %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \
+  %D%/placement/context.hpp %D%/placement/in_job.cpp %D%/placement/in_job.hpp \
+  %D%/placement/map.cpp %D%/placement/map.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
+  %D%/placement/sequence.cpp %D%/placement/sequence.hpp \
+  %D%/codec/codec.cpp %D%/codec/codec.hpp %D%/codec/modelled_names.cpp \
+  %D%/codec/modelled_names.hpp %D%/codec/name_model.cpp %D%/codec/name_model.hpp \
+  %D%/codec/names.cpp %D%/codec/names.hpp %D%/codec/range_coder.hpp %D%/codec/section.cpp \
+  %D%/codec/section.hpp \
+  %D%/handoff/capture_job.cpp %D%/handoff/capture_job.hpp %D%/handoff/counts.cpp \
+  %D%/handoff/counts.hpp %D%/handoff/host_formats.cpp %D%/handoff/host_formats.hpp \
+  %D%/handoff/json.cpp %D%/handoff/json.hpp %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp \
+  %D%/handoff/map_write.cpp %D%/handoff/variables.cpp %D%/handoff/variables.hpp
+libcommon_libcore_la_LIBADD = %D%/libbase.la $(HWLOC_LIBS) $(YAML_LIBS) $(ZLIB_LIBS)
+
+# The folders that configure chose; only their places relative to each other matter.
+%D%/mca/installation.lo: Makefile
+%D%/mca/installation.lo: AM_CPPFLAGS += $(FOLDER_DEFINES)
+FOLDER_DEFINES = -DROSTER_PREFIX='"$(prefix)"' -DROSTER_BINDIR='"$(bindir)"' \
+  -DROSTER_LIBDIR='"$(libdir)"' -DROSTER_SYSCONFDIR='"$(sysconfdir)"'
+
+lib_LTLIBRARIES += %D%/libroster.la
+libcommon_libroster_la_SOURCES = \
+  %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/hostlist.cpp %D%/capi/job.cpp %D%/capi/map.cpp
+libcommon_libroster_la_LIBADD = %D%/libcore.la
+libcommon_libroster_la_LDFLAGS = $(AM_LDFLAGS) $(NO_UNDEFINED) -version-info 1:0:0 \
+  -Wl,--version-script=$(srcdir)/%D%/capi/libroster.map
+EXTRA_libcommon_libroster_la_DEPENDENCIES = %D%/capi/libroster.map
+
+# A library apart, so that libroster and the command never load libpmix.
+if HAVE_PMIX
+pkginclude_HEADERS += %D%/include/roster/pmix.h
+pkgconfig_DATA += %D%/roster-pmix.pc
+lib_LTLIBRARIES += %D%/libroster-pmix.la
+libcommon_libroster_pmix_la_SOURCES = %D%/pmix/job_data.cpp
+libcommon_libroster_pmix_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
+libcommon_libroster_pmix_la_LIBADD = %D%/libroster.la $(PMIX_LIBS)
+libcommon_libroster_pmix_la_LDFLAGS = $(AM_LDFLAGS) $(NO_UNDEFINED) -version-info 1:0:0 \
+  -Wl,--version-script=$(srcdir)/%D%/pmix/libroster-pmix.map -Wl,-rpath,'$$ORIGIN'
+EXTRA_libcommon_libroster_pmix_la_DEPENDENCIES = %D%/pmix/libroster-pmix.map
+endif

@@ -1,0 +1,161 @@
+#include "adapter/host.hpp"
+
+namespace roster::plugin {
+namespace {
+
+class HostFile final : public Source {
+ public:
+  HostFile(const roster_host& table, std::string_view path) : table_(table), path_(path) {
+    const int result = table.open_file(table.context, path_.c_str(), &file_);
+    if (result != 0) throw FileError(path, -result);
+  }
+  ~HostFile() override { table_.close_file(table_.context, file_); }
+
+  std::size_t read(char* buffer, std::size_t capacity) override {
+    std::size_t got = 0;
+    const int result = table_.read_file(table_.context, file_, buffer, capacity, &got);
+    if (result != 0) throw FileError(path_, -result);
+    return got;
+  }
+
+ private:
+  const roster_host& table_;
+  std::string path_;
+  void* file_ = nullptr;
+};
+
+}  // namespace
+
+std::optional<std::int64_t> Setting::number(std::int64_t least, std::int64_t most) const {
+  if (!*this) return std::nullopt;
+  return parse([&](std::string_view text) { return parse_integer(text, least, most); });
+}
+
+std::int64_t Host::check(std::int64_t result) const {
+  if (result >= 0) return result;
+  const char* why = table_.last_error(table_.context);
+  fail(why != nullptr ? why : "the host failed");
+}
+
+Setting Host::variable(const std::string& name) const {
+  return {name, table_.variable(table_.context, name.c_str())};
+}
+
+Setting Host::raw_variable(const std::string& name) const {
+  return {name, table_.raw_variable(table_.context, name.c_str())};
+}
+
+Setting Host::any_variable(std::initializer_list<const char*> names) const {
+  for (const char* name : names) {
+    if (Setting found = variable(name)) return found;
+  }
+  return variable(*names.begin());
+}
+
+Setting Host::parameter(const std::string& key) const {
+  return {key, table_.parameter(table_.context, key.c_str())};
+}
+
+std::string_view Host::hostname() const {
+  const char* name = table_.hostname(table_.context);
+  if (name != nullptr) return name;
+  check(-1);
+  return {};
+}
+
+std::int64_t Host::core_count() const { return check(table_.core_count(table_.context)); }
+
+std::unique_ptr<Source> Host::open(std::string_view path) const {
+  if (path.empty()) fail("expected the path of a file, found nothing");
+  return std::make_unique<HostFile>(table_, path);
+}
+
+void Host::read_lines(const Setting& path, const LineVisitor& visit, Comments comments) const {
+  if (const auto why = try_read_lines(path, visit, comments)) fail(*why);
+}
+
+std::optional<std::string> Host::try_read_lines(const Setting& path, const LineVisitor& visit,
+                                                Comments comments) const {
+  return path.parse([&](std::string_view file) -> std::optional<std::string> {
+    std::unique_ptr<Source> source;
+    try {
+      source = open(file);
+    } catch (const FileError& error) {
+      return cat(path.name(), ": ", error.what());
+    }
+    LineReader(*source, file, comments).for_each(visit);
+    return std::nullopt;
+  });
+}
+
+std::int64_t Host::add_node_file(const Setting& path) const {
+  std::int64_t lines = 0;
+  read_lines(path, [&](const Line& line) {
+    add_node(line.text, line.repeats);
+    lines += line.repeats;
+  });
+  if (lines == 0) fail(path.name(), ": ", file_label(path.text()), " names no host");
+  return lines;
+}
+
+std::int64_t Host::add_node(std::string_view name, std::int64_t slots) const {
+  return check(table_.add_node(table_.context, name.data(), name.size(), slots));
+}
+
+std::optional<std::int64_t> Host::find_node(std::string_view name) const {
+  const std::int64_t node = table_.find_node(table_.context, name.data(), name.size());
+  return node < 0 ? std::nullopt : std::optional(node);
+}
+
+void Host::add_turn(std::int64_t node, std::int64_t slots) const {
+  check(table_.add_turn(table_.context, node, slots));
+}
+
+void Host::set_node(std::int64_t node, int fact, std::int64_t value) const {
+  check(table_.set_node_number(table_.context, node, fact, value));
+}
+
+void Host::set(int fact, std::optional<std::int64_t> value) const {
+  if (value) check(table_.set_number(table_.context, fact, *value));
+}
+
+void Host::set_text(int fact, std::string_view value) const {
+  if (!value.empty()) check(table_.set_text(table_.context, fact, std::string(value).c_str()));
+}
+
+Outcome Host::read_task(const TaskVariables& names, bool raw) const {
+  const auto number = [&](const char* name, std::int64_t least) -> std::optional<std::int64_t> {
+    if (name == nullptr) return std::nullopt;
+    return (raw ? raw_variable(name) : variable(name)).number(least);
+  };
+  const auto report = [&](int fact, const char* name, int size_fact, const char* size_name) {
+    const auto index = number(name, 0);
+    const auto size = number(size_name, 1);
+    if (index && size && *index >= *size) {
+      fail(name, " is ", *index, ", which is not below the ", *size, " of ", size_name);
+    }
+    set(fact, index);
+    set(size_fact, size);
+  };
+  if (!number(names.rank, 0)) return not_mine(cat(names.rank, " is not set"));
+  report(ROSTER_FACT_RANK, names.rank, ROSTER_FACT_SIZE, names.size);
+  report(ROSTER_FACT_LOCAL_RANK, names.local_rank, ROSTER_FACT_LOCAL_SIZE, names.local_size);
+  set(ROSTER_FACT_LAUNCH_NODE_RANK, number(names.node_rank, 0));
+  return done();
+}
+
+void Host::check_count(const Setting& stated, std::int64_t found, std::string_view what) const {
+  if (const auto count = stated.number(); count && *count != found) {
+    warn(stated.name(), " is ", *count, " but there are ", found, " ", what, "; using ", found);
+  }
+}
+
+Outcome Host::no_job(const Setting& id, std::string_view list) const {
+  if (id) {
+    warn(id.name(), " is set but ", list,
+         " is not, as in an ssh login to a job's node; that job is ignored");
+  }
+  return not_mine(cat(list, " is not set"));
+}
+
+}  // namespace roster::plugin

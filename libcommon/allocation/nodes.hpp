@@ -1,0 +1,79 @@
+// Nodes in first-seen order, with their counts and the order of the entries that named them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "hostlist/index.hpp"
+
+namespace roster {
+
+using Count = std::optional<std::int64_t>;
+
+// A count for each node, which costs nothing while all are unknown.
+class Column {
+ public:
+  Count operator[](std::size_t node) const {
+    return node < values_.size() && values_[node] >= 0 ? Count(values_[node]) : std::nullopt;
+  }
+  void set(std::size_t node, Count value);
+
+ private:
+  std::vector<std::int32_t> values_;
+};
+
+// Whose slots come next, as in "a a b a". Neighbouring nodes with equal turns share a run.
+class Turns {
+ public:
+  void add(std::uint32_t node, std::int64_t slots);
+  bool empty() const { return runs_.empty(); }
+
+  // Calls `visit(node, slots)` for each turn until it returns false.
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    for (const Run& run : runs_) {
+      for (std::uint32_t i = 0; i < run.nodes; ++i) {
+        if (!visit(run.first_node + i, std::int64_t{run.slots})) return;
+      }
+    }
+  }
+
+ private:
+  struct Run {
+    std::uint32_t first_node;
+    std::uint32_t nodes;
+    std::uint32_t slots;
+  };
+  std::vector<Run> runs_;
+};
+
+class NodeTable {
+ public:
+  // Adds an entry and returns its node. Slots of a repeated name add up.
+  std::uint32_t add(std::string_view name, std::int64_t slots);
+  // Adds a node of another table with all its counts, under `name`.
+  void add_like(const NodeTable& other, std::uint32_t node, std::string_view name);
+  void set_slots(std::uint32_t node, std::int64_t slots);
+
+  std::size_t size() const { return slots_.size(); }
+  bool empty() const { return slots_.empty(); }
+  const NameSet& names() const { return names_; }
+  NameSet take_names() { return std::move(names_); }
+  std::string_view name(std::size_t node) const { return names_[node]; }
+  std::int64_t slots(std::size_t node) const { return slots_[node]; }
+  std::int64_t total_slots() const { return total_slots_; }
+
+  Column cores;
+  Column gpus;
+  Column task_cores;
+  Column max_slots;
+  Turns turns;
+
+ private:
+  NameSet names_;
+  std::vector<std::uint32_t> slots_;
+  std::int64_t total_slots_ = 0;
+};
+
+}  // namespace roster

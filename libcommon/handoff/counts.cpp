@@ -1,0 +1,58 @@
+#include "handoff/counts.hpp"
+
+#include "text/strings.hpp"
+
+namespace roster {
+
+CountRule CountRule::parse(std::string_view text) {
+  const std::string word = lowered(text);
+  if (word == "slots") return {Kind::slots};
+  if (word == "cores") return {Kind::cores};
+  if (word == "gpus") return {Kind::gpus};
+  const std::int64_t number = to_integer(text).value_or(0);
+  if (number < 1 || number > max_ranks) {
+    fail<UsageError>("--count: expected slots, cores, gpus or a number from 1, found ",
+                     excerpt(text));
+  }
+  return {Kind::fixed, number};
+}
+
+NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
+    : nodes_(job.nodes()), rule_(rule), here_(job.allocation().node_rank) {
+  if (rule.kind == CountRule::Kind::slots || rule.kind == CountRule::Kind::fixed) return;
+  const char* what = rule.kind == CountRule::Kind::cores ? "cores" : "GPUs";
+  here_count_ = of_this_host(job);
+  assumed_ = here_count_.value_or(0);
+
+  std::int64_t unknown = 0;
+  std::int64_t total = 0;
+  for (std::size_t node = only.value_or(0); node < (only ? *only + 1 : nodes_.size()); ++node) {
+    unknown += known(node) ? 0 : 1;
+    total += (*this)[node];
+  }
+  if (unknown > 0 && !here_count_) {
+    fail("cannot tell how many ", what, " the nodes have, not even from this host; give --count N");
+  }
+  if (total == 0) fail("the job has no ", what, "; give --count N or --count slots");
+  if (unknown > 0) {
+    job.warnings().push_back(cat("the ", what, " of ", unknown, unknown == 1 ? " node" : " nodes",
+                                 " are not known; assuming ", assumed_, ", as on this host"));
+  }
+}
+
+// A login or launch node says nothing of a compute node's cores.
+Count NodeCounts::of_this_host(Job& job) const {
+  if (rule_.kind == CountRule::Kind::gpus) return job.gpus().count;
+  if (!here_) return std::nullopt;
+  if (const Count granted = nodes_.cores[*here_]) return granted;
+  return job.cores({.job = true}).usable();
+}
+
+Count NodeCounts::known(std::size_t node) const {
+  if (rule_.kind == CountRule::Kind::slots) return nodes_.slots(node);
+  if (rule_.kind == CountRule::Kind::fixed) return rule_.fixed;
+  if (node == here_) return here_count_;
+  return rule_.kind == CountRule::Kind::cores ? nodes_.cores[node] : nodes_.gpus[node];
+}
+
+}  // namespace roster

@@ -1,0 +1,14 @@
+#include "handoff/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace roster {
+
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string json_value(const Text& text) { return text ? json_string(*text) : "null"; }
+std::string json_value(Count number) { return number ? std::to_string(*number) : "null"; }
+
+}  // namespace roster

@@ -1,0 +1,21 @@
+// A map as text, for people and launchers, and back from JSON.
+#pragma once
+
+#include "placement/map.hpp"
+#include "text/source.hpp"
+#include "text/writer.hpp"
+#include "topology/cpus.hpp"
+
+namespace roster {
+
+inline constexpr const char* map_formats = "table,json,seq,rankfile";
+
+// Writes every rank in one of those formats, or only those on one node. Any Error comes before the
+// first byte. A rankfile counts cores, not CPUs, so `cpus` is called for one that binds.
+void write_map(Writer& out, const Map& map, std::string_view format, Position only,
+               const std::function<const Cpus&()>& cpus);
+
+// Reads what the format "json" writes.
+Map read_map_json(Source& source, std::string_view path);
+
+}  // namespace roster

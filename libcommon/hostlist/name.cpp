@@ -1,0 +1,45 @@
+#include "hostlist/name.hpp"
+
+#include <algorithm>
+
+#include "text/error.hpp"
+#include "text/strings.hpp"
+
+namespace roster {
+
+void check_name(std::string_view name) {
+  if (name.size() > max_name_bytes) {
+    fail("the host name ", excerpt(name), " is longer than the limit of ", max_name_bytes,
+         " bytes");
+  }
+  bool allowed = !name.empty() && name.front() != '-';
+  for (const char c : name) allowed &= is_name_character(c);
+  if (!allowed) {
+    fail("expected a host name (letters, digits and . _ - : %, not starting with -), found ",
+         excerpt(name));
+  }
+}
+
+bool is_address(std::string_view name) {
+  if (name.find(':') != std::string_view::npos) return true;
+  return std::all_of(name.begin(), name.end(), [](char c) { return is_digit(c) || c == '.'; }) &&
+         name.find('.') != std::string_view::npos;
+}
+
+std::string_view first_label(std::string_view name) {
+  const std::size_t dot = name.find('.');
+  if (dot == std::string_view::npos || dot == 0 || is_address(name)) return name;
+  return name.substr(0, dot);
+}
+
+bool same_host(std::string_view a, std::string_view b) {
+  return equal_ignoring_case(first_label(a), first_label(b));
+}
+
+std::string cray_node_name(std::int64_t number) {
+  std::string name = "nid";
+  append_number(name, number, 5);
+  return name;
+}
+
+}  // namespace roster

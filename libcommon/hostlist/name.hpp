@@ -1,0 +1,37 @@
+// What a host name may hold, and its parts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace roster {
+
+inline constexpr auto name_characters = [] {
+  std::array<bool, 256> allowed{};
+  for (const unsigned char c :
+       std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-:%")) {
+    allowed[c] = true;
+  }
+  return allowed;
+}();
+
+constexpr bool is_name_character(char c) { return name_characters[static_cast<unsigned char>(c)]; }
+
+// Refuses a name that would not be safe in a shell, an ssh command or a host file.
+void check_name(std::string_view name);
+
+// An IPv4 or IPv6 address, by its shape.
+bool is_address(std::string_view name);
+
+// The name up to its first dot; an address stays whole.
+std::string_view first_label(std::string_view name);
+
+// Whether two spellings name one host: the same first label, in either case.
+bool same_host(std::string_view a, std::string_view b);
+
+// The host that a Cray system means by a bare node number.
+std::string cray_node_name(std::int64_t number);
+
+}  // namespace roster

@@ -1,0 +1,31 @@
+// What roster read of the world, kept as a file and played back.
+#pragma once
+
+#include <map>
+
+#include "mca/world.hpp"
+
+namespace roster {
+
+using TextMap = std::map<std::string, std::string>;
+
+struct Capture {
+  TextMap flags;       // parameters given to the command itself
+  TextMap parameters;  // those from the environment and from files
+  TextMap variables;
+  TextMap files;
+  std::map<std::string, int> unreadable;  // path and errno
+  std::string hostname;
+  std::vector<std::string> addresses;
+  std::optional<Cpus> cpus;
+  std::int64_t gpus = 0;
+};
+
+std::string write_capture(const Capture& capture);
+Capture read_capture(Source& source, std::string_view path);
+
+// Both worlds need `capture` to outlive them.
+std::unique_ptr<World> replaying(const Capture& capture);
+std::unique_ptr<World> recording(World& world, Capture& capture);
+
+}  // namespace roster

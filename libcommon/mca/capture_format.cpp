@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "mca/capture.hpp"
+#include "mca/yaml.hpp"
+#include "text/strings.hpp"
+
+namespace roster {
+namespace {
+
+constexpr const char* version_key = "roster_capture";
+constexpr std::int64_t version = 1;
+constexpr std::int64_t most_cpus = 1 << 20;
+using Kind = Yaml::Kind;
+
+void add_map(Yaml& parent, const char* key, const TextMap& texts) {
+  if (texts.empty()) return;
+  Yaml& map = parent.children.emplace_back(Yaml{Kind::map, key});
+  for (const auto& [name, text] : texts) map.children.push_back(Yaml::scalar(name, text));
+}
+
+void add_list(Yaml& parent, const char* key, const std::vector<std::string>& texts) {
+  if (texts.empty()) return;
+  Yaml& list = parent.children.emplace_back(Yaml{Kind::list, key});
+  for (const std::string& text : texts) list.children.push_back(Yaml::scalar("", text));
+}
+
+Yaml describe_machine(const Capture& capture) {
+  Yaml machine{Kind::map, "machine"};
+  add_list(machine, "addresses", capture.addresses);
+  if (capture.cpus) {
+    std::vector<std::string> cores;
+    cores.reserve(capture.cpus->cores.size());
+    for (const Ids& core : capture.cpus->cores) cores.push_back(format_ids(core));
+    add_list(machine, "cores", cores);
+    machine.children.push_back(Yaml::scalar("bound", format_ids(capture.cpus->bound)));
+    if (const auto quota = capture.cpus->quota) {
+      machine.children.push_back(Yaml::scalar("quota", cat(*quota)));
+    }
+  }
+  machine.children.push_back(Yaml::scalar("gpus", cat(capture.gpus)));
+  machine.children.push_back(Yaml::scalar("hostname", capture.hostname));
+  return machine;
+}
+
+TextMap read_map(const Yaml& parent, const char* key) {
+  TextMap texts;
+  if (const Yaml* map = parent.find(key)) {
+    for (const Yaml& entry : map->as(Kind::map)) texts[entry.key] = entry.as_text();
+  }
+  return texts;
+}
+
+const Yaml& required(const Yaml& parent, const char* key) {
+  const Yaml* found = parent.find(key);
+  if (found == nullptr) fail("the capture has no `", key, "`; it may have been cut short");
+  return *found;
+}
+
+Cpus read_cpus(const Yaml& machine) {
+  Cpus cpus;
+  std::int64_t threads = 0;
+  for (const Yaml& core : required(machine, "cores").as(Kind::list)) {
+    threads += std::ssize(cpus.cores.emplace_back(parse_ids(core.as_text())));
+    if (threads > most_cpus) fail("more CPUs than the limit of ", most_cpus);
+  }
+  cpus.bound = parse_ids(required(machine, "bound").as_text());
+  std::sort(cpus.bound.begin(), cpus.bound.end());
+  if (cpus.bound_cores().empty()) fail("none of the `bound` CPUs is in `cores`");
+  if (const Yaml* quota = machine.find("quota")) cpus.quota = parse_integer(quota->as_text(), 1);
+  return cpus;
+}
+
+Capture interpret(const Yaml& root) {
+  const Yaml* stated = root.kind == Kind::map ? root.find(version_key) : nullptr;
+  if (stated == nullptr) fail("this is no capture; make one with `roster capture`");
+  if (const auto found = parse_integer(stated->as_text(), 1); found > version) {
+    fail("this capture has version ", found, " and this roster reads up to ", version,
+         "; use a newer roster");
+  }
+  Capture capture{.flags = read_map(root, "flags"),
+                  .parameters = read_map(root, "parameters"),
+                  .variables = read_map(root, "variables"),
+                  .files = read_map(root, "files")};
+  for (const auto& [path, code] : read_map(root, "unreadable")) {
+    capture.unreadable[path] = static_cast<int>(parse_integer(code, 1));
+  }
+  const Yaml& machine = required(root, "machine");
+  capture.hostname = required(machine, "hostname").as_text();
+  if (const Yaml* addresses = machine.find("addresses")) {
+    for (const Yaml& address : addresses->as(Kind::list))
+      capture.addresses.push_back(address.as_text());
+  }
+  if (machine.find("cores") != nullptr) capture.cpus = read_cpus(machine);
+  if (const Yaml* gpus = machine.find("gpus")) capture.gpus = parse_integer(gpus->as_text(), 0);
+  return capture;
+}
+
+}  // namespace
+
+std::string write_capture(const Capture& capture) {
+  Yaml root{Kind::map};
+  root.children.push_back(Yaml::scalar(version_key, cat(version)));
+  add_map(root, "flags", capture.flags);
+  add_map(root, "parameters", capture.parameters);
+  add_map(root, "variables", capture.variables);
+  add_map(root, "files", capture.files);
+  TextMap unreadable;
+  for (const auto& [path, code] : capture.unreadable) unreadable[path] = cat(code);
+  add_map(root, "unreadable", unreadable);
+  // Last, and ending in a required key, so that a capture which was cut short is refused.
+  root.children.push_back(describe_machine(capture));
+  return write_yaml(root);
+}
+
+Capture read_capture(Source& source, std::string_view path) {
+  const Yaml root = read_yaml(source, path);
+  return within(file_label(path), [&] { return interpret(root); });
+}
+
+}  // namespace roster

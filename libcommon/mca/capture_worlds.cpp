@@ -1,0 +1,125 @@
+#include <cerrno>
+
+#include "mca/capture.hpp"
+
+namespace roster {
+namespace {
+
+// A file that could be opened but not read to its end, such as a folder.
+class FailingSource final : public Source {
+ public:
+  FailingSource(std::string path, int code) : path_(std::move(path)), code_(code) {}
+  std::size_t read(char* /*buffer*/, std::size_t /*capacity*/) override {
+    throw FileError(path_, code_);
+  }
+
+ private:
+  std::string path_;
+  int code_;
+};
+
+class ReplayWorld final : public World {
+ public:
+  explicit ReplayWorld(const Capture& capture) : capture_(capture) {}
+
+  const char* raw_variable(const std::string& name) override {
+    const auto found = capture_.variables.find(name);
+    return found == capture_.variables.end() ? nullptr : found->second.c_str();
+  }
+
+  std::unique_ptr<Source> open(const std::string& path) override {
+    const auto file = capture_.files.find(path);
+    const auto failure = capture_.unreadable.find(path);
+    const bool failed = failure != capture_.unreadable.end();
+    if (file == capture_.files.end()) throw FileError(path, failed ? failure->second : ENOENT);
+    if (failed) return std::make_unique<FailingSource>(path, failure->second);
+    return open_memory(file->second);
+  }
+
+  std::string hostname() override { return capture_.hostname; }
+  std::vector<std::string> addresses() override { return capture_.addresses; }
+  std::int64_t gpu_count() override { return capture_.gpus; }
+
+  const Cpus& cpus() override {
+    if (!capture_.cpus) fail("the capture does not describe its machine's cores");
+    return *capture_.cpus;
+  }
+
+ private:
+  const Capture& capture_;
+};
+
+class RecordingSource final : public Source {
+ public:
+  RecordingSource(std::unique_ptr<Source> source, std::string path, Capture& capture)
+      : source_(std::move(source)),
+        path_(std::move(path)),
+        capture_(capture),
+        kept_(capture.files[path_]) {}
+
+  std::size_t read(char* buffer, std::size_t capacity) override {
+    try {
+      const std::size_t got = source_->read(buffer, capacity);
+      // A file may be read more than once, and not always to its end.
+      if (position_ + got > kept_.size()) kept_.replace(position_, std::string::npos, buffer, got);
+      position_ += got;
+      return got;
+    } catch (const FileError& error) {
+      capture_.unreadable[path_] = error.code();
+      kept_.clear();
+      throw;
+    }
+  }
+
+ private:
+  std::unique_ptr<Source> source_;
+  std::string path_;
+  Capture& capture_;
+  std::string& kept_;
+  std::size_t position_ = 0;
+};
+
+class RecordingWorld final : public World {
+ public:
+  RecordingWorld(World& world, Capture& capture) : world_(world), capture_(capture) {
+    capture.hostname = world.hostname();
+  }
+
+  const char* raw_variable(const std::string& name) override {
+    const char* value = world_.raw_variable(name);
+    if (value != nullptr) capture_.variables[name] = value;
+    return value;
+  }
+
+  std::unique_ptr<Source> open(const std::string& path) override {
+    try {
+      return std::make_unique<RecordingSource>(world_.open(path), path, capture_);
+    } catch (const FileError& error) {
+      capture_.unreadable[path] = error.code();
+      throw;
+    }
+  }
+
+  std::string hostname() override { return capture_.hostname; }
+  std::vector<std::string> addresses() override { return capture_.addresses = world_.addresses(); }
+  std::int64_t gpu_count() override { return capture_.gpus = world_.gpu_count(); }
+  const Cpus& cpus() override {
+    return capture_.cpus ? *capture_.cpus : capture_.cpus.emplace(world_.cpus());
+  }
+
+ private:
+  World& world_;
+  Capture& capture_;
+};
+
+}  // namespace
+
+std::unique_ptr<World> replaying(const Capture& capture) {
+  return std::make_unique<ReplayWorld>(capture);
+}
+
+std::unique_ptr<World> recording(World& world, Capture& capture) {
+  return std::make_unique<RecordingWorld>(world, capture);
+}
+
+}  // namespace roster

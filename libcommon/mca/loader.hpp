@@ -1,0 +1,45 @@
+// Opens plugins and checks their tables. A loaded plugin is never unloaded.
+#pragma once
+
+#include <roster/plugin.h>
+
+#include <string>
+#include <vector>
+
+#include "allocation/model.hpp"
+
+namespace roster {
+
+struct Plugin {
+  const roster_plugin* table;
+  std::string path;
+
+  std::vector<const roster_reader*> readers() const;
+  std::vector<const roster_parameter*> parameters() const;
+};
+
+// Refuses a file that is no plugin of this ABI.
+Plugin open_plugin(const std::string& path);
+
+class Loader {
+ public:
+  // Where two folders hold the same plugin, the first wins.
+  explicit Loader(std::string_view search_path);
+
+  // Opens roster_NAME.so alone. False if no folder has it; an Error if it cannot be loaded.
+  bool load_named(std::string_view name);
+  // A file that cannot be loaded is skipped with a warning.
+  void load_all(Warnings& warnings);
+
+  const std::vector<Plugin>& plugins() const { return plugins_; }
+
+ private:
+  void load(const std::string& folder, const std::string& file);
+
+  std::vector<std::string> folders_;
+  std::vector<Plugin> plugins_;
+  std::vector<std::string> loaded_files_;
+  bool scanned_ = false;
+};
+
+}  // namespace roster

@@ -1,0 +1,45 @@
+// One application context of a launch, and the hosts that it draws on.
+#pragma once
+
+#include <functional>
+
+#include "allocation/model.hpp"
+
+namespace roster {
+
+struct Policy {
+  enum class Kind : std::uint8_t { slot, node, seq, ppr };
+  Kind kind = Kind::slot;
+  std::int64_t per_node = 0;  // for ppr
+};
+
+struct Context {
+  Count ranks;  // every free slot if unset
+  Text hostfile;
+  Text hosts;
+  // Unset, these three are as in the first context.
+  std::optional<Policy> policy;
+  std::optional<bool> bind;
+  std::optional<bool> oversubscribe;
+  std::string label;
+
+  // Sets an option by its long name, such as "map-by".
+  void set(std::string_view option, std::string_view value);
+};
+
+// The nodes on offer.
+struct Pool {
+  // The job's nodes; an Error where they are not known.
+  std::function<const NodeTable&()> nodes;
+  // Inside a job, hosts must be among `nodes`, and cannot gain slots.
+  bool is_job = false;
+  // Outside one, names are still matched to `nodes` first if this is set.
+  bool has_spellings = false;
+  Position here;
+  Column taken;  // by other jobs' ranks
+};
+
+// The context's hosts in its own order, with the slots that it may use on each.
+NodeTable select_hosts(const Context& context, const Pool& pool, Warnings& warnings);
+
+}  // namespace roster

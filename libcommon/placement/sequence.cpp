@@ -1,0 +1,63 @@
+#include "placement/sequence.hpp"
+
+#include <algorithm>
+
+namespace roster {
+
+Sequence::Sequence(std::span<const std::int64_t> values) {
+  for (const std::int64_t value : values) push(value);
+}
+
+void Sequence::push(std::int64_t value) {
+  if (!runs_.empty() && size_ - runs_.back().start == 1) {
+    runs_.back().step = value - last_;
+  } else if (runs_.empty() || value - last_ != runs_.back().step) {
+    runs_.push_back({size_, value, 0});
+  }
+  last_ = value;
+  ++size_;
+}
+
+void Sequence::push_run(std::int64_t first, std::int64_t step, std::int64_t count) {
+  if (count <= 1) {
+    if (count == 1) push(first);
+    return;
+  }
+  runs_.push_back({size_, first, step});
+  last_ = first + (count - 1) * step;
+  size_ += count;
+}
+
+std::int64_t Sequence::operator[](std::int64_t index) const {
+  const Run& run = *(std::partition_point(runs_.begin(), runs_.end(),
+                                          [&](const Run& r) { return r.start <= index; }) -
+                     1);
+  return run.first + (index - run.start) * run.step;
+}
+
+std::optional<std::int64_t> Sequence::find(std::int64_t value) const {
+  for (std::size_t r = 0; r < runs_.size(); ++r) {
+    const Run& run = runs_[r];
+    const std::int64_t distance = value - run.first;
+    if (distance == 0) return run.start;
+    if (run.step == 0 || (distance < 0) != (run.step < 0)) continue;
+    if (distance % run.step == 0 && distance / run.step < length(r))
+      return run.start + distance / run.step;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::int64_t> Sequence::values() const {
+  std::vector<std::int64_t> all(size_);
+  Cursor cursor(*this);
+  for (std::int64_t& value : all) value = cursor.next();
+  return all;
+}
+
+Sequence repeated(std::int64_t value, std::int64_t count) {
+  Sequence sequence;
+  sequence.push_run(value, 0, count);
+  return sequence;
+}
+
+}  // namespace roster

@@ -1,0 +1,90 @@
+#include "text/source.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "text/limits.hpp"
+
+namespace roster {
+namespace {
+
+class FileSource final : public Source {
+ public:
+  explicit FileSource(const std::string& path)
+      : path_(path),
+        descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) {
+    if (descriptor_ < 0) throw FileError(path, errno);
+  }
+  ~FileSource() override { close(descriptor_); }
+
+  std::size_t read(char* buffer, std::size_t capacity) override {
+    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_, buffer, capacity));
+    if (got < 0) throw FileError(path_, errno);
+    // Only a file that fills the first piece is worth a stat.
+    const bool may_be_huge = total_ == 0 && static_cast<std::size_t>(got) == capacity;
+    total_ += got;
+    if ((may_be_huge ? size() : total_) > max_file_bytes) throw FileError(path_, EFBIG);
+    return got;
+  }
+
+ private:
+  std::uint64_t size() const {
+    struct stat status{};
+    return fstat(descriptor_, &status) == 0 ? status.st_size : 0;
+  }
+
+  std::string path_;
+  int descriptor_;
+  std::uint64_t total_ = 0;
+};
+
+class MemorySource final : public Source {
+ public:
+  explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
+
+  std::size_t read(char* buffer, std::size_t capacity) override {
+    const std::size_t got = rest_.copy(buffer, capacity);
+    rest_.remove_prefix(got);
+    return got;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace
+
+FileError::FileError(std::string_view path, int code)
+    : Error(cat("cannot read ", file_label(path), ": ",
+                code == EFBIG ? "it is larger than the limit of 4 GiB"
+                              : std::generic_category().message(code))),
+      code_(code) {}
+
+std::unique_ptr<Source> open_file(const std::string& path) {
+  return std::make_unique<FileSource>(path);
+}
+
+std::unique_ptr<Source> open_memory(std::string_view bytes) {
+  return std::make_unique<MemorySource>(bytes);
+}
+
+std::string read_all(Source& source, std::string_view path) {
+  std::string bytes;
+  std::string piece(std::size_t{1} << 16, '\0');
+  while (const std::size_t got = source.read(piece.data(), piece.size())) {
+    if (bytes.size() + got > max_file_bytes) throw FileError(path, EFBIG);
+    bytes.append(piece, 0, got);
+  }
+  return bytes;
+}
+
+std::string file_label(std::string_view path) {
+  return path == "-" ? "standard input" : printable(path);
+}
+
+}  // namespace roster

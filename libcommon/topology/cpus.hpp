@@ -1,0 +1,40 @@
+// The CPUs that this process may use, by the machine's own account.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "text/idset.hpp"
+
+namespace roster {
+
+struct Cpus {
+  // The allowed cores in hwloc's logical order, each as the system's ids of its threads.
+  std::vector<Ids> cores;
+  // The allowed threads that this process is bound to, ascending.
+  Ids bound;
+  std::optional<std::int64_t> quota;
+
+  std::int64_t allowed_count(bool physical) const;
+  std::int64_t bound_count(bool physical) const;
+  // The least of the bound count and the quota, and at least 1.
+  std::int64_t usable(bool physical = false) const;
+
+  // The bound threads of each core that has any.
+  std::vector<Ids> bound_cores() const;
+  // The logical indexes of the cores that hold `threads`.
+  Ids cores_of(const Ids& threads) const;
+};
+
+Cpus discover_cpus();
+
+// NVIDIA, AMD and Intel accelerators that hwloc can see.
+std::int64_t discover_gpus();
+
+// The tightest CPU quota of this process's cgroups, v1 or v2, in whole CPUs and at least 1.
+// `root` stands before every path.
+std::optional<std::int64_t> cgroup_quota(const std::string& root = "");
+
+}  // namespace roster

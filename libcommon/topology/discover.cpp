@@ -1,0 +1,102 @@
+#include <hwloc.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <memory>
+#include <new>
+
+#include "text/error.hpp"
+#include "topology/cpus.hpp"
+
+namespace roster {
+namespace {
+
+using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+// hwloc takes plugin paths and files from the environment, even in a set-uid program.
+void refuse_steering_when_privileged() {
+  if (getauxval(AT_SECURE) == 0) return;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (std::string_view(*entry).starts_with("HWLOC_")) {
+      fail("a set-uid program does not accept HWLOC_* variables; unset them");
+    }
+  }
+}
+
+// Loads no more than cores and threads, and with `devices` the PCI bus.
+Topology load(bool devices) {
+  refuse_steering_when_privileged();
+  hwloc_topology_t raw = nullptr;
+  if (hwloc_topology_init(&raw) != 0) throw std::bad_alloc();
+  Topology topology(raw, hwloc_topology_destroy);
+  // These rebind the calling thread, start a GPU runtime or contact an X server.
+  for (const char* slow : {"x86", "gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"}) {
+    hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, slow);
+  }
+  hwloc_topology_set_all_types_filter(raw, HWLOC_TYPE_FILTER_KEEP_NONE);
+  // Packages set the logical order of the cores.
+  hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  hwloc_topology_set_type_filter(raw, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  if (devices)
+    hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+#if HWLOC_API_VERSION >= 0x00020800
+  hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
+                                    HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS);
+#endif
+  if (hwloc_topology_load(raw) != 0) fail("hwloc cannot read this machine's topology");
+  return topology;
+}
+
+Ids ids_of(hwloc_const_bitmap_t set) {
+  Ids ids;
+  for (int id = hwloc_bitmap_first(set); id >= 0; id = hwloc_bitmap_next(set, id))
+    ids.push_back(id);
+  return ids;
+}
+
+// By vendor and PCI class, which leaves out a server's built-in display chip.
+bool is_accelerator(const hwloc_obj& device) {
+  constexpr unsigned nvidia = 0x10de;
+  constexpr unsigned amd = 0x1002;
+  constexpr unsigned intel = 0x8086;
+  const auto& pci = device.attr->pcidev;
+  const bool display = pci.class_id >> 8 == 0x03;
+  const bool processor = pci.class_id == 0x1200;
+  return (pci.vendor_id == nvidia && display) || (pci.vendor_id == amd && (display || processor)) ||
+         (pci.vendor_id == intel && pci.class_id == 0x0380);
+}
+
+}  // namespace
+
+Cpus discover_cpus() {
+  const Topology topology = load(false);
+  Cpus cpus;
+  const int depth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
+  for (hwloc_obj_t core = nullptr;
+       (core = hwloc_get_next_obj_by_depth(topology.get(), depth, core)) != nullptr;) {
+    cpus.cores.push_back(ids_of(core->cpuset));
+  }
+
+  const Bitmap bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (!bound) throw std::bad_alloc();
+  const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology.get());
+  const bool known = hwloc_get_cpubind(topology.get(), bound.get(), HWLOC_CPUBIND_PROCESS) == 0 &&
+                     hwloc_bitmap_and(bound.get(), bound.get(), allowed) == 0 &&
+                     hwloc_bitmap_iszero(bound.get()) == 0;
+  cpus.bound = ids_of(known ? bound.get() : allowed);
+  cpus.quota = cgroup_quota();
+  return cpus;
+}
+
+std::int64_t discover_gpus() {
+  const Topology topology = load(true);
+  std::int64_t count = 0;
+  for (hwloc_obj_t device = nullptr;
+       (device = hwloc_get_next_pcidev(topology.get(), device)) != nullptr;) {
+    count += is_accelerator(*device) ? 1 : 0;
+  }
+  return count;
+}
+
+}  // namespace roster

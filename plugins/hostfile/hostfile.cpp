@@ -1,0 +1,35 @@
+// A host file, for a cluster with no scheduler.
+#include "hostlist/hostfile.hpp"
+
+#include <vector>
+
+#include "adapter/table.hpp"
+
+namespace roster::plugin {
+namespace {
+
+Outcome read_allocation(const Host& host) {
+  const Setting file = host.parameter("ras_hostfile_path");
+  if (!file) return not_mine("the parameter ras_hostfile_path is not set");
+  std::vector<std::int64_t> most;
+  file.parse([&](std::string_view path) {
+    read_host_file(*host.open(path), path, [&](const Mention& mention) {
+      const std::int64_t node = host.add_node(mention.name, mention.slots);
+      if (!mention.max_slots) return;
+      if (std::ssize(most) <= node) most.resize(node + 1);
+      host.set_node(node, ROSTER_NODE_FACT_MAX_SLOTS, most[node] += *mention.max_slots);
+    });
+  });
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_DECLARED);
+  return done();
+}
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "hostfile", 100)};
+
+constexpr std::array parameters{parameter(ROSTER_PARAMETER_TEXT, "ras_hostfile_path", nullptr,
+                                          nullptr, "take the allocation from this host file")};
+
+}  // namespace
+}  // namespace roster::plugin
+
+ROSTER_PLUGIN("hostfile", roster::plugin::readers, roster::plugin::parameters)

@@ -1,0 +1,106 @@
+// HTCondor: its job and machine ads, and the parallel universe's ranks.
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "adapter/table.hpp"
+#include "hostlist/name.hpp"
+
+namespace roster::plugin {
+namespace {
+
+// One "Name = value" a line. Names are blind to case.
+class Ad {
+ public:
+  Ad(const Host& host, const char* variable) : variable_(variable) {
+    const Setting file = host.variable(variable);
+    const auto visit = [&](const Line& line) {
+      const auto [name, text] = cut(line.text, '=');
+      std::string_view value = trim(text);
+      if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"')) {
+        value = value.substr(1, value.size() - 2);
+      }
+      if (value != "undefined") values_[lowered(trim(name))] = value;
+    };
+    if (file) host.read_lines(file, visit, Comments::keep);
+  }
+
+  Setting operator[](std::string_view name) const {
+    const auto found = values_.find(lowered(name));
+    return {cat(name, " in ", variable_), found == values_.end() ? nullptr : found->second.c_str()};
+  }
+
+ private:
+  const char* variable_;
+  std::map<std::string, std::string> values_;
+};
+
+bool in_job(const Host& host) {
+  return host.variable("_CONDOR_JOB_AD") || host.variable("BATCH_SYSTEM").text() == "HTCondor";
+}
+constexpr const char* outside_job = "_CONDOR_JOB_AD is not set, and BATCH_SYSTEM is not HTCondor";
+
+// The host of each rank. RemoteHosts can be partial, so it serves only as a last resort.
+std::vector<std::string_view> rank_hosts(const Ad& job) {
+  const Setting list = job["AllRemoteHosts"] ? job["AllRemoteHosts"] : job["RemoteHosts"];
+  return list.parse([](std::string_view text) {
+    auto hosts = split(text, ",");
+    for (std::string_view& slot : hosts) {
+      slot.remove_prefix(slot.rfind('@') + 1);
+      check_name(slot);
+    }
+    return hosts;
+  });
+}
+
+Outcome read_allocation(const Host& host) {
+  if (!in_job(host)) return not_mine(outside_job);
+  const Ad job(host, "_CONDOR_JOB_AD");
+  const Ad machine(host, "_CONDOR_MACHINE_AD");
+  const std::string_view here = machine["Machine"] ? machine["Machine"].text() : host.hostname();
+  const Setting size = host.variable("_CONDOR_NPROCS");
+
+  auto hosts = rank_hosts(job);
+  if (hosts.empty() && size.number(1) > 1) {
+    fail("_CONDOR_NPROCS is ", size.text(), " but _CONDOR_JOB_AD has no AllRemoteHosts");
+  }
+  if (hosts.empty()) hosts.push_back(here);
+  for (const std::string_view name : hosts) host.add_node(name, 1);
+  host.check_count(size, std::ssize(hosts), "slots in AllRemoteHosts");
+  host.set_text(ROSTER_FACT_THIS_NODE, here);
+
+  // The ads describe this slot alone, so the host's share is known only if it has no other.
+  const auto cpus = (machine["Cpus"] ? machine["Cpus"] : job["CpusProvisioned"]).number(1);
+  host.set(ROSTER_FACT_TASK_CORES, cpus);
+  if (std::count_if(hosts.begin(), hosts.end(), [&](auto name) { return same_host(name, here); }) ==
+      1) {
+    host.set(ROSTER_FACT_CORES_HERE, cpus);
+    host.set(ROSTER_FACT_GPUS_HERE, to_integer(machine["GPUs"].text()));
+  }
+  // The nodes of one parallel job differ in ProcId, yet must agree on the port.
+  host.set_text(ROSTER_FACT_JOB_ID, job["ClusterId"].text());
+  if (!size) host.set(ROSTER_FACT_ARRAY_INDEX, job["ProcId"].number());
+  return done();
+}
+
+Outcome read_task(const Host& host) {
+  if (!in_job(host)) return not_mine(outside_job);
+  const auto rank = host.variable("_CONDOR_PROCNO").number();
+  if (!rank) return done();  // no task, whatever rank the pilot job around it has
+  const Ad job(host, "_CONDOR_JOB_AD");
+  const auto hosts = rank_hosts(job);
+  if (*rank < std::ssize(hosts) && host.variable("_CONDOR_NPROCS").number() == std::ssize(hosts)) {
+    const auto own = hosts.begin() + *rank;
+    host.set(ROSTER_FACT_LOCAL_RANK, std::count(hosts.begin(), own, *own));
+    host.set(ROSTER_FACT_LOCAL_SIZE, std::count(hosts.begin(), hosts.end(), *own));
+  }
+  return host.read_task({"_CONDOR_PROCNO", "_CONDOR_NPROCS"});
+}
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "htcondor", 80),
+                             reader<read_task>(ROSTER_ROLE_TASK, "htcondor", 55)};
+
+}  // namespace
+}  // namespace roster::plugin
+
+ROSTER_PLUGIN("htcondor", roster::plugin::readers)

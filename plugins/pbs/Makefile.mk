@@ -1,0 +1,5 @@
+plugin_LTLIBRARIES += plugins/roster_pbs.la
+plugins_roster_pbs_la_SOURCES = %D%/pbs.cpp
+plugins_roster_pbs_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+plugins_roster_pbs_la_LIBADD = $(PLUGIN_LIBS)
+EXTRA_plugins_roster_pbs_la_DEPENDENCIES = $(PLUGIN_EXPORTS)

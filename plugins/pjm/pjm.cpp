@@ -1,0 +1,59 @@
+// Fujitsu's PJM, whose node file holds addresses.
+#include <algorithm>
+
+#include "adapter/table.hpp"
+#include "hostlist/hostlist.hpp"
+
+namespace roster::plugin {
+namespace {
+
+// A virtual node is one slot. A whole node has as many as processes were asked for.
+std::int64_t slots_per_line(const Host& host, std::int64_t lines) {
+  if (host.any_variable({"PJM_VNODE", "PJM_VNODE_CORE"})) return 1;
+  if (const auto most = host.variable("PJM_PROC_BY_NODE").number(1)) return *most;
+  const std::int64_t processes = host.variable("PJM_MPI_PROC").number(1).value_or(lines);
+  if (processes % lines != 0) {
+    host.warn("PJM_MPI_PROC does not divide among ", lines, " nodes; rounding the slots up");
+  }
+  return (processes + lines - 1) / lines;
+}
+
+Outcome read_allocation(const Host& host) {
+  const Setting id = host.variable("PJM_JOBID");
+  const Setting file = host.variable("PJM_O_NODEINF");
+  const Setting stated = host.any_variable({"PJM_VNODE", "PJM_NODE"});
+  HostList lines;
+  if (file) {
+    host.read_lines(file, [&](const Line& line) {
+      for (std::int64_t i = 0; i < line.repeats; ++i) lines.push(line.text);
+    });
+  } else if (!id || (!stated && !file.exists())) {
+    return host.no_job(id, file.name());
+  } else if (stated.text() == "1") {
+    lines.push(host.hostname());
+  }
+  if (lines.empty()) fail(file.name(), " names no host");
+  // PJM_NODE can also be a shape, such as 2x3x2.
+  if (all_digits(stated.text()))
+    host.check_count(stated, std::ssize(lines), "lines in PJM_O_NODEINF");
+
+  const std::int64_t slots = slots_per_line(host, std::ssize(lines));
+  std::int64_t last_node = 0;
+  for (const std::string_view name : lines)
+    last_node = std::max(last_node, host.add_node(name, slots));
+  if (last_node == 0) host.set_text(ROSTER_FACT_THIS_NODE_GUESS, lines[0]);
+
+  const auto cores = host.variable("PJM_VNODE_CORE").number(1);
+  host.set(ROSTER_FACT_CORES_PER_SLOT, cores);
+  host.set(ROSTER_FACT_TASK_CORES, cores);
+  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.set(ROSTER_FACT_ARRAY_INDEX, host.variable("PJM_BULKNUM").number());
+  return done();
+}
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pjm", 45)};
+
+}  // namespace
+}  // namespace roster::plugin
+
+ROSTER_PLUGIN("pjm", roster::plugin::readers)

@@ -1,0 +1,81 @@
+// Grid Engine and its descendants.
+#include <vector>
+
+#include "adapter/table.hpp"
+#include "hostlist/name.hpp"
+
+namespace roster::plugin {
+namespace {
+
+struct Queue {
+  std::string name;
+  std::int64_t slots;
+};
+
+// The file of a job lies in a folder named JOB_ID.TASK.
+bool is_in_own_folder(std::string_view path, std::string_view id) {
+  const auto parts = split(path, "/");
+  return parts.size() >= 2 && parts[parts.size() - 2].starts_with(cat(id, '.'));
+}
+
+// Adds the hosts of PE_HOSTFILE, or says why the file is of no use here.
+std::optional<std::string> add_parallel_job(const Host& host, const Setting& file,
+                                            const Setting& id) {
+  std::vector<Queue> queues;
+  std::int64_t total = 0;
+  auto unreadable = host.try_read_lines(file, [&](const Line& line) {
+    std::string_view rest = line.text;
+    const std::string_view name = take_word(rest);
+    check_name(name);
+    queues.push_back({std::string(name), parse_integer(take_word(rest), 1) * line.repeats});
+    total += queues.back().slots;
+    if (total > max_ranks) fail("more slots than the limit of ", max_ranks);
+  });
+  if (unreadable) return unreadable;
+  if (queues.empty()) fail(file.name(), ": ", file_label(file.text()), " names no host");
+
+  const Setting slots = host.variable("NSLOTS");
+  if (id && slots.number().value_or(total) != total && !is_in_own_folder(file.text(), id.text())) {
+    return "PE_HOSTFILE belongs to the job that submitted this one";
+  }
+  for (const Queue& queue : queues) host.add_node(queue.name, queue.slots);
+  // In a task on another host, NSLOTS is that host's share.
+  if (host.variable("JOB_NAME").text() != "petask") {
+    host.check_count(slots, total, "slots in PE_HOSTFILE");
+  }
+  return std::nullopt;
+}
+
+void add_this_host(const Host& host) {
+  const Setting spelling = host.variable("HOSTNAME");
+  const std::string_view own = host.hostname();
+  host.add_node(same_host(spelling.text(), own) ? spelling.text() : own,
+                host.variable("NSLOTS").number(1).value_or(1));
+}
+
+Outcome read_allocation(const Host& host) {
+  const Setting file = host.variable("PE_HOSTFILE");
+  const Setting spool = host.variable("SGE_JOB_SPOOL_DIR");
+  if (!file && !spool) return not_mine("neither PE_HOSTFILE nor SGE_JOB_SPOOL_DIR is set");
+  const Setting id = host.variable("JOB_ID");
+  if (!file && !id) return not_mine("neither PE_HOSTFILE nor JOB_ID is set");
+
+  if (const auto why = file ? add_parallel_job(host, file, id) : "PE_HOSTFILE is not set") {
+    if (!id || (!spool && !host.variable("NSLOTS"))) fail(*why);
+    add_this_host(host);
+    if (file || host.variable("PE")) host.warn(*why, "; using this host alone");
+  }
+  host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
+  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  if (const Setting index = host.variable("SGE_TASK_ID"); index.text() != "undefined") {
+    host.set(ROSTER_FACT_ARRAY_INDEX, index.number());
+  }
+  return done();
+}
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sge", 50)};
+
+}  // namespace
+}  // namespace roster::plugin
+
+ROSTER_PLUGIN("sge", roster::plugin::readers)

@@ -1,0 +1,50 @@
+// Slurm's variables for the whole job, and for the step that this process is in.
+#pragma once
+
+#include <vector>
+
+#include "adapter/host.hpp"
+#include "hostlist/hostlist.hpp"
+
+namespace roster::plugin::slurm {
+
+using Counts = std::vector<std::uint32_t>;
+
+// Reads "3,1(x2)", which must hold one count for each of `nodes`.
+Counts read_counts(const Setting& counts, std::size_t nodes);
+
+// A plain job has one component; a heterogeneous one has several.
+struct Component {
+  HostList names;
+  Setting list;
+  Setting node_count;
+  Setting tasks;
+  Setting cpus;
+  Setting cpus_per_task;
+};
+
+struct Job {
+  Setting id;
+  std::vector<Component> components;  // none outside a job
+};
+
+Job read_job(const Host& host);
+
+// Where one of a step's nodes stands in the job.
+struct Place {
+  std::uint32_t component;
+  std::uint32_t position;
+};
+
+struct Step {
+  HostList names;
+  Counts tasks;
+  std::vector<Place> places;
+  std::optional<std::int64_t> tasks_here;
+  bool is_shell = false;
+};
+
+// Nothing in a batch script or an salloc shell, whatever step variables they inherited.
+std::optional<Step> read_step(const Host& host, const Job& job);
+
+}  // namespace roster::plugin::slurm

@@ -1,0 +1,74 @@
+"""What the tests share: where things are, and how to run them in a clean environment."""
+import functools
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("ROSTER_BUILD", SOURCE / "build"))
+ROSTER = BUILD / "tools/roster/roster"
+PLUGINS = BUILD / "plugins/.libs"
+LIBRARIES = BUILD / "libcommon/.libs"
+PROGRAMS = BUILD / "tests/bin"
+SANITIZED = bool(os.environ.get("ROSTER_TEST_SANITIZED"))
+
+
+def environment(**variables):
+    """No scheduler, no parameter file, and the built command and plugins."""
+    return {
+        "PATH": f"{ROSTER.parent}:{os.environ['PATH']}",
+        "ROSTER_MCA_mca_base_component_path": str(PLUGINS),
+        **{name: str(value) for name, value in variables.items()},
+    }
+
+
+def run(command, env=None, stdin="", timeout=60, **options):
+    """Runs a command to its end. Output is bytes if `stdin` is, and else text."""
+    return subprocess.run([str(word) for word in command], env=environment(**(env or {})),
+                          input=stdin, text=isinstance(stdin, str), capture_output=True,
+                          timeout=timeout, **options)
+
+
+def succeed(command, **options):
+    done = run(command, **options)
+    assert done.returncode == 0, (done.stdout[-2000:], done.stderr[-4000:])
+    return done.stdout
+
+
+def roster(*words, **options):
+    """The output of a roster command that must succeed."""
+    return succeed([ROSTER, *words], **options)
+
+
+def model(*words, **options):
+    return json.loads(roster(*words, "show", "--json", **options))
+
+
+def refusal(*words, status=1, **options):
+    """The message of a roster command that must fail and print no result."""
+    done = run([ROSTER, *words], **options)
+    assert done.returncode == status and not done.stdout, (done.stdout[:500], done.stderr)
+    return done.stderr if isinstance(done.stderr, str) else done.stderr.decode()
+
+
+def need_programs(*names):
+    for name in names:
+        if not shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin"):
+            pytest.skip(f"{name} is not installed")
+
+
+@functools.cache
+def _namespaces_allowed():
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    probe = ["unshare", *user, "--net", "--mount", "--uts", "--pid", "--fork", "--mount-proc"]
+    return run([*probe, "true"]).returncode == 0
+
+
+def need_namespaces():
+    need_programs("unshare", "ip")
+    if not _namespaces_allowed():
+        pytest.skip("this machine does not allow network, mount, UTS and PID namespaces")

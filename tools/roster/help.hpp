@@ -1,0 +1,76 @@
+// The examples that end each --help.
+#pragma once
+
+namespace roster::command::help {
+
+inline constexpr const char* roster = R"(Examples:
+  roster                                  a summary of this job
+  roster hosts --format openmpi           a host file for mpirun
+  roster get main_address                 the host where rank 0 listens
+  srun roster exec -- python train.py     run with RANK, MASTER_ADDR and the rest set
+  roster capture > job.yaml               keep this job for --replay or a bug report
+
+'roster COMMAND --help' tells more. Exit status: 0, 1 for bad input or a broken job, 2 for bad usage.)";
+
+inline constexpr const char* show = R"(Examples:
+  roster show
+  roster show --json | jq .nodes)";
+
+inline constexpr const char* get =
+    R"(Keys are those of 'roster show --json', and num_nodes and num_slots.
+Examples:
+  roster get main_address
+  roster get node_rank)";
+
+inline constexpr const char* hosts = R"(Examples:
+  roster hosts --format hydra > hosts.txt
+  roster hosts --format deepspeed --count gpus
+  roster hosts --template '{name}:{count}' --separator ,)";
+
+inline constexpr const char* cores = R"~(Examples:
+  make -j"$(roster cores)"
+  roster cores --all)~";
+
+inline constexpr const char* info = R"(Examples:
+  roster info
+  roster --mca ras ^slurm info --json)";
+
+inline constexpr const char* capture = R"(Examples:
+  roster capture > job.yaml
+  roster --replay job.yaml hosts
+  ssh n2 roster --replay job.yaml --here exec -- torchrun train.py)";
+
+inline constexpr const char* hostlist = R"(Operations:
+  expand|fold|count [EXPR...]   with no EXPR, or -, read standard input
+  nth I EXPR                    the host at index I, from 0
+  find NAME EXPR                the first index of NAME
+  union|intersect|minus EXPR... folded; the first list keeps its order and repeats
+Examples:
+  roster hostlist expand 'n[01-04],login'
+  roster hostlist minus 'n[1-9]' n5)";
+
+inline constexpr const char* map =
+    R"(Contexts are separated by ':'. Only the last may leave out -n, and so take every free slot.
+Examples:
+  roster map --hostfile hosts
+  roster map -n 4 --map-by node ocean : -n 8 --host a:4,b:4 air
+  roster map --bind-to core --format rankfile)";
+
+inline constexpr const char* encode = R"(Contexts are as for 'roster map'.
+Examples:
+  roster encode --hostfile hosts > job.map
+  roster map --format json | roster encode --from - > job.map)";
+
+inline constexpr const char* decode = R"(Examples:
+  roster decode job.map --format json
+  roster decode job.map --on n042)";
+
+inline constexpr const char* env = R"~(Examples:
+  eval "$(roster env)"
+  roster env --json)~";
+
+inline constexpr const char* exec = R"(Examples:
+  srun --ntasks-per-node=1 roster exec -- torchrun train.py
+  mpirun roster exec -- python train.py)";
+
+}  // namespace roster::command::help
