@@ -53,7 +53,10 @@ AC_ARG_ENABLE([sanitizers],
 dnl A sanitized library leaves the sanitizer's own symbols to the program.
 AS_IF([test "$enable_sanitizers" = no],
   [NO_UNDEFINED=-Wl,-z,defs],
-  [SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+  [SANITIZER_FLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"
+   dnl To follow a plugin's exceptions, a sanitizer must find the C++ runtime at start-up.
+   SANITIZER_C_LDFLAGS=-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state])
+AC_SUBST([SANITIZER_C_LDFLAGS])
 AC_SUBST([NO_UNDEFINED])
 AC_SUBST([SANITIZER_FLAGS])
 

@@ -14,13 +14,51 @@ EXTRA_DIST += %D%/run-pytest %D%/conftest.py %D%/support.py $(HEAVY_TESTS)
 
 # Test programs go to tests/bin, and run from there with no libtool wrapper.
 TEST_LDFLAGS = $(AM_LDFLAGS) -no-install
-# A module that is built but never installed.
-TEST_MODULE_LDFLAGS = $(MODULE_LDFLAGS) -rpath /nowhere
 
 check-live: all
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(HEAVY_TESTS)' TEST_SUITE_LOG=live-suite.log
 .PHONY: check-live
 
+if HAVE_LIBSLURM
+SLURM_PEER_FLAGS = -DHAVE_LIBSLURM
+SLURM_PEER_LIBS = -lslurm
+endif
+
+if HAVE_GTEST
+TESTS += %D%/bin/unit
+check_PROGRAMS += %D%/bin/unit
+tests_bin_unit_SOURCES = %D%/unit/main.cpp %D%/unit/generators.hpp %D%/unit/slurm_peer.hpp \
+  %D%/unit/hostlist_test.cpp %D%/unit/map_test.cpp %D%/unit/allocation_test.cpp
+tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(GTEST_CFLAGS) $(SLURM_PEER_FLAGS)
+tests_bin_unit_LDADD = libcommon/libcore.la $(GTEST_LIBS) -lrapidcheck $(SLURM_PEER_LIBS)
+tests_bin_unit_LDFLAGS = $(TEST_LDFLAGS)
+endif
+
+check_PROGRAMS += %D%/bin/mockhost %D%/bin/threads %D%/bin/starved
+tests_bin_mockhost_SOURCES = %D%/mockhost/mockhost.c
+tests_bin_mockhost_LDFLAGS = -no-install $(SANITIZER_C_LDFLAGS)
+tests_bin_threads_SOURCES = %D%/api/threads.c %D%/api/tour.c %D%/api/tour.h
+tests_bin_threads_LDADD = libcommon/libroster.la
+tests_bin_threads_LDFLAGS = -no-install -pthread
+tests_bin_starved_SOURCES = %D%/api/starved.cpp %D%/api/tour.c %D%/api/tour.h
+tests_bin_starved_LDADD = libcommon/libroster.la
+tests_bin_starved_LDFLAGS = $(TEST_LDFLAGS)
+
+# These need neither namespaces nor an installation, and so also run under the sanitizers.
+CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockhost/test_loader.py \
+  %D%/api/test_api.py %D%/command/test_parameters.py %D%/command/test_schedulers.py \
+  %D%/command/test_output.py %D%/command/test_handoff.py %D%/command/test_map.py \
+  %D%/command/test_bad_input.py %D%/compat/test_version1.py
+TESTS += $(CORE_TESTS) %D%/install/test_install.py
+EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/cases %D%/compat/version1 \
+  %D%/mockhost/faulty_plugin.c
+
+check-core: all
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(filter %/unit,$(TESTS)) $(CORE_TESTS)'
+.PHONY: check-core
+
+include %D%/bench/Makefile.mk
+include %D%/fuzz/Makefile.mk
 include %D%/mockhost/pmix.mk
 include %D%/live/Makefile.mk
 include %D%/live/runtimes.mk

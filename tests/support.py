@@ -72,3 +72,31 @@ def need_namespaces():
     need_programs("unshare", "ip")
     if not _namespaces_allowed():
         pytest.skip("this machine does not allow network, mount, UTS and PID namespaces")
+
+
+def compile_c(source, output, *flags, include=SOURCE / "libcommon/include"):
+    compiler = os.environ.get("ROSTER_TEST_CC", "cc").split()
+    headers = [f"-I{include}"] if include else []
+    succeed([*compiler, "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", *headers, source,
+             "-o", output, *flags], env={"HOME": Path(output).parent})
+    return output
+
+
+def job_cases():
+    return [case for path in sorted((SOURCE / "tests/cases").glob("*.json"))
+            for case in json.loads(path.read_text())]
+
+
+def lay_out(case, folder):
+    """Writes a case's files, and returns its variables."""
+    for name, text in case.get("files", {}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return {name: value.replace("@DIR@", str(folder)) for name, value in case["env"].items()}
+
+
+def pbs_job(folder, hosts, here=None, **variables):
+    """The variables of a PBS job with a line for each of the blank-separated hosts."""
+    (folder / "nodefile").write_text("".join(f"{host}\n" for host in hosts.split()))
+    return {"PBS_JOBID": "7.head", "PBS_NODEFILE": folder / "nodefile",
+            "ROSTER_MCA_hostname": here or hosts.split()[0], **variables}

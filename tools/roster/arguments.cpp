@@ -187,7 +187,12 @@ Text parse_subcommand(const Subcommand& subcommand, Words words, Request& reques
   app.footer(subcommand.examples);
   Text help = parse_with(app, std::move(words));
   for (const std::string& word : app.remaining()) {
-    if (word != "--") request.words.push_back(word);
+    if (word == "--") continue;
+    // A command that takes any words gets unknown options among them.
+    const bool ours = request.run != run_exec || request.words.empty();
+    if (!help && ours && word.starts_with("--"))
+      fail<UsageError>("there is no option ", excerpt(word));
+    request.words.push_back(word);
   }
   return help;
 }
@@ -257,10 +262,6 @@ Text parse_arguments(Words arguments, Request& request) {
   const auto dashes = request.run == run_exec ? std::find(arguments.begin(), arguments.end(), "--")
                                               : arguments.end();
   Text help = parse_subcommand(*subcommand, {arguments.begin(), dashes}, request);
-  if (!help && request.run == run_exec && !request.words.empty() &&
-      request.words.front().starts_with('-')) {
-    fail<UsageError>("exec has no option ", excerpt(request.words.front()));
-  }
   if (dashes != arguments.end())
     request.words.insert(request.words.end(), dashes + (request.words.empty() ? 1 : 0),
                          arguments.end());

@@ -1,0 +1,81 @@
+"""What show, get, hosts and hostlist print."""
+import json
+
+import pytest
+from support import ROSTER, pbs_job, refusal, roster, run
+
+FORMATS = {
+    "names": "n2\nn1\n", "workers": "n2\nn2\nn1\n", "folded": "n[2,1]\n",
+    "openmpi": "n2 slots=2\nn1 slots=1\n", "deepspeed": "n2 slots=2\nn1 slots=1\n",
+    "hydra": "n2:2\nn1:1\n", "list": "n2:2,n1:1\n", "parallel": "2/n2\n1/n1\n",
+    "julia": "2*n2\n1*n1\n", "charm": "group main\nhost n2 ++cpus 2\nhost n1 ++cpus 1\n",
+    "fluent": "n2\nn2\nn1\n", "cfx": "n2*2,n1*1\n", "mapdl": "n2:2:n1:1\n"}
+COMMANDS = "show get hosts cores info capture hostlist map encode decode env exec".split()
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_host_format(tmp_path, name):
+    assert roster("hosts", "--format", name, env=pbs_job(tmp_path, "n2 n1 n2")) == FORMATS[name]
+
+
+def test_json_and_template(tmp_path):
+    env = pbs_job(tmp_path, "b a b")
+    assert json.loads(roster("hosts", "--format", "json", "--count", "5", env=env)) == [
+        {"name": "b", "count": 5}, {"name": "a", "count": 5}]
+    template = ["hosts", "--template", "{{{index}}}%s{name}:{count}", "--separator", ","]
+    assert roster(*template, env=env) == "{0}%sb:2,{1}%sa:1\n"
+    assert roster("hosts", "--template", "[{name},x]", "--separator", "", env=env) == "[b,x][a,x]\n"
+    assert "{host}" in refusal("hosts", "--template", "{host}", status=2)
+
+
+def test_unknown_counts_are_like_this_hosts(tmp_path):
+    env = pbs_job(tmp_path, "a b", NCPUS="24", CUDA_VISIBLE_DEVICES="0,2")
+    for count, each in (("cores", 24), ("gpus", 2)):
+        done = run([ROSTER, "hosts", "--format", "list", "--count", count], env=env)
+        assert done.stdout == f"a:{each},b:{each}\n" and "assuming" in done.stderr
+    env.update(ROSTER_MCA_hostname="login", CUDA_VISIBLE_DEVICES="")
+    for count in ("cores", "gpus"):
+        assert "--count N" in refusal("hosts", "--count", count, env=env)
+
+
+def test_get(tmp_path):
+    env = pbs_job(tmp_path, "b a", here="a")
+    assert [roster("get", key, env=env) for key in ("main_address", "node_rank", "job_id")] == [
+        "b\n", "1\n", "7.head\n"]
+    assert "rank" in refusal("get", "rank", env=env)
+    assert "'main_port'" in refusal("get", "mainport", status=2)
+
+
+def test_summary_is_short_however_large_the_job():
+    names = ",".join(f"n{2 * i}-ib" for i in range(5000))
+    summary = roster(env={"SLURM_JOB_NODELIST": names, "SLURM_TASKS_PER_NODE": "4(x5000)"})
+    assert len(summary) < 600 and "5000: n0-ib," in summary and "20000" in summary
+
+
+@pytest.mark.parametrize("words,stdin,wanted", [
+    ("fold", "\ufeffn1\r\nn2 # x\n\nn2", "n[1-2,2]"), ("count a[1-70000] b", "", "70001"),
+    ("nth 1 n[5-7]", "", "n6"), ("find n7 n[5-7,7]", "", "2"), ("expand", "", ""),
+    ("union n2 n[1-3] n9", "", "n[2,1,3,9]"), ("intersect n[1-5] -", "n4\nn2\n", "n[2,4]"),
+    ("minus n[1-5] n2 n4", "", "n[1,3,5]"), ("fold [1,2]", "", "[1-2]")])
+def test_hostlist(words, stdin, wanted):
+    assert roster("hostlist", *words.split(), stdin=stdin).strip() == wanted
+
+
+@pytest.mark.parametrize("words,status", [
+    ("hostlist nth 3 n[1-3]", 1), ("hostlist find x n1", 1), ("hostlist expand n1 n[", 1),
+    ("hostlist", 2), ("hostlist sort", 2), ("hostlist minus a", 2), ("host", 2), ("--nope", 2),
+    ("hosts --format xml", 2), ("hosts --count 0", 2), ("--mca ras", 2), ("--here", 2),
+    ("exec", 2), ("exec --nope true", 2), ("map -n 0", 2), ("map --map-by core", 2),
+    ("map --format xml", 2), ("map a b", 2), ("encode --from x -n 2", 2), ("get", 2),
+    ("hostlist expand --nope", 2)])
+def test_exit_status(words, status):
+    assert refusal(*words.split(), status=status).startswith("roster: ")
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_examples(command):
+    assert "Examples:" in roster(*command.split(), "--help")
+
+
+def test_version():
+    assert roster("--version").startswith("roster 1.")

@@ -1,0 +1,159 @@
+/* The ABI between a roster plugin and the host that loads it.
+ *
+ * A plugin is a shared object named roster_NAME.so that exports roster_plugin_query and nothing
+ * else. It learns about the world, and reports what it found, only through the host's table. It
+ * keeps no state between calls and lets no exception out, so any thread may call it at any time.
+ *
+ * Every table carries its own size and only ever grows at the end. Accept a longer table than you
+ * know; use a member added after version 1 only if the size covers it.
+ */
+#ifndef ROSTER_PLUGIN_H
+#define ROSTER_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ROSTER_PLUGIN_ABI_MAJOR 1
+
+/* How a reading ends. Call explain() before returning either of the last two. */
+enum {
+  ROSTER_READ = 0,
+  ROSTER_NOT_MINE = 1,
+  ROSTER_BROKEN = 2 /* the job is this plugin's but cannot be read; nothing else is tried */
+};
+
+/* What a reader reads. */
+enum { ROSTER_ROLE_ALLOCATION = 1, ROSTER_ROLE_TASK = 2 };
+
+/* Facts for set_text(). A host ignores a fact that it does not know. */
+enum {
+  ROSTER_FACT_JOB_ID = 1,
+  ROSTER_FACT_LAUNCH_NODE = 2,     /* a listed host that is no compute node; do not add it */
+  ROSTER_FACT_THIS_NODE = 3,       /* the scheduler's word for this host; beats its name */
+  ROSTER_FACT_THIS_NODE_GUESS = 4, /* the same, used only if the host's name finds nothing */
+  ROSTER_FACT_MAIN_HOST = 5        /* where rank 0 runs; either role may tell */
+};
+
+/* Facts for set_number(). */
+enum {
+  ROSTER_FACT_TRAITS = 1, /* ROSTER_TRAIT_* bits */
+  ROSTER_FACT_ARRAY_INDEX = 2,
+  ROSTER_FACT_MAIN_PORT = 3,      /* in place of the port made from the job id; either role */
+  ROSTER_FACT_CORES_PER_SLOT = 4, /* for every node that is given no cores of its own */
+  ROSTER_FACT_CORES_HERE = 5,
+  ROSTER_FACT_GPUS_HERE = 6,
+  ROSTER_FACT_TASK_CORES = 7,
+  ROSTER_FACT_ENCLOSING_NODES = 8, /* the nodes are a step's, in a job that has this many */
+  /* The task role. A reading with no rank says: an inner layer runs here, and it is no task. */
+  ROSTER_FACT_RANK = 9,
+  ROSTER_FACT_SIZE = 10,
+  ROSTER_FACT_LOCAL_RANK = 11,
+  ROSTER_FACT_LOCAL_SIZE = 12,
+  ROSTER_FACT_LAUNCH_NODE_RANK = 13 /* this host's index among the hosts of the launch */
+};
+
+enum {
+  ROSTER_TRAIT_NO_SCHEDULER = 1,  /* the nodes are just this machine; any host may be named */
+  ROSTER_TRAIT_DECLARED = 2,      /* someone listed the nodes; no scheduler granted them */
+  ROSTER_TRAIT_CORES_AT_LEAST = 4 /* cores are a lower bound, and no less than the slots */
+};
+
+/* Facts for set_node_number(). */
+enum {
+  ROSTER_NODE_FACT_CORES = 1,
+  ROSTER_NODE_FACT_GPUS = 2,
+  ROSTER_NODE_FACT_TASK_CORES = 3,
+  ROSTER_NODE_FACT_MAX_SLOTS = 4 /* not to be passed even when oversubscribing */
+};
+
+/* What the host lends a plugin for one reading. Pass `context` to every callback.
+ * A string from the host stays valid until the reading returns; one from the plugin need only
+ * last for the call. A callback that fails returns a negative number (NULL for hostname), and
+ * last_error() then says why. */
+typedef struct roster_host {
+  uint32_t abi_major;
+  uint32_t size;
+  void* context;
+  int32_t asked_by_name; /* the user selected this reader, as in --mca ras NAME */
+
+  /* NULL if unset. A value that `roster env` exported counts as unset. */
+  const char* (*variable)(void* context, const char* name);
+  /* Also shows what `roster env` exported, for a launcher known to have overwritten it. */
+  const char* (*raw_variable)(void* context, const char* name);
+  /* The value, else the declared default, of a parameter by its full key; NULL if neither. */
+  const char* (*parameter)(void* context, const char* key);
+  const char* (*hostname)(void* context);
+  /* How many CPUs this process may use, by the machine's own account. Slow. */
+  int64_t (*core_count)(void* context);
+
+  /* These two return 0, or a negated errno value. `got` is 0 at the end of the file. */
+  int (*open_file)(void* context, const char* path, void** file);
+  int (*read_file)(void* context, void* file, char* buffer, size_t capacity, size_t* got);
+  void (*close_file)(void* context, void* file);
+
+  /* Reports the scheduler's next entry and returns the node's index. Slots of a repeated name
+   * add up. The name needs no NUL; the host refuses one that is no host name. */
+  int64_t (*add_node)(void* context, const char* name, size_t length, int64_t slots);
+  /* The index of a node added before, by exact name or unique first label; negative if none. */
+  int64_t (*find_node)(void* context, const char* name, size_t length);
+  /* Gives the next `slots` places in rank order to a node. Needed only where that order is not
+   * the order of the add_node() calls. */
+  int (*add_turn)(void* context, int64_t node, int64_t slots);
+  int (*set_node_number)(void* context, int64_t node, int fact, int64_t value);
+  int (*set_number)(void* context, int fact, int64_t value);
+  int (*set_text)(void* context, int fact, const char* value);
+
+  int (*warn)(void* context, const char* message);
+  /* Why the job is not this plugin's, or what is broken: name the variable, or file and line. */
+  void (*explain)(void* context, const char* message);
+  const char* (*last_error)(void* context);
+} roster_host;
+
+/* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,
+ * is declared by the host. The highest priority is asked first: give the inner layer more. */
+typedef struct roster_reader {
+  uint32_t size;
+  int32_t role;
+  const char* name;
+  int32_t priority;
+  int (*read)(const struct roster_reader* self, const roster_host* host);
+  const void* data; /* the plugin's own, so that one function can serve several readers */
+} roster_reader;
+
+enum {
+  ROSTER_PARAMETER_TEXT = 1,
+  ROSTER_PARAMETER_INTEGER = 2,
+  ROSTER_PARAMETER_BOOLEAN = 3, /* the plugin sees "true" or "false" */
+  ROSTER_PARAMETER_CHOICE = 4
+};
+
+typedef struct roster_parameter {
+  uint32_t size;
+  int32_t type;
+  const char* key;           /* in full, such as "ras_lsf_launch_node" */
+  const char* default_value; /* may be NULL */
+  const char* choices;       /* "auto,first,none" for a choice, else NULL */
+  const char* help;
+} roster_parameter;
+
+/* Constant, with all that it points to, for as long as the plugin is loaded. */
+typedef struct roster_plugin {
+  uint32_t abi_major;
+  uint32_t size;
+  const char* name; /* the NAME of roster_NAME.so */
+  const char* version;
+  const roster_parameter* const* parameters; /* ends with NULL; may be NULL itself */
+  const roster_reader* const* readers;       /* ends with NULL */
+} roster_plugin;
+
+__attribute__((visibility("default"))) const roster_plugin* roster_plugin_query(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

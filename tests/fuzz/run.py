@@ -1,0 +1,54 @@
+"""Seeds and runs the fuzz targets: run.py FUZZER PLUGINS FOLDER SECONDS [TARGET...]"""
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+FROZEN = TESTS / "compat/version1"
+
+
+def scheduler_seeds() -> list[bytes]:
+    seeds = [b"ras_flux_resources=@\f" + json.dumps({"version": 1, "execution": {
+        "nodelist": ["n[1-2]"], "R_lite": [{"rank": "0-1", "children": {"core": "0-3"}}]}}).encode()]
+    for path in sorted(TESTS.glob("cases/*.json")):
+        for case in json.loads(path.read_text()):
+            settings = "".join(f"{name}={'@' if '@DIR@' in value else value}\n"
+                               for name, value in case["env"].items())
+            seeds += [f"{settings}\f{text}".encode() for text in case.get("files", {"": ""}).values()]
+    return seeds
+
+
+def seeds_by_target() -> dict[str, list[bytes]]:
+    lists = (TESTS / "cases/hostlist.jsonl").read_text().splitlines()
+    small_map = {"head": "h", "nodes": [{"name": "a1", "daemon": 1, "architecture": "x"}],
+                 "ranks": [{"node": "a1", "local_rank": 1, "node_rank": 2, "cpus": "0-1"}]}
+    return {
+        "hostlist": [json.loads(line)["expr"].encode() for line in lists],
+        "counts": [b"3,1(x6)", b"a 1 b 2 ", b"a:2,b.3", b"0-3,8"],
+        "hostfile": [b"n1\nn1\nme@n[2-3] slots=2 max_slots=4 # x\r\n[::1]:2\nn4 2", b",a:2,b[1-2]"],
+        "schedulers": scheduler_seeds(),
+        "packed": [path.read_bytes()[:-4] for path in FROZEN.glob("*.map")]
+        + [json.dumps(small_map).encode()],
+        "capture": [(FROZEN / "capture.yaml").read_bytes()],
+    }
+
+
+def main() -> None:
+    fuzzer, plugins, folder, seconds, *chosen = sys.argv[1:]
+    seeds = seeds_by_target()
+    for target in chosen or seeds:
+        corpus = Path(folder, target)
+        corpus.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds[target]):
+            (corpus / f"seed{number}").write_bytes(seed)
+        subprocess.run([fuzzer, f"-max_total_time={seconds}", "-max_len=3000", "-timeout=60",
+                        "-rss_limit_mb=8000", "-verbosity=0", "-print_final_stats=1",
+                        f"-artifact_prefix={corpus}-", corpus], check=True,
+                       env={**os.environ, "ROSTER_FUZZ_TARGET": target,
+                            "ROSTER_FUZZ_PLUGINS": plugins})
+
+
+if __name__ == "__main__":
+    main()

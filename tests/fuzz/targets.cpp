@@ -1,0 +1,158 @@
+// libFuzzer targets for each parser of roster's own. ROSTER_FUZZ_TARGET chooses one.
+// An Error is a fine answer to any input; a crash, a leak or a broken round trip is not.
+#include <zlib.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "codec/codec.hpp"
+#include "handoff/map_text.hpp"
+#include "hostlist/expression.hpp"
+#include "hostlist/hostfile.hpp"
+#include "mca/capture.hpp"
+#include "mca/selection.hpp"
+#include "text/idset.hpp"
+#include "text/strings.hpp"
+
+namespace roster {
+namespace {
+
+// Larger inputs are legal, but would only make the fuzzer slow.
+constexpr std::int64_t small = 3000;
+
+void expect(bool holds) {
+  if (!holds) std::abort();
+}
+
+// Whether brackets or ranges could stand for very many hosts without being refused outright.
+bool may_be_huge(std::string_view text) {
+  std::size_t digits = 0;
+  for (const char c : cat(text, ' ')) {
+    if (!is_digit(c) && digits > 3 && digits < 9) return true;
+    digits = is_digit(c) ? digits + 1 : 0;
+  }
+  return std::count(text.begin(), text.end(), '[') > 4;
+}
+
+void fuzz_hostlist(std::string_view input) {
+  const std::int64_t count = count_hosts(input);
+  if (count > small) return;
+  const HostList hosts = expand(input);
+  expect(std::ssize(hosts) == count && expand(fold(hosts)) == hosts);
+}
+
+void fuzz_hostfile(std::string_view input) {
+  if (may_be_huge(input)) return;
+  NodeTable nodes;
+  const auto add = [&](const Mention& mention) {
+    nodes.add(mention.name, mention.slots);
+    if (std::ssize(nodes) > small) fail("enough");
+  };
+  input.starts_with(',') ? read_host_option(input, add)
+                         : read_host_file(*open_memory(input), "f", add);
+}
+
+void run_plugins(const Capture& capture) {
+  static const Loader loader = [] {
+    Loader all(std::getenv("ROSTER_FUZZ_PLUGINS"));  // NOLINT(concurrency-mt-unsafe)
+    Warnings warnings;
+    all.load_all(warnings);
+    expect(warnings.empty() && !all.plugins().empty());
+    return all;
+  }();
+  const auto world = replaying(capture);
+  Parameters parameters("");
+  for (const auto& [key, value] : capture.parameters) parameters.offer(key, {value});
+  for (const Plugin& plugin : loader.plugins()) {
+    for (const roster_reader* reader : plugin.readers())
+      run_reader(*reader, {*world, parameters, capture.hostname}, false);
+  }
+}
+
+// Slurm's and LSF's counts.
+void fuzz_counts(std::string_view input) {
+  const std::string text(input);
+  run_plugins({.variables = {{"SLURM_JOB_NODELIST", "n[1-7]"},
+                             {"SLURM_TASKS_PER_NODE", text},
+                             {"SLURM_JOB_CPUS_PER_NODE", text},
+                             {"LSB_MCPU_HOSTS", text},
+                             {"MOAB_TASKMAP", text}},
+               .hostname = "n1"});
+  if (may_be_huge(input)) return;
+  const Ids ids = parse_ids(input);
+  expect(parse_ids(format_ids(ids)) == ids);
+}
+
+// Lines of NAME=VALUE, then after a form feed the file that "@" names.
+void fuzz_schedulers(std::string_view input) {
+  const auto [settings, file] = cut(input, '\f');
+  Capture capture{.files = {{"@", std::string(file)}}, .hostname = "n1"};
+  for (const std::string_view line : split(settings, "\n")) {
+    const auto [name, value] = cut(line, '=');
+    if (value.find('-') != std::string_view::npos && may_be_huge(value)) return;
+    (name.starts_with("ras_") ? capture.parameters : capture.variables)[std::string(name)] = value;
+  }
+  run_plugins(capture);
+}
+
+void check_round_trip(const Map& map) {
+  if (std::ssize(*map.names) > small || map.size() > small) return;
+  const auto as_json = [](const Map& of) {
+    std::string text;
+    Writer out([&](std::string_view piece) { text += piece; });
+    write_map(out, of, "json", std::nullopt, nullptr);
+    out.flush();
+    return text;
+  };
+  const std::string json = as_json(map);
+  NameSet distinct;
+  for (std::uint32_t node = 0; node < map.names->size(); ++node) {
+    expect(map.names->at(node) == map.names->list()[node]);
+    map.for_each_rank_on(node, [&](const Rank& rank) { expect(map.rank(rank.rank).node == node); });
+    map.find_node(map.names->at(node));
+    distinct.intern(map.names->at(node));
+  }
+  if (distinct.size() == map.names->size()) expect(as_json(decode(encode(map))) == json);
+}
+
+// The checksum is made right, so that the fuzzer gets past it.
+void fuzz_packed(std::string_view input) {
+  if (input.starts_with('{')) {
+    check_round_trip(read_map_json(*open_memory(input), "f"));
+    return;
+  }
+  std::string bytes(input);
+  const auto sum = crc32_z(0, reinterpret_cast<const Bytef*>(input.data()), input.size());
+  for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(sum >> shift);
+  check_round_trip(decode(bytes));
+}
+
+void fuzz_capture(std::string_view input) {
+  if (may_be_huge(input.substr(std::min(input.find("machine"), input.size())))) return;
+  const std::string written = write_capture(read_capture(*open_memory(input), "f"));
+  try {
+    expect(write_capture(read_capture(*open_memory(written), "f")) == written);
+  } catch (const Error&) {
+    expect(false);
+  }
+}
+
+}  // namespace
+}  // namespace roster
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace roster;
+  static const auto target =
+      std::map<std::string, void (*)(std::string_view)>{
+          {"hostlist", fuzz_hostlist},     {"counts", fuzz_counts}, {"hostfile", fuzz_hostfile},
+          {"schedulers", fuzz_schedulers}, {"packed", fuzz_packed}, {"capture", fuzz_capture},
+      }
+          .at(std::getenv("ROSTER_FUZZ_TARGET"));  // NOLINT(concurrency-mt-unsafe)
+  try {
+    target({data, size});
+  } catch (const Error& error) {
+    expect(std::string_view(error.what()).size() < 1000);
+  }
+  return 0;
+}

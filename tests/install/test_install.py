@@ -1,0 +1,113 @@
+"""The installed tree, after it has been moved to another place."""
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import BUILD, SANITIZED, SOURCE, compile_c, need_programs, run, succeed
+
+OWN_PLUGINS = {"ROSTER_MCA_mca_base_component_path": ""}
+JOB = {"SLURM_JOB_NODELIST": "n[1-2]", "SLURM_TASKS_PER_NODE": "3,1", **OWN_PLUGINS}
+
+
+@pytest.fixture(scope="module")
+def tree():
+    """Finds a file in the installed tree. Any user may read it, unlike pytest's own folders."""
+    if SANITIZED:
+        pytest.skip("a sanitized build is not for installing")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        succeed([os.environ.get("MAKE", "make"), "-C", BUILD, "install", f"DESTDIR={folder}/first"],
+                env={"HOME": folder}, timeout=300)
+        (folder / "first").rename(folder / "moved")
+        yield lambda pattern: next((folder / "moved").rglob(pattern))
+
+
+def pkg_config(tree, *flags):
+    moved = {"includedir": tree("roster.h").parent.parent, "libdir": tree("libroster.so").parent}
+    return succeed(["pkg-config", *(f"--define-variable={key}={moved[key]}" for key in moved),
+                    *flags, "roster"], env={"PKG_CONFIG_PATH": tree("roster.pc").parent}).split()
+
+
+def build_program(tree, output):
+    return compile_c(SOURCE / "contrib/examples/nodes.c", output,
+                     *pkg_config(tree, "--cflags", "--libs"),
+                     f"-Wl,-rpath,{tree('libroster.so').parent}", include=None)
+
+
+def test_command_finds_its_own_plugins(tree):
+    assert succeed([tree("bin/roster"), "hosts"], env=JOB) == "n1\nn2\n"
+    plugins = json.loads(succeed([tree("bin/roster"), "info", "--json"], env=JOB))["plugins"]
+    assert len(plugins) == len(list(SOURCE.glob("plugins/*/Makefile.mk")))
+    assert all("/moved/" in plugin["path"] for plugin in plugins)
+
+
+def test_site_parameters_move_with_the_tree_and_yield_to_the_users(tree, tmp_path):
+    site = tree("params.yaml.example").with_suffix("")
+    if not site.is_relative_to(tree("bin/roster").parent.parent):
+        pytest.skip("sysconfdir lies outside the prefix, so it does not move")
+    site.write_text("hostname: site\n")
+    (tmp_path / ".config/roster").mkdir(parents=True)
+    (tmp_path / ".config/roster/params.yaml").write_text("hostname: user\n")
+    names = [succeed([tree("bin/roster"), "get", "hostname"], env={**JOB, **more})
+             for more in ({}, {"HOME": tmp_path})]
+    site.unlink()
+    assert names == ["site\n", "user\n"]
+
+
+def test_program_builds_with_pkg_config(tree, tmp_path):
+    program = build_program(tree, tmp_path / "nodes")
+    assert succeed([program], env=JOB) == "n1 has 3 slots\nn2 has 1 slots\n"
+
+
+def test_example_plugin_builds_against_the_installed_header(tree, tmp_path):
+    compile_c(SOURCE / "contrib/examples/plugin.c", tmp_path / "roster_tiny.so", "-shared", "-fPIC",
+              *pkg_config(tree, "--cflags"), include=None)
+    command = [tree("bin/roster"), "--mca", "mca_base_component_path", tmp_path]
+    env = {"TINY_HOSTS": "b a", "TINY_RANK": "1", "ROSTER_MCA_ras_tiny_slots": "4"}
+    assert succeed([*command, "hosts", "--format", "list"], env=env) == "b:4,a:4\n"
+    assert succeed([*command, "get", "rank"], env=env) == "1\n"
+    assert "TINY_HOSTS" in run([*command, "hosts"], env={"TINY_HOSTS": "a;b"}).stderr
+
+
+def test_set_uid_host_takes_no_paths_from_the_environment(tree):
+    need_programs("setpriv")
+    folder = tree("bin/roster").parent
+    if os.geteuid() != 0 or os.statvfs(folder).f_flag & os.ST_NOSUID:
+        pytest.skip("making a set-uid program needs root, and a file system that allows it")
+    plain = build_program(tree, folder / "plain")
+    privileged = Path(shutil.copy(plain, folder / "privileged"))
+    privileged.chmod(0o4755)
+    (folder / "config/roster").mkdir(parents=True)
+    (folder / "config/roster/params.yaml").write_text("ras: pbs\n")
+    (folder / "private").write_text("secret\n")
+    (folder / "private").chmod(0o600)
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    for steering in ({"ROSTER_MCA_mca_base_component_path": folder},
+                     {"XDG_CONFIG_HOME": folder / "config"}):
+        assert run([*nobody, plain], env={**JOB, **steering}).returncode == 1
+        assert succeed([*nobody, privileged], env={**JOB, **steering}).startswith("n1 has 3")
+    done = run([*nobody, privileged], env={"PBS_NODEFILE": folder / "private"})
+    assert "Permission denied" in done.stderr and not done.stdout
+
+
+def test_manual_pages_name_every_command_and_function(tree):
+    commands = succeed([tree("bin/roster"), "--help"]).split("Commands:")[1].split("\n\n")[0]
+    page = tree("roster.1").read_text()
+    assert all(f"\n.B {line.split()[0]}" in page for line in commands.strip().splitlines())
+    symbols = succeed(["nm", "-D", "--defined-only", "-j", tree("libroster.so")]).split()
+    page = tree("roster.3").read_text()
+    assert [name for name in symbols if "@" in name and name.split("@")[0] not in page] == []
+
+
+@pytest.mark.parametrize("line,wanted", [
+    ("roster ho", "hosts hostlist"), ("roster hosts --format h", "hydra"),
+    ("roster --mca ras_lsf_l", "ras_lsf_launch_node"), ("roster map --map", "--map-by"),
+    ("roster --part 0/2 get main_a", "main_address"), ("roster hostlist f", "fold find")])
+def test_bash_completion(tree, line, wanted):
+    script = ('. "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _roster; '
+              'echo "${COMPREPLY[@]}"')
+    assert succeed(["bash", "-c", script, tree("completions/roster"), line]).strip() == wanted

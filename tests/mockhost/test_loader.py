@@ -1,0 +1,53 @@
+"""The loader, against plugins that are faulty or placed by hand."""
+import shutil
+
+import pytest
+from support import PLUGINS, SOURCE, compile_c, model, refusal, roster
+
+FAULTS = {
+    "-DMAJOR=2": "ABI major 2",
+    "-DSIZE=16": "too short",
+    "-DQUERY=another_name": "does not export roster_plugin_query",
+    "no library": "roster_odd.so",
+}
+
+
+def build(folder, *flags):
+    compile_c(SOURCE / "tests/mockhost/faulty_plugin.c", folder / "roster_odd.so", "-shared",
+              "-fPIC", *flags)
+    return ["--mca", "mca_base_component_path", f"{folder}:{PLUGINS}"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_faulty_plugin_is_skipped_unless_named(tmp_path, fault):
+    path = build(tmp_path, *[fault] * fault.startswith("-"))
+    if not fault.startswith("-"):
+        (tmp_path / "roster_odd.so").write_text("not a library\n")
+    got = model(*path)
+    assert got["scheduler"] == "local"
+    assert len(got["warnings"]) == 1 and FAULTS[fault] in got["warnings"][0]
+    assert FAULTS[fault] in refusal(*path, "--mca", "ras", "odd", "hosts")
+
+
+def test_plugin_of_a_later_release_works(tmp_path):
+    assert roster(*build(tmp_path, "-DSIZE=4096"), "hosts") == "odd1\n"
+
+
+def test_host_refuses_a_bad_name_from_a_plugin(tmp_path):
+    assert "expected a host name" in refusal(*build(tmp_path, '-DNODE="a;b"'), "hosts")
+
+
+def test_plugin_copied_alone(tmp_path):
+    shutil.copy(PLUGINS / "roster_slurm.so", tmp_path)
+    alone = ["--mca", "mca_base_component_path", tmp_path]
+    assert roster(*alone, "hosts", env={"SLURM_JOB_NODELIST": "n[1-2]"}) == "n1\nn2\n"
+    assert "SLURM_JOB_NODELIST is not set" in refusal(*alone, "hosts")
+
+
+def test_naming_a_plugin_opens_no_other(tmp_path):
+    path = build(tmp_path, "-DMAJOR=2")
+    assert roster(*path, "--mca", "strict", "1", "--mca", "ras", "local", "hosts") == "localhost\n"
+
+
+def test_empty_folder_says_what_to_set(tmp_path):
+    assert "found no plugin" in refusal("--mca", "mca_base_component_path", tmp_path)

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "allocation/locate.hpp"
+#include "allocation/part.hpp"
+#include "allocation/rendezvous.hpp"
+#include "generators.hpp"
+#include "mca/capture.hpp"
+
+namespace roster::test {
+namespace {
+
+PROPERTY(Part, PartsTileTheJobEvenly) {
+  Allocation whole{.job_id = "42"};
+  Names slots;
+  for (int node = pick(1, 6); node > 0; --node) {
+    const int count = pick(1, 9);
+    whole.nodes.cores.set(whole.nodes.add(cat('n', node), count), 2 * count);
+    slots.insert(slots.end(), count, cat('n', node));
+  }
+  const int parts = pick(1, static_cast<int>(slots.size()));
+  Names joined;
+  std::set<std::int64_t> ports;
+  std::set<std::size_t> node_counts;
+  std::map<std::string, std::set<std::int64_t>> sizes_on;
+  for (int index = 0; index < parts; ++index) {
+    Allocation part = whole;
+    keep_part(part, part.part.emplace(Part{index, parts}));
+    node_counts.insert(part.nodes.size());
+    for (std::size_t node = 0; node < part.nodes.size(); ++node) {
+      joined.insert(joined.end(), part.nodes.slots(node), std::string(part.nodes.name(node)));
+      sizes_on[joined.back()].insert(part.nodes.slots(node));
+      RC_ASSERT(part.nodes.cores[node] == 2 * part.nodes.slots(node));
+    }
+    Warnings warnings;
+    ports.insert(find_rendezvous(part, {}, nullptr, nullptr, warnings).port);
+  }
+  RC_ASSERT(joined == slots);
+  RC_ASSERT(*node_counts.begin() >= 1U && *node_counts.rbegin() - *node_counts.begin() <= 1U);
+  for (const auto& [name, sizes] : sizes_on) RC_ASSERT(*sizes.rbegin() - *sizes.begin() <= 1);
+  RC_ASSERT(std::ssize(ports) == parts && *ports.begin() >= 10000 && *ports.rbegin() <= 32767);
+}
+
+PROPERTY(Turns, KeepTheOrderOfEntries) {
+  Turns turns;
+  std::vector<std::uint32_t> plain;
+  for (int entries = pick(0, 30); entries > 0; --entries) {
+    const std::uint32_t node =
+        plain.empty() || pick(0, 3) == 0 ? pick(0, 3) : plain.back() + pick(0, 1);
+    const int slots = pick(1, 2);
+    turns.add(node, slots);
+    plain.insert(plain.end(), slots, node);
+  }
+  std::vector<std::uint32_t> kept;
+  turns.for_each([&](std::uint32_t node, std::int64_t slots) {
+    kept.insert(kept.end(), slots, node);
+    return true;
+  });
+  RC_ASSERT(kept == plain);
+}
+
+TEST(Locate, FindsAnAddressHoweverItIsSpelt) {
+  NameSet nodes;
+  for (const char* name : {"192.0.2.1", "2001:DB8:0::1%eth0", "192.0.2.10"}) nodes.intern(name);
+  const auto with = [&](const char* address) {
+    return locate(nodes, {"box", [&] { return Names{address}; }});
+  };
+  EXPECT_EQ(with("192.0.2.10"), Position(2));
+  EXPECT_EQ(with("2001:db8::1"), Position(1));
+  EXPECT_EQ(with("192.0.2.2"), std::nullopt);
+}
+
+PROPERTY(Capture, KeepsAnyBytes) {
+  const auto text = [] {
+    return pick(0, 1) == 0
+               ? *rc::gen::arbitrary<std::string>()
+               : *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a \n\t#:-'%~")));
+  };
+  const Capture capture{.variables = {{"A", text()}, {"null", "null"}},
+                        .files = {{text(), text()}},
+                        .hostname = text()};
+  const std::string yaml = write_capture(capture);
+  const Capture read = read_capture(*open_memory(yaml), "capture");
+  RC_ASSERT(read.variables == capture.variables && read.files == capture.files &&
+            read.hostname == capture.hostname);
+}
+
+Count quota_under(const std::map<std::string, std::string>& files) {
+  std::string root = testing::TempDir() + "roster-XXXXXX";
+  EXPECT_NE(mkdtemp(root.data()), nullptr);
+  for (const auto& [path, text] : files) {
+    std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());
+    std::ofstream(root + path) << text;
+  }
+  const Count quota = cgroup_quota(root);
+  std::filesystem::remove_all(root);
+  return quota;
+}
+
+TEST(Cgroup, Version2TakesTheTightestAncestor) {
+  std::map<std::string, std::string> files{
+      {"/proc/self/cgroup", "0::/job/step\n"},
+      {"/proc/self/mountinfo", "30 24 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw\n"},
+      {"/cg/job/step/cpu.max", "max 100000\n"}};
+  EXPECT_EQ(quota_under(files), std::nullopt);
+  files["/cg/job/cpu.max"] = "350000 100000\n";
+  EXPECT_EQ(quota_under(files), 3);
+  files["/cg/job/step/cpu.max"] = "20000 100000\n";
+  EXPECT_EQ(quota_under(files), 1);
+}
+
+TEST(Cgroup, Version1InAContainer) {
+  EXPECT_EQ(quota_under({{"/proc/self/cgroup", "4:cpuset:/x\n3:cpu,cpuacct:/docker/ab\n0::/\n"},
+                         {"/proc/self/mountinfo",
+                          "31 24 0:27 /docker/ab /cg/cpu ro - cgroup cgroup rw,cpu,cpuacct\n"},
+                         {"/cg/cpu/cpu.cfs_quota_us", "200000\n"},
+                         {"/cg/cpu/cpu.cfs_period_us", "100000\n"}}),
+            2);
+}
+
+}  // namespace
+}  // namespace roster::test
