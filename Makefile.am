@@ -11,7 +11,8 @@ MODULE_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared $(NO_UNDEFINED)
 # Only a version script keeps the standard library's templates out of a plugin's exports.
 plugindir = $(libdir)/roster
 PLUGIN_EXPORTS = $(srcdir)/libcommon/adapter/plugin.map
-PLUGIN_LDFLAGS = $(MODULE_LDFLAGS) -Wl,--version-script=$(PLUGIN_EXPORTS)
+# Two segments in place of four halve the mappings that opening each plugin costs.
+PLUGIN_LDFLAGS = $(MODULE_LDFLAGS) -Wl,--version-script=$(PLUGIN_EXPORTS) -Wl,-z,noseparate-code
 PLUGIN_LIBS = libcommon/libadapter.la libcommon/libbase.la
 
 lib_LTLIBRARIES =

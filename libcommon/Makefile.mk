@@ -5,14 +5,15 @@ noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la
 
 # All that a plugin may link.
 libcommon_libbase_la_SOURCES = \
-  %D%/text/error.cpp %D%/text/error.hpp %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp \
-  %D%/text/lines.cpp %D%/text/lines.hpp %D%/text/source.cpp %D%/text/source.hpp \
-  %D%/text/strings.cpp %D%/text/strings.hpp %D%/text/suggest.cpp %D%/text/suggest.hpp \
-  %D%/text/writer.hpp \
-  %D%/hostlist/expand.cpp %D%/hostlist/expression.hpp %D%/hostlist/fold.cpp \
-  %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp %D%/hostlist/hostlist.cpp \
-  %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp \
-  %D%/hostlist/name.hpp %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp
+  %D%/text/bytes.hpp %D%/text/error.cpp %D%/text/error.hpp %D%/text/idset.cpp %D%/text/idset.hpp \
+  %D%/text/limits.hpp %D%/text/lines.cpp %D%/text/lines.hpp %D%/text/source.cpp \
+  %D%/text/source.hpp %D%/text/strings.cpp %D%/text/strings.hpp %D%/text/suggest.cpp \
+  %D%/text/suggest.hpp %D%/text/writer.hpp \
+  %D%/hostlist/buffer.hpp %D%/hostlist/expand.cpp %D%/hostlist/expression.hpp \
+  %D%/hostlist/fold.cpp %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp \
+  %D%/hostlist/hostlist.cpp %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp \
+  %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp %D%/hostlist/sets.cpp \
+  %D%/hostlist/sets.hpp
 libcommon_libadapter_la_SOURCES = \
   %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/table.hpp
 

@@ -13,7 +13,7 @@ AM_TESTS_ENVIRONMENT = export ROSTER_BUILD='$(abs_top_builddir)' PYTEST_PYTHON='
 EXTRA_DIST += %D%/run-pytest %D%/conftest.py %D%/support.py $(HEAVY_TESTS)
 
 # Test programs go to tests/bin, and run from there with no libtool wrapper.
-TEST_LDFLAGS = $(AM_LDFLAGS) -no-install
+TEST_LINK = $(AM_LDFLAGS) -no-install
 
 check-live: all
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(HEAVY_TESTS)' TEST_SUITE_LOG=live-suite.log
@@ -31,7 +31,7 @@ tests_bin_unit_SOURCES = %D%/unit/main.cpp %D%/unit/generators.hpp %D%/unit/slur
   %D%/unit/hostlist_test.cpp %D%/unit/map_test.cpp %D%/unit/allocation_test.cpp
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(GTEST_CFLAGS) $(SLURM_PEER_FLAGS)
 tests_bin_unit_LDADD = libcommon/libcore.la $(GTEST_LIBS) -lrapidcheck $(SLURM_PEER_LIBS)
-tests_bin_unit_LDFLAGS = $(TEST_LDFLAGS)
+tests_bin_unit_LDFLAGS = $(TEST_LINK)
 endif
 
 check_PROGRAMS += %D%/bin/mockhost %D%/bin/threads %D%/bin/starved
@@ -42,7 +42,7 @@ tests_bin_threads_LDADD = libcommon/libroster.la
 tests_bin_threads_LDFLAGS = -no-install -pthread
 tests_bin_starved_SOURCES = %D%/api/starved.cpp %D%/api/tour.c %D%/api/tour.h
 tests_bin_starved_LDADD = libcommon/libroster.la
-tests_bin_starved_LDFLAGS = $(TEST_LDFLAGS)
+tests_bin_starved_LDFLAGS = $(TEST_LINK)
 
 # These need neither namespaces nor an installation, and so also run under the sanitizers.
 CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockhost/test_loader.py \

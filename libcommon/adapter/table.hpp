@@ -21,7 +21,7 @@ int guarded(const roster_host* table, const Read& read) noexcept {
     table->explain(table->context, outcome.why_not_mine->c_str());
     return ROSTER_NOT_MINE;
   } catch (const std::bad_alloc&) {
-    table->explain(table->context, "out of memory");
+    table->explain(table->context, ROSTER_OUT_OF_MEMORY);
   } catch (const std::exception& error) {
     table->explain(table->context, error.what());
   } catch (...) {

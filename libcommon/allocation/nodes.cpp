@@ -5,7 +5,7 @@
 
 namespace roster {
 
-void Column::set(std::size_t node, Count value) {
+void Column::set_anywhere(std::size_t node, Count value) {
   if (value && (*value < 0 || *value > max_ranks)) {
     fail("a count of ", *value, " is past the limit of ", max_ranks);
   }
@@ -13,8 +13,8 @@ void Column::set(std::size_t node, Count value) {
   if (node < values_.size()) {
     values_[node] = stored;
   } else if (value) {
-    values_.resize(node, -1);
-    values_.push_back(stored);
+    while (values_.size() < node) values_.push(-1);
+    values_.push(stored);
   }
 }
 
@@ -45,7 +45,7 @@ std::uint32_t NodeTable::add(std::string_view name, std::int64_t slots) {
   if (slots < 1) fail(excerpt(name), " has no slots");
   if (slots > max_ranks - total_slots_) fail("more slots than the limit of ", max_ranks);
   const std::uint32_t node = names_.intern(name);
-  if (node == slots_.size()) slots_.push_back(0);
+  if (node == slots_.size()) slots_.push(0);
   slots_[node] += slots;
   total_slots_ += slots;
   turns.add(node, slots);

@@ -17,10 +17,18 @@ class Column {
   Count operator[](std::size_t node) const {
     return node < values_.size() && values_[node] >= 0 ? Count(values_[node]) : std::nullopt;
   }
-  void set(std::size_t node, Count value);
+  void set(std::size_t node, Count value) {
+    if (value && node == values_.size() && *value >= 0 && *value <= max_ranks) {
+      values_.push(static_cast<std::int32_t>(*value));
+    } else {
+      set_anywhere(node, value);
+    }
+  }
 
  private:
-  std::vector<std::int32_t> values_;
+  void set_anywhere(std::size_t node, Count value);
+
+  Buffer<std::int32_t> values_;
 };
 
 // Whose slots come next, as in "a a b a". Neighbouring nodes with equal turns share a run.
@@ -57,7 +65,7 @@ class NodeTable {
   void set_slots(std::uint32_t node, std::int64_t slots);
 
   std::size_t size() const { return slots_.size(); }
-  bool empty() const { return slots_.empty(); }
+  bool empty() const { return size() == 0; }
   const NameSet& names() const { return names_; }
   NameSet take_names() { return std::move(names_); }
   std::string_view name(std::size_t node) const { return names_[node]; }
@@ -72,7 +80,7 @@ class NodeTable {
 
  private:
   NameSet names_;
-  std::vector<std::uint32_t> slots_;
+  Buffer<std::uint32_t> slots_;
   std::int64_t total_slots_ = 0;
 };
 

@@ -119,7 +119,7 @@ class ModelledNames final : public NodeNames {
     for (std::size_t f = 0; f < weights_.size(); ++f)
       spellers.emplace_back(model_.families[f], weights_[f], model_.base);
     HostList names;
-    names.reserve_more(size(), 0);
+
     Sequence::Cursor families(model_.family_of);
     for (std::string name; names.size() < size(); names.push_checked(name))
       spellers[families.next()].next(name);

@@ -16,6 +16,22 @@ int digit_value(char c, int base) {
   return base == 16 && c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
+// The run of digits at `start`, which may be empty.
+[[gnu::always_inline]] inline Tokens::Number number_at(std::string_view name, std::size_t start,
+                                                       int base) {
+  std::size_t at = start;
+  std::uint64_t value = 0;
+  for (int digit = 0; at < name.size() && (digit = digit_value(name[at], base)) >= 0; ++at) {
+    value = value * base + digit;
+  }
+  return {static_cast<std::int64_t>(value), static_cast<std::int32_t>(at - start),
+          at - start > 1 && name[start] == '0'};
+}
+
+bool is_field(const Tokens::Number& number) {
+  return number.digits > 0 && number.digits <= std::int32_t{max_field_digits};
+}
+
 // One field of every name of a family.
 struct FieldColumn {
   std::vector<std::int64_t> values;
@@ -108,22 +124,31 @@ void Tokens::read(std::string_view name, int base) {
   pattern.clear();
   numbers.clear();
   for (std::size_t at = 0; at < name.size();) {
-    const std::size_t start = at;
-    std::uint64_t value = 0;
-    for (int digit = 0; at < name.size() && (digit = digit_value(name[at], base)) >= 0; ++at) {
-      value = value * base + digit;
-    }
-    const std::size_t digits = at - start;
-    if (digits == 0) {
-      pattern += name[at++];
-    } else if (digits > max_field_digits) {
-      pattern += name.substr(start, digits);
-    } else {
+    const Number number = number_at(name, at, base);
+    const std::size_t length = std::max(number.digits, 1);
+    if (is_field(number)) {
       pattern += field_mark;
-      numbers.push_back({static_cast<std::int64_t>(value), static_cast<std::int32_t>(digits),
-                         digits > 1 && name[start] == '0'});
+      numbers.push_back(number);
+    } else {
+      pattern += name.substr(at, length);
+    }
+    at += length;
+  }
+}
+
+bool Tokens::read_alike(std::string_view name, int base) {
+  std::size_t at = 0;
+  auto number = numbers.begin();
+  for (const char c : pattern) {
+    if (c != field_mark) {
+      if (at == name.size() || name[at++] != c) return false;
+    } else if (is_field(*number = number_at(name, at, base))) {
+      at += number++->digits;
+    } else {
+      return false;
     }
   }
+  return at == name.size();
 }
 
 std::int64_t with_leading_one(const Tokens::Number& number, int base) {
@@ -166,8 +191,8 @@ std::optional<NameModel> model_names(const HostList& names, int base) {
   Tokens tokens;
   std::size_t current = 0;
   for (const std::string_view name : names) {
-    tokens.read(name, base);
-    if (gathered.empty() || gathered[current].pattern != tokens.pattern) {
+    if (!tokens.read_alike(name, base)) {
+      tokens.read(name, base);
       current = by_pattern.try_emplace(tokens.pattern, gathered.size()).first->second;
       if (current == gathered.size())
         gathered.push_back({tokens.pattern, std::vector<FieldColumn>(tokens.numbers.size())});

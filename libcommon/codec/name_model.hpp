@@ -59,6 +59,8 @@ struct Tokens {
   std::vector<Number> numbers;
 
   void read(std::string_view name, int base);
+  // Reads just the numbers of a name that has the same pattern as the last. False if it has not.
+  bool read_alike(std::string_view name, int base);
 };
 
 // The value that stands for a number in a field of varying padding.

@@ -22,6 +22,9 @@ class NodeCounts {
 
   std::int64_t operator[](std::size_t node) const { return known(node).value_or(assumed_); }
 
+  // Only GPUs can be 0.
+  bool may_be_zero() const { return rule_.kind == CountRule::Kind::gpus; }
+
  private:
   Count known(std::size_t node) const;
   Count of_this_host(Job& job) const;

@@ -96,7 +96,9 @@ void write_hosts(Writer& out, const NodeTable& nodes, const NodeCounts& counts,
                  const HostFormat& format) {
   const HostList& all = nodes.names().list();
   bool all_counted = true;
-  for (std::size_t node = 0; node < nodes.size(); ++node) all_counted &= counts[node] > 0;
+  for (std::size_t node = 0; counts.may_be_zero() && node < nodes.size(); ++node) {
+    all_counted &= counts[node] > 0;
+  }
   if (format.shape == Shape::folded) {
     HostList counted;
     for (std::size_t node = 0; !all_counted && node < nodes.size(); ++node) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <span>
 
 #include "hostlist/expression.hpp"
 #include "hostlist/name.hpp"
@@ -23,16 +25,43 @@ struct Bracket {
   std::string_view before;
   std::size_t first_range;
   std::size_t end_range;
+  std::size_t count;
 };
 
 // One comma-separated item: text and brackets in turn, then `tail`.
 struct Item {
-  std::vector<Bracket> brackets;
-  std::vector<Range> ranges;
+  Buffer<Bracket> brackets;
+  Buffer<Range> ranges;
   std::string_view tail;
   std::int64_t count = 0;
   std::size_t longest = 0;
+
+  const Bracket& last_bracket() const { return brackets[brackets.size() - 1]; }
 };
+
+struct Number {
+  std::uint64_t value;
+  const char* end;
+  std::size_t significant_digits;
+};
+
+// Reads a number of 1 to 7 digits from 8 bytes at once, in an ordinary register.
+[[gnu::always_inline]] inline std::optional<Number> read_short_number(const char* at) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, at, sizeof bytes);
+  if constexpr (std::endian::native == std::endian::big) bytes = __builtin_bswap64(bytes);
+  bytes ^= '0' * each_byte;
+  const std::uint64_t above_nine = ((bytes + 0x76 * each_byte) | bytes) & 0x80 * each_byte;
+  const int length = std::countr_zero(above_nine) / 8;
+  if (length == 0 || length == 8) return std::nullopt;
+  bytes <<= 64 - 8 * length;
+  const std::size_t significant = 8 - std::countr_zero(bytes) / 8;
+  // Neighbouring digits join into pairs, the pairs into fours, and those into the number.
+  bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
+  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
+  return Number{(bytes * 10000 + (bytes >> 32)) & 0xffffffff, at + length, significant};
+}
 
 constexpr bool is_separator(char c) { return c == ',' || is_blank(c); }
 
@@ -51,7 +80,7 @@ class Parser {
     if (*at_ == '-') refuse("a host name cannot start with -");
     for (;;) {
       const char* text = at_;
-      while (at_ != end_ && is_name_character(*at_)) ++at_;
+      at_ = std::find_if_not(text, end_, [](char c) { return is_name_character(c); });
       item.tail = {text, at_};
       item.longest += item.tail.size();
       if (item.longest > max_name_bytes) refuse("a name is longer than the limit of 255 bytes");
@@ -65,42 +94,45 @@ class Parser {
   }
 
  private:
+  // Whether a range or a single number comes next is a coin toss in a list with holes, so both
+  // take the same path: a single number is read twice.
   void read_bracket(Item& item) {
     const std::size_t first_range = item.ranges.size();
     std::uint64_t count = 0;
     std::size_t widest = 0;
+    const char* at = at_;
     do {
-      const char* first = at_;
-      const std::uint64_t low = read_number();
-      const auto digits = static_cast<std::size_t>(at_ - first);
-      widest = std::max(widest, digits);
-      std::uint64_t high = low;
-      if (take('-')) {
-        while (end_ - at_ > 1 && at_[0] == '0' && is_digit(at_[1])) ++at_;
-        const char* last = at_;
-        high = read_number();
-        widest = std::max(widest, static_cast<std::size_t>(at_ - last));
-        if (high < low) refuse("a range must not descend");
-      }
-      if (high - low >= max_nodes - count) refuse_count();
-      count += high - low + 1;
-      item.ranges.push_back(
-          {first, static_cast<std::uint32_t>(digits), static_cast<std::uint32_t>(high - low + 1)});
-    } while (take(','));
+      const Number low = read_number(at);
+      const Number high = read_number(low.end != end_ && *low.end == '-' ? low.end + 1 : at);
+      if (high.value < low.value) refuse("a range must not descend");
+      if (high.value - low.value >= max_nodes - count) refuse_count();
+      count += high.value - low.value + 1;
+      const auto digits = static_cast<std::size_t>(low.end - at);
+      widest = std::max({widest, digits, high.significant_digits});
+      item.ranges.push({at, static_cast<std::uint32_t>(digits),
+                        static_cast<std::uint32_t>(high.value - low.value + 1)});
+      at_ = high.end;
+      at = take(',') ? high.end + 1 : nullptr;
+    } while (at != nullptr);
     if (!take(']')) refuse(at_ == end_ ? "a bracket is not closed" : "expected , or ] in brackets");
-    item.brackets.push_back({item.tail, first_range, item.ranges.size()});
+    item.brackets.push({item.tail, first_range, item.ranges.size(), count});
     item.longest += widest;
     item.count *= static_cast<std::int64_t>(count);
     if (item.count > max_nodes) refuse_count();
   }
 
-  std::uint64_t read_number() {
+  [[gnu::always_inline]] Number read_number(const char* at) const {
+    const auto quick = end_ - at >= 8 ? read_short_number(at) : std::nullopt;
+    return quick ? *quick : read_any_number(at);
+  }
+
+  [[gnu::noinline]] Number read_any_number(const char* at) const {
     std::uint64_t value = 0;
-    const auto [next, error] = std::from_chars(at_, end_, value);
+    const auto [end, error] = std::from_chars(at, end_, value);
     if (error == std::errc::result_out_of_range) refuse("a number does not fit 64 bits");
     if (error != std::errc()) refuse("expected a number in brackets");
-    at_ = next;
-    return value;
+    while (at != end && *at == '0') ++at;
+    return {value, end, static_cast<std::size_t>(end - at)};
   }
 
   bool take(char c) {
@@ -133,26 +165,36 @@ bool increment(const char* first, char* end) {
   return false;
 }
 
-// Counts up in place, so that no number is ever formatted.
-void emit_last_bracket(HostList& hosts, const Item& item, std::string_view prefix) {
-  std::array<char, max_name_bytes + 1> name;  // NOLINT(*-member-init): written before it is read
-  char* const number = name.data() + prefix.copy(name.data(), prefix.size());
-  const Bracket& bracket = item.brackets.back();
-  for (std::size_t r = bracket.first_range; r < bracket.end_range; ++r) {
-    const Range& range = item.ranges[r];
-    char* end = std::copy_n(range.first, range.digits, number);
-    for (std::uint32_t left = range.count;;) {
-      const std::string_view text(name.data(), end + item.tail.copy(end, item.tail.size()));
-      const std::ptrdiff_t last_digit = end - 1 - name.data();
-      for (char digit = end[-1]; digit <= '9' && left > 0; ++digit, --left) {
-        hosts.push_checked(text)[last_digit] = digit;
+// The next multiple of ten, written at `room`.
+std::string_view carry(std::string_view digits, char* room) {
+  char* end = digits.data() == room ? room + digits.size() : copy_short(room, digits);
+  end[-1] = '9';
+  if (!increment(room, end)) {
+    *room = '1';
+    *end++ = '0';
+  }
+  return {room, end};
+}
+
+// No number is ever formatted: each name copies its range's digits and patches the last, and
+// only a carry makes a copy to count up in.
+void emit_last_bracket(HostList& hosts, const Item& item, const std::string_view prefix) {
+  std::array<char, max_name_bytes + 1> counted;  // NOLINT(*-member-init): written before it is read
+  const Bracket& bracket = item.last_bracket();
+  const std::string_view tail = item.tail;
+  HostList::Appender out(hosts, bracket.count, item.longest);
+  for (const Range& range : std::span(item.ranges.data() + bracket.first_range,
+                                      item.ranges.data() + bracket.end_range)) {
+    std::string_view digits(range.first, range.digits);
+    char last = digits.back();
+    for (std::uint32_t left = range.count; left > 0; --left, ++last) {
+      if (last > '9') [[unlikely]] {
+        digits = carry(digits, counted.data());
+        last = '0';
       }
-      if (left == 0) break;
-      end[-1] = '9';
-      if (!increment(number, end)) {
-        *number = '1';
-        *end++ = '0';
-      }
+      char* end = copy_short(copy_short(out.begin_name(), prefix), digits);
+      end[-1] = last;
+      out.end_name(tail.empty() ? end : copy_short(end, tail));
     }
   }
 }
@@ -193,9 +235,8 @@ class Wheel {
 
 // Slurm's order: the last bracket varies fastest, then the first, the second and so on.
 void emit_brackets(HostList& hosts, const Item& item) {
-  hosts.reserve_more(item.count, item.count * (item.longest + 1));
   if (item.brackets.size() == 1) {
-    emit_last_bracket(hosts, item, item.brackets.back().before);
+    emit_last_bracket(hosts, item, item.last_bracket().before);
     return;
   }
   std::vector<Wheel> wheels;
@@ -206,7 +247,7 @@ void emit_brackets(HostList& hosts, const Item& item) {
   do {
     prefix.clear();
     for (const Wheel& wheel : wheels) wheel.append_to(prefix);
-    emit_last_bracket(hosts, item, prefix.append(item.brackets.back().before));
+    emit_last_bracket(hosts, item, prefix.append(item.last_bracket().before));
   } while (std::any_of(wheels.begin(), wheels.end(), [](Wheel& wheel) { return wheel.turn(); }));
 }
 
@@ -231,7 +272,7 @@ void expand_into(HostList& hosts, std::string_view expression) {
         before + count_hosts(expression) > max_nodes) {
       refuse_too_many_hosts();
     }
-    if (item.brackets.empty()) {
+    if (item.brackets.size() == 0) {
       hosts.push_checked(item.tail);
     } else {
       emit_brackets(hosts, item);

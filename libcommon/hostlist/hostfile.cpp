@@ -68,27 +68,19 @@ void parse_settings(Mention& mention, std::string_view rest) {
   if (mention.slots > mention.max_slots) fail("expected max_slots to be at least slots");
 }
 
-bool is_plain_name(std::string_view text) {
-  bool plain = true;
-  for (const char c : text) plain &= is_name_character(c) && c != ':';
-  return plain;
+// How far `text` is a name that needs no parsing.
+std::size_t plain_length(std::string_view text) {
+  return std::find_if_not(text.begin(), text.end(),
+                          [](char c) { return is_name_character(c) && c != ':'; }) -
+         text.begin();
 }
 
-void visit_hosts(Mention mention, std::int64_t repeats, const MentionVisitor& visit) {
-  if (is_plain_name(mention.name)) {
-    mention.counted |= repeats > 1;
-    mention.slots *= repeats;
-    if (mention.max_slots) *mention.max_slots *= repeats;
-    visit(mention);
-    return;
-  }
+void visit_hosts(Mention mention, const MentionVisitor& visit) {
   const HostList hosts = expand(mention.name);
   if (hosts.empty()) check_name(mention.name);
-  for (std::int64_t i = 0; i < repeats; ++i) {
-    for (const std::string_view name : hosts) {
-      mention.name = name;
-      visit(mention);
-    }
+  for (const std::string_view name : hosts) {
+    mention.name = name;
+    visit(mention);
   }
 }
 
@@ -106,37 +98,51 @@ void visit_items(std::string_view list, const std::function<void(std::string_vie
   }
 }
 
+void visit_any_line(const Line& line, const MentionVisitor& visit) {
+  std::string_view settings = line.text;
+  const std::string_view word = take_word(settings);
+  if (word.find_first_not_of(',') == npos) check_name(word);
+  for (std::int64_t i = 0; i < line.repeats; ++i) {
+    visit_items(word, [&](std::string_view item) {
+      Mention mention = parse_host(item);
+      parse_settings(mention, settings);
+      visit_hosts(mention, visit);
+    });
+  }
+}
+
 }  // namespace
 
 void read_host_file(Source& source, std::string_view path, const MentionVisitor& visit) {
   bool any = false;
+  // In a large file nearly every line is one name and the same settings as the line before.
+  std::string usual_settings;
+  Mention usual;
   LineReader(source, path).for_each([&](const Line& line) {
     any = true;
-    std::string_view rest = line.text;
-    const std::string_view word = take_word(rest);
-    const auto visit_item = [&](Mention mention, std::int64_t repeats) {
-      parse_settings(mention, rest);
-      visit_hosts(mention, repeats, visit);
-    };
-    if (is_plain_name(word)) {
-      visit_item({.name = word}, line.repeats);
+    const std::size_t length = plain_length(line.text);
+    const std::string_view settings = line.text.substr(length);
+    if (!settings.empty() && !is_blank(settings.front())) {
+      visit_any_line(line, visit);
       return;
     }
-    if (word.find_first_not_of(',') == npos) check_name(word);
-    for (std::int64_t i = 0; i < line.repeats; ++i) {
-      visit_items(word, [&](std::string_view item) { visit_item(parse_host(item), 1); });
+    if (!equal_short(settings, usual_settings)) {
+      parse_settings(usual = {}, settings);
+      usual_settings = settings;
     }
+    visit({line.text.substr(0, length), usual.slots * line.repeats,
+           usual.counted || line.repeats > 1,
+           usual.max_slots ? std::optional(*usual.max_slots * line.repeats) : std::nullopt});
   });
   if (!any) fail(file_label(path), " names no host");
 }
 
 void read_host_option(std::string_view list, const MentionVisitor& visit) {
-  bool any = false;
-  visit_items(list, [&](std::string_view item) {
-    any = true;
-    visit_hosts(parse_host(item), 1, visit);
-  });
-  if (!any) fail("the list names no host");
+  std::int64_t hosts = 0;
+  visit_items(list, [&](std::string_view item) { hosts += count_hosts(parse_host(item).name); });
+  if (hosts == 0) fail("the list names no host");
+  if (hosts > max_nodes) refuse_too_many_hosts();
+  visit_items(list, [&](std::string_view item) { visit_hosts(parse_host(item), visit); });
 }
 
 }  // namespace roster

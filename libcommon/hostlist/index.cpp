@@ -15,7 +15,9 @@ std::uint32_t hash_of(std::string_view name) {
 
 // Shorter names first, so that n9 comes before n10.
 bool precedes(std::string_view a, std::string_view b) {
-  return a.size() != b.size() ? a.size() < b.size() : a < b;
+  if (a.size() != b.size()) return a.size() < b.size();
+  const std::size_t last = a.size() - 1;
+  return equal_short({a.data(), last}, {b.data(), last}) ? a[last] < b[last] : a < b;
 }
 
 }  // namespace
@@ -46,7 +48,7 @@ std::size_t NameIndex::probe(const HostList& hosts, std::string_view name,
   for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
     const Cell& cell = cells_[at];
     if (cell.position_plus_one == 0) return at;
-    if (cell.hash == hash && hosts[cell.position_plus_one - 1] == name) return at;
+    if (cell.hash == hash && equal_short(hosts[cell.position_plus_one - 1], name)) return at;
   }
 }
 
@@ -84,15 +86,23 @@ void NameIndex::reserve(std::size_t names) {
 
 std::uint32_t NameSet::intern(std::string_view name) {
   const auto end = static_cast<std::uint32_t>(size());
+  const bool ascends =
+      !index_ && latest_ + 1 >= end && (end == 0 || precedes(list_[end - 1], name));
+  if (!ascends) return intern_out_of_order(name);
+  list_.push(name);
+  return latest_ = end;
+}
+
+std::uint32_t NameSet::intern_out_of_order(std::string_view name) {
+  const auto end = static_cast<std::uint32_t>(size());
   // A cyclic list comes back to its hosts in their first order.
   const std::uint32_t following = latest_ + 1 < end ? latest_ + 1 : 0;
-  if (end > 0 && list_[latest_] == name) return latest_;
-  if (end > 0 && list_[following] == name) return latest_ = following;
+  if (equal_short(list_[following], name)) return latest_ = following;
+  if (equal_short(list_[latest_], name)) return latest_;
 
   check_name(name);
-  if (!index_ && end > 0 && !precedes(list_[end - 1], name)) index_.emplace(list_);
-
-  latest_ = index_ ? index_->insert(list_, name, end) : end;
+  if (!index_) index_.emplace(list_);
+  latest_ = index_->insert(list_, name, end);
   if (latest_ == end) list_.push_checked(name);
   return latest_;
 }

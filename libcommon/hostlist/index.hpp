@@ -53,6 +53,8 @@ class NameSet {
   const HostList& list() const { return list_; }
 
  private:
+  std::uint32_t intern_out_of_order(std::string_view name);
+
   HostList list_;
   // Not built while the names ascend, as a scheduler's usually do: none can be a repeat.
   std::optional<NameIndex> index_;

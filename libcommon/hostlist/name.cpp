@@ -7,17 +7,13 @@
 
 namespace roster {
 
-void check_name(std::string_view name) {
+void refuse_name(std::string_view name) {
   if (name.size() > max_name_bytes) {
     fail("the host name ", excerpt(name), " is longer than the limit of ", max_name_bytes,
          " bytes");
   }
-  bool allowed = !name.empty() && name.front() != '-';
-  for (const char c : name) allowed &= is_name_character(c);
-  if (!allowed) {
-    fail("expected a host name (letters, digits and . _ - : %, not starting with -), found ",
-         excerpt(name));
-  }
+  fail("expected a host name (letters, digits and . _ - : %, not starting with -), found ",
+       excerpt(name));
 }
 
 bool is_address(std::string_view name) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/limits.hpp"
+
 namespace roster {
 
 inline constexpr auto name_characters = [] {
@@ -19,8 +21,15 @@ inline constexpr auto name_characters = [] {
 
 constexpr bool is_name_character(char c) { return name_characters[static_cast<unsigned char>(c)]; }
 
+[[noreturn]] void refuse_name(std::string_view name);
+
 // Refuses a name that would not be safe in a shell, an ssh command or a host file.
-void check_name(std::string_view name);
+inline void check_name(std::string_view name) {
+  bool allowed = !name.empty() && name.size() <= max_name_bytes && name.front() != '-';
+#pragma GCC unroll 4
+  for (const char c : name) allowed &= is_name_character(c);
+  if (!allowed) refuse_name(name);
+}
 
 // An IPv4 or IPv6 address, by its shape.
 bool is_address(std::string_view name);

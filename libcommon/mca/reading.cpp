@@ -75,7 +75,9 @@ class Session {
     return 0;
   }
   void explain(const char* message) { reading_.explanation = message; }
-  const char* last_error() const { return out_of_memory_ ? "out of memory" : last_error_.c_str(); }
+  const char* last_error() const {
+    return out_of_memory_ ? ROSTER_OUT_OF_MEMORY : last_error_.c_str();
+  }
 
   // Called in a catch block. Returns the negative number that tells the plugin.
   int note_failure() noexcept {
@@ -97,7 +99,7 @@ class Session {
 
   Reading finish(int outcome) && {
     // The plugin may have taken a failed look-up for an unset variable.
-    if (out_of_memory_) throw std::bad_alloc();
+    if (out_of_memory_ || reading_.explanation == ROSTER_OUT_OF_MEMORY) throw std::bad_alloc();
     reading_.outcome =
         outcome == ROSTER_READ || outcome == ROSTER_NOT_MINE ? outcome : ROSTER_BROKEN;
     if (outcome != ROSTER_READ && reading_.explanation.empty()) {

@@ -8,16 +8,6 @@ Sequence::Sequence(std::span<const std::int64_t> values) {
   for (const std::int64_t value : values) push(value);
 }
 
-void Sequence::push(std::int64_t value) {
-  if (!runs_.empty() && size_ - runs_.back().start == 1) {
-    runs_.back().step = value - last_;
-  } else if (runs_.empty() || value - last_ != runs_.back().step) {
-    runs_.push_back({size_, value, 0});
-  }
-  last_ = value;
-  ++size_;
-}
-
 void Sequence::push_run(std::int64_t first, std::int64_t step, std::int64_t count) {
   if (count <= 1) {
     if (count == 1) push(first);

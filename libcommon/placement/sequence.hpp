@@ -20,7 +20,15 @@ class Sequence {
   Sequence() = default;
   explicit Sequence(std::span<const std::int64_t> values);
 
-  void push(std::int64_t value);
+  void push(std::int64_t value) {
+    if (!runs_.empty() && size_ - runs_.back().start == 1) {
+      runs_.back().step = value - last_;
+    } else if (runs_.empty() || value - last_ != runs_.back().step) {
+      runs_.push_back({size_, value, 0});
+    }
+    last_ = value;
+    ++size_;
+  }
   void push_run(std::int64_t first, std::int64_t step, std::int64_t count);
 
   std::int64_t size() const { return size_; }

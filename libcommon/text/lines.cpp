@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "text/bytes.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -12,6 +13,22 @@ namespace {
 // Most files are a few lines; a large one is best read in pieces that stay in the cache.
 constexpr std::size_t first_piece_bytes = std::size_t{8} << 10;
 constexpr std::size_t piece_bytes = std::size_t{128} << 10;
+
+// Printable ASCII with no comment, as nearly every line is. Looks at eight bytes at a time.
+bool is_ordinary(std::string_view line) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  if (line.size() < 8) {
+    return std::all_of(line.begin(), line.end(), [](char c) { return c > '#' && c <= '~'; });
+  }
+  std::uint64_t suspects = 0;
+  for (std::size_t at = 0; at < line.size(); at += 8) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, line.data() + std::min(at, line.size() - 8), sizeof bytes);
+    // A byte's top bit ends up set if it is not ASCII, is below a blank, or is #.
+    suspects |= bytes | (bytes - ' ' * each_byte) | ((bytes ^ '#' * each_byte) - each_byte);
+  }
+  return (suspects & 0x80 * each_byte) == 0;
+}
 
 }  // namespace
 
@@ -80,7 +97,7 @@ std::int64_t LineReader::take_repeats(std::size_t length) {
     lines = usual_repeats_;
   }
   while ((lines + 1) * length <= unread_.size() &&
-         std::memcmp(start, start + lines * length, length) == 0) {
+         equal_short({start, length}, {start + lines * length, length})) {
     ++lines;
   }
   unread_.remove_prefix(lines * length);
@@ -89,12 +106,7 @@ std::int64_t LineReader::take_repeats(std::size_t length) {
 }
 
 std::string_view LineReader::clean(std::string_view line) const {
-  // One pass that the compiler can vectorise clears nearly every line.
-  unsigned char unusual = 0;
-  for (const char c : line) {
-    unusual |= static_cast<unsigned char>(static_cast<signed char>(c) < ' ' || c == '#');
-  }
-  if (unusual == 0) return trim(line);
+  if (is_ordinary(line)) return trim(line);
 
   refuse_binary(line);
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());

@@ -80,7 +80,7 @@ Counts job_slots(const Host& host, const Component& part, Counts cpus, const Hos
 void add_job(const Host& host, const Job& job) {
   const HostList order = is_arbitrary(host) ? arbitrary_hosts(host) : HostList();
   const bool plain = job.components.size() == 1;
-  std::vector<std::int64_t> cores;  // summed, since components may share a node
+  Counts cores;  // summed, since components may share a node
   for (const Component& part : job.components) {
     host.check_count(part.node_count, std::ssize(part.names), "nodes in " + part.list.name());
     const Counts cpus = read_cpus(part);

@@ -2,7 +2,6 @@
 // The tour is C: an exception that reached it would end the program.
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 
 #include "tour.h"
@@ -45,8 +44,7 @@ int main(int count, char** words) {
     budget = {.left = tried, .stays_empty = tried % 2 == 0};
     const roster_status status = tour(plugins);
     reached = budget.failed;
-    const bool told =
-        status != ROSTER_OK && std::strstr(roster_last_error(), "out of memory") != nullptr;
+    const bool told = status == ROSTER_ERROR_MEMORY;
     if (told != reached || budget.live != 0) {
       std::printf("allocation %ld: status %d, %ld blocks leaked: %s\n", tried, status, budget.live,
                   roster_last_error());

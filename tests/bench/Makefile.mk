@@ -7,7 +7,7 @@ EXTRA_PROGRAMS += tests/bin/bench
 tests_bin_bench_SOURCES = %D%/library.cpp
 tests_bin_bench_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_PEER_FLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
 tests_bin_bench_LDADD = libcommon/libcore.la $(BENCHMARK_LIBS) $(SLURM_PEER_LIBS) $(PMIX_LIBS)
-tests_bin_bench_LDFLAGS = $(TEST_LDFLAGS)
+tests_bin_bench_LDFLAGS = $(TEST_LINK)
 BENCH_PROGRAM = tests/bin/bench$(EXEEXT)
 endif
 endif

@@ -101,7 +101,7 @@ def test_here_takes_only_the_allocation(tmp_path):
 
 
 @pytest.mark.parametrize("parts,wanted", [
-    (2, "a:4,b:2 c:1"), (4, "a:2 a:2 b:2 c:1"), (6, "a:1 a:1 a:1 a:1 b:2 c:1")])
+    (2, "a:4,b:2 c:1"), (4, "a:2 a:2 b:2 c:1"), (6, "a:2 a:1 a:1 b:1 b:1 c:1")])
 def test_parts(tmp_path, parts, wanted):
     env = pbs_job(tmp_path, "a a a a b b c")
     assert [roster("--part", f"{i}/{parts}", "hosts", "--format", "list", env=env).strip()

@@ -21,7 +21,7 @@ std::pair<std::string, Names> random_expression(bool with_tail) {
     expression += text + '[';
     Names& values = brackets.emplace_back();
     for (int ranges = pick(1, 3); ranges > 0; --ranges) {
-      const int low = one_of({0, 8, 97, 999}) + pick(0, 2);
+      const int low = one_of({0, 8, 97, 999, 123456, 9999995}) + pick(0, 2);
       const int high = low + pick(0, 12);
       std::string first;
       append_number(first, low, pick(0, 4));
@@ -56,6 +56,16 @@ PROPERTY(Expand, MatchesThePlainWay) {
 PROPERTY(Fold, ExpandsToTheSameList) {
   const Names names = random_names();
   RC_ASSERT(to_names(expand(fold(to_list(names)))) == names);
+}
+
+PROPERTY(Bytes, CopyAndCompareAsTheLibraryDoes) {
+  const std::string text =
+      *rc::gen::container<std::string>(pick(0, 20), rc::gen::arbitrary<char>());
+  std::string copy(text.size(), ' ');
+  RC_ASSERT(copy_short(copy.data(), text) == copy.data() + copy.size() && copy == text);
+  if (!copy.empty())
+    copy[pick(0, static_cast<int>(copy.size()) - 1)] ^= static_cast<char>(pick(0, 1));
+  RC_ASSERT(equal_short(copy, text) == (copy == text));
 }
 
 TEST(Fold, WritesTheShortForm) {
@@ -128,9 +138,11 @@ PROPERTY(LineReader, CountsRunsAsThePlainWayDoes) {
   std::string text;
   Names plain;
   for (int runs = pick(0, 30); runs > 0; --runs) {
-    const std::string word = one_of<std::string>({"a", "aa", "ab", "", std::string(9000, 'x')});
-    const std::string line = cat(one_of({"", " "}), word, one_of({"\n", "\r\n", "\t# note\n"}));
-    for (int repeats = word.size() > 2 ? 2 : one_of({1, 2, 48, 48, 3000}); repeats > 0; --repeats) {
+    const std::string word = one_of<std::string>(
+        {"a", "aa", "ab", "", "nid000001", "nid000002", std::string(9000, 'x')});
+    const std::string line =
+        cat(one_of({"", " "}), word, one_of({"\n", "\r\n", "\t# note\n", "#\n"}));
+    for (int repeats = word.size() > 9 ? 2 : one_of({1, 2, 48, 48, 3000}); repeats > 0; --repeats) {
       text += line;
       if (!word.empty()) plain.push_back(word);
     }

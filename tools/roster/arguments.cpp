@@ -87,7 +87,7 @@ void add_context(CLI::App& app, Request& request) {
            request.head);
   add_text(app, "LABEL", "", "A name for the context", [&request](const std::string& label) {
     request.contexts.back().label = label;
-  })->expected(0, 1);
+  })->multi_option_policy(CLI::MultiOptionPolicy::Throw);
 }
 
 void add_hosts_options(CLI::App& app, Request& request) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <span>
 
 #include "hostlist/expression.hpp"
@@ -34,6 +35,9 @@ std::int64_t count_all(Words words) {
 }
 
 HostList read_hosts(Words words) {
+  // Several words may pass the limit only together.
+  if (words.size() > 1 && std::find(words.begin(), words.end(), "-") == words.end())
+    count_all(words);
   HostList hosts;
   for_each_expression(words, [&](std::string_view expression, std::int64_t repeats) {
     if (repeats > 1 && count_hosts(expression) * repeats > max_nodes) refuse_too_many_hosts();

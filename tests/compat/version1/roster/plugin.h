@@ -26,6 +26,9 @@ enum {
   ROSTER_BROKEN = 2 /* the job is this plugin's but cannot be read; nothing else is tried */
 };
 
+/* The explanation that tells the host that it was memory, not the job, that failed. */
+#define ROSTER_OUT_OF_MEMORY "out of memory"
+
 /* What a reader reads. */
 enum { ROSTER_ROLE_ALLOCATION = 1, ROSTER_ROLE_TASK = 2 };
 
