@@ -24,9 +24,11 @@ class MapWriter {
     cores.reserve(map_.cpu_lists.size());
     for (const std::string& list : map_.cpu_lists)
       cores.push_back(format_ids(cpus().cores_of(parse_ids(list))));
+    // Open MPI 4 wants a slot for every rank, and takes "*" for core 0 and "*:*" for socket 0.
+    const std::string every_core = cat("0-", std::max<std::size_t>(cpus().cores.size(), 1) - 1);
     each_rank([&](const Rank& rank) {
       out_.write("rank ", rank.rank, '=', name(rank.node),
-                 " slot=", rank.binding == unbound ? "*" : cores[rank.binding], '\n');
+                 " slot=", rank.binding == unbound ? every_core : cores[rank.binding], '\n');
     });
   }
 
