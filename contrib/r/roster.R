@@ -1,0 +1,22 @@
+# Makes parallelly's availableWorkers() and availableCores(), and so future's plans, answer from
+# roster. source() it from a script or from ~/.Rprofile, with the roster command on PATH.
+local({
+  roster <- function(...) {
+    lines <- suppressWarnings(system2("roster", c(...), stdout = TRUE))
+    if (!is.null(attr(lines, "status"))) {
+      stop("'roster ", paste(...), "' failed; its message is above", call. = FALSE)
+    }
+    lines
+  }
+
+  options(
+    parallelly.availableWorkers.custom = function() {
+      roster("hosts", "--format", "workers", "--count", "cores")
+    },
+    parallelly.availableCores.custom = function() as.integer(roster("cores")),
+    # parallelly asks its own scheduler readers first, unless they are left out.
+    parallelly.availableWorkers.methods = "custom",
+    # The limits of nested workers and of R CMD check still hold.
+    parallelly.availableCores.methods = c("mc.cores", "_R_CHECK_LIMIT_CORES_", "custom")
+  )
+})
