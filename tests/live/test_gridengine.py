@@ -1,0 +1,89 @@
+"""roster's answers inside real Grid Engine jobs, against what the master says it granted."""
+import os
+from collections import Counter
+
+import pytest
+
+import clusters
+import support
+from clusters import reports
+
+QSUB = "qsub -V -cwd -j y -o output"
+GRANTED = "qstat -g t -s r | grep SLAVE | grep -o 'all.q@[^ ]*' | cut -d@ -f2 > granted\n"
+
+
+@pytest.fixture(scope="module")
+def cell():
+    support.need_programs("sge_qmaster", "sge_execd", "qsub")
+    if os.geteuid() != 0:
+        pytest.skip("Grid Engine's daemons need root")
+    with clusters.start(clusters.Cluster, "gridengine-cluster") as started:
+        yield started
+
+
+def submit(cell, options, script, folder):
+    # Grid Engine gives a job a PATH of its own.
+    cell.batch(f"{QSUB} {options}", f'PATH="{clusters.search_path()}"\n{script}', folder)
+
+
+def full_name(report):
+    return f"{report.host}.cluster.test"
+
+
+@pytest.mark.parametrize("pe, size", [("fill", 7), ("round", 5)])
+def test_parallel_job(cell, tmp_path, pe, size):
+    submit(cell, f"-pe {pe} {size}", GRANTED + "report script", tmp_path)
+    [script] = reports(tmp_path, "script")
+    granted = Counter((tmp_path / "granted").read_text().split())
+    assert sum(granted.values()) == size and len(granted) == 3
+    assert dict(script.slots) == granted
+    expected = {"scheduler": "sge", "job_id": script.environment["JOB_ID"], "node_rank": 0,
+                "main_address": full_name(script), "cores": granted[full_name(script)],
+                "rank": None, "warnings": []}
+    assert {key: script.model[key] for key in expected} == expected
+
+
+def test_capture_reaches_the_tasks_of_qrsh(cell, tmp_path):
+    submit(cell, "-pe fill 7", """
+        report script
+        roster capture > job.yaml
+        for host in $(roster hosts); do
+          qrsh -inherit -V -cwd "$host" env PATH="$PATH" \
+            roster --replay job.yaml --here exec -- report task
+        done""", tmp_path)
+    [script], tasks = reports(tmp_path, "script"), reports(tmp_path, "task")
+    names = [name for name, _ in script.slots]
+    assert sorted(map(full_name, tasks)) == sorted(names)
+    for task in tasks:
+        assert int(task.environment["NODE_RANK"]) == names.index(full_name(task))
+        assert task.environment["MASTER_ADDR"] == full_name(script)
+        assert int(task.environment["MASTER_PORT"]) == script.model["main_port"]
+
+
+def test_mpirun_ranks_agree_with_the_script(cell, tmp_path):
+    support.need_programs("mpirun.openmpi")
+    submit(cell, "-pe fill 7", "report script\n"
+           "mpirun.openmpi --allow-run-as-root --bind-to none -x PATH -n 7 report rank", tmp_path)
+    [script], ranks = reports(tmp_path, "script"), reports(tmp_path, "rank")
+    assert Counter(map(full_name, ranks)) == dict(script.slots)
+    for number, rank in enumerate(ranks):
+        assert (rank.model["rank"], rank.own_node) == (number, full_name(rank))
+        assert rank.slots == script.slots
+        for key in ("main_address", "main_port"):
+            assert rank.model[key] == script.model[key]
+
+
+def test_array_elements_have_one_slot_and_their_own_port(cell, tmp_path):
+    (tmp_path / "element").write_text(f'PATH="{clusters.search_path()}" report element\n')
+    cell.run(f"{QSUB} -sync y -t 1-2 element", tmp_path)
+    elements = reports(tmp_path, "element")
+    assert [element.slots for element in elements] == [[(full_name(e), 1)] for e in elements]
+    assert len({element.model["main_port"] for element in elements}) == 2
+
+
+def test_serial_job_ignores_the_host_file_of_its_submitter(cell, tmp_path):
+    (tmp_path / "inner").write_text(f'PATH="{clusters.search_path()}" report inner\n')
+    submit(cell, "-pe round 3", f"{QSUB} -sync y inner", tmp_path)
+    [inner] = reports(tmp_path, "inner")
+    assert "PE_HOSTFILE" in inner.environment
+    assert inner.slots == [(full_name(inner), 1)]

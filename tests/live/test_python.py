@@ -1,0 +1,199 @@
+"""The Python package, and Lightning's cluster environment under every scheduler."""
+import dataclasses
+import json
+import os
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import clusters
+import support
+
+PACKAGE = support.SOURCE / "contrib/python"
+LIBRARY = support.LIBRARIES / "libroster.so.1"
+SCHEDULERS = "cobalt flux htcondor lsf moab oar pbs pjm sge slurm spark".split()
+CASES = {case["name"]: case for scheduler in SCHEDULERS
+         for case in json.loads((support.SOURCE / f"tests/cases/{scheduler}.json").read_text())}
+SLURM = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n[1-2]", "SLURM_TASKS_PER_NODE": "2(x2)"}
+
+sys.path.insert(0, str(PACKAGE))
+import roster  # noqa: E402
+from roster.lightning import RosterEnvironment  # noqa: E402
+
+pytestmark = [
+    pytest.mark.skipif(support.SANITIZED, reason="Python cannot load a sanitized library"),
+    pytest.mark.filterwarnings("ignore:roster"),
+]
+
+
+def mpi_rank(rank, size, local_rank, local_size):
+    values = {"RANK": rank, "SIZE": size, "LOCAL_RANK": local_rank, "LOCAL_SIZE": local_size}
+    return {f"OMPI_COMM_WORLD_{name}": str(value) for name, value in values.items()}
+
+
+@pytest.fixture(autouse=True)
+def enter(tmp_path):
+    """Gives this process a clean environment, and a function that puts it into a job."""
+    saved, clean = dict(os.environ), support.environment(ROSTER_LIBRARY=LIBRARY)
+
+    def replace(variables):
+        os.environ.clear()
+        os.environ.update(variables)
+
+    def enter_job(env, hostname, files=None, **_):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        for name, text in (files or {}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode())
+        variables = {name: value.replace("@DIR@", str(folder)) for name, value in env.items()}
+        replace({**clean, **variables, "ROSTER_MCA_hostname": hostname})
+
+    replace(clean)
+    yield enter_job
+    replace(saved)
+
+
+def python(code, **env):
+    return support.run([sys.executable, "-B", "-c", code], {"PYTHONPATH": PACKAGE, **env})
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_job_is_the_model_of_the_command(enter, scheduler):
+    for case in json.loads((support.SOURCE / f"tests/cases/{scheduler}.json").read_text()):
+        enter(**case)
+        if "error" in case["expect"]:
+            with pytest.raises(roster.RosterError, match=case["expect"]["error"]):
+                roster.Job()
+            continue
+        job, model = roster.Job(), support.model(env=os.environ)
+        assert [dataclasses.asdict(node) for node in job.nodes] == model.pop("nodes")
+        for key in ("launcher", "rank", "size", "local_rank", "local_size"):
+            assert getattr(job.task, key, None) == model.pop(key), (case["name"], key)
+        assert {key: getattr(job, key) for key in model} == model, case["name"]
+
+
+def test_cores_and_variables_are_those_of_the_command(enter):
+    enter(SLURM | {"SLURM_JOB_CPUS_PER_NODE": "2(x2)"} | mpi_rank(3, 4, 1, 2), "n2")
+    job = roster.Job()
+    assert job.usable_cores() == 1
+    assert job.usable_cores(whole_job=True) == int(support.roster("cores", "--job", env=os.environ))
+    variables = json.loads(support.roster("env", "--json", "--count", 5, env=os.environ))
+    assert job.variables(count=5) == variables
+    job.export()
+    assert (os.environ["RANK"], os.environ["MASTER_ADDR"]) == ("3", "n1")
+
+
+def test_parameters_capture_and_replay(tmp_path):
+    environment = {**os.environ, **SLURM}
+    assert not roster.Job().in_job
+    assert list(roster.Job(environment=environment, parameters={"part": "1/2"}).hosts) == ["n2"]
+    (tmp_path / "job.yaml").write_text(roster.capture(environment=environment))
+    job = roster.Job(replay=tmp_path / "job.yaml", here=True, parameters={"hostname": "n2"})
+    assert (job.in_job, str(job.hosts), job.node_rank) == (True, "n[1-2]", 1)
+    with pytest.raises(roster.RosterError, match="hostname"):
+        roster.Job(parameters={"hostnme": "n2"})
+
+
+def test_host_list():
+    hosts = roster.HostList("n[08-10],login,n08")
+    assert list(hosts) == ["n08", "n09", "n10", "login", "n08"]
+    assert (len(hosts), hosts[-2], str(hosts[:3])) == (5, "login", "n[08-10]")
+    assert (hosts.find("n08"), hosts.find("n8"), "n10" in hosts) == (0, None, True)
+    some, others = roster.HostList(["a1", "a2"]), roster.HostList("a[2-3]")
+    assert [str(some | others), str(some & others), str(some - others)] == ["a[1-3]", "a2", "a1"]
+    assert pickle.loads(pickle.dumps(hosts)) == hosts != some
+    assert list(roster.HostList()) == list(some - some) == [] and str(some - some) == ""
+    with pytest.raises(IndexError):
+        hosts[5]
+    with pytest.raises(roster.RosterError):
+        roster.HostList("n[1-")
+    with pytest.raises(ValueError):
+        roster.HostList("n1\0n2")
+
+
+def test_library_is_found_beside_the_command_or_by_the_loader(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/roster").touch(0o755)
+    (tmp_path / "lib").symlink_to(support.LIBRARIES)
+    code = "import roster; print(roster.library_version())"
+    version = roster.library_version()
+    assert python(code, PATH=tmp_path / "bin").stdout.strip() == version
+    assert python(code, PATH="", LD_LIBRARY_PATH=support.LIBRARIES).stdout.strip() == version
+    assert "set ROSTER_LIBRARY" in python(code, ROSTER_LIBRARY=tmp_path / "none.so").stderr
+    assert f'\nversion = "{version}"\n' in (PACKAGE / "pyproject.toml").read_text()
+
+
+def test_recipe(enter):
+    enter(**CASES["slurm-uneven-batch"])
+    assert python(clusters.recipe("Python"), **os.environ).stdout.startswith(
+        "slurm n[01-03] [4, 3, 1]\nthreads: ")
+
+
+def launchable_job(scheduler):
+    """The scheduler's recorded job that has the most nodes, and no launched task yet."""
+    jobs = [case for case in CASES.values()
+            if case["expect"].get("scheduler") == scheduler and "nodes" in case["expect"]]
+    return max(jobs, key=lambda case: ("rank" not in case["expect"], len(case["expect"]["nodes"])))
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_lightning_under_mpirun(enter, scheduler):
+    case = launchable_job(scheduler)
+    nodes = [name for name, _ in case["expect"]["nodes"]]
+    ports = set()
+    for rank in (0, 1, 2 * len(nodes) - 2, 2 * len(nodes) - 1):
+        enter(case["env"] | mpi_rank(rank, 2 * len(nodes), rank % 2, 2), nodes[rank // 2],
+              case.get("files"))
+        assert RosterEnvironment.detect()
+        cluster = pickle.loads(pickle.dumps(RosterEnvironment()))
+        cluster.set_global_rank(99)
+        cluster.set_world_size(99)
+        cluster.validate_settings(num_devices=2, num_nodes=len(nodes))
+        assert cluster.creates_processes_externally
+        assert (cluster.global_rank(), cluster.world_size()) == (rank, 2 * len(nodes))
+        assert (cluster.node_rank(), cluster.local_rank()) == divmod(rank, 2)
+        assert (cluster.num_nodes, cluster.devices) == (len(nodes), 2)
+        assert cluster.main_address == os.environ["MASTER_ADDR"] == nodes[0]
+        ports |= {cluster.main_port, int(os.environ["MASTER_PORT"])}
+    assert len(ports) == 1
+
+
+def test_lightning_under_jsrun(enter):
+    enter(**CASES["lsf-jsrun-task"])
+    cluster = RosterEnvironment()
+    assert (cluster.global_rank(), cluster.world_size(), cluster.local_rank()) == (8, 12, 2)
+    assert (cluster.node_rank(), cluster.main_address, cluster.main_port) == (1, "k14n07", 10303)
+
+
+def test_lightning_on_some_of_the_nodes(enter):
+    enter(SLURM | {"SLURM_JOB_NODELIST": "n[1-3]", "SLURM_TASKS_PER_NODE": "1(x3)"}
+          | mpi_rank(1, 2, 0, 1), "n3")
+    cluster = RosterEnvironment()
+    assert (cluster.num_nodes, cluster.node_rank()) == (2, 1)
+    with pytest.raises(ValueError, match="num_nodes=3"):
+        cluster.validate_settings(num_devices=1, num_nodes=3)
+
+
+def test_lightning_asks_for_what_the_launcher_does_not_tell(enter):
+    enter(**CASES["cobalt-aprun-task"])
+    with pytest.raises(roster.RosterError, match="WORLD_SIZE"):
+        RosterEnvironment().world_size()
+    os.environ["WORLD_SIZE"] = "256"
+    assert RosterEnvironment().world_size() == 256
+
+
+def test_lightning_in_a_batch_script_says_how_to_launch(enter):
+    enter(**CASES["slurm-uneven-batch"])
+    assert not RosterEnvironment.detect()
+    with pytest.raises(roster.RosterError, match="srun, mpirun"):
+        RosterEnvironment().global_rank()
+
+
+def test_misplaced_rank_zero_is_refused(enter):
+    enter(SLURM | mpi_rank(0, 4, 0, 2), "n2")
+    for attempt in (RosterEnvironment, roster.Job().export):
+        with pytest.raises(roster.RosterError, match="rank 0 runs on n2"):
+            attempt()

@@ -1,0 +1,81 @@
+"""The recipes for torchrun, env:// and Lightning, under real Slurm and LSF on pretend hosts.
+
+ROSTER_TEST_TORCH names the prefix of a Python that has torch and pytorch_lightning.
+"""
+import json
+import os
+import shutil
+
+import pytest
+
+import clusters
+import support
+from clusters import recipe
+
+TORCH = os.environ.get("ROSTER_TEST_TORCH")
+TIMEOUT = 300
+pytestmark = pytest.mark.skipif(
+    not TORCH, reason="ROSTER_TEST_TORCH does not name the prefix of an installed PyTorch")
+
+
+def results(folder):
+    return [json.loads(path.read_text()) for path in sorted(folder.glob("result*"))]
+
+
+@pytest.fixture
+def env(tmp_path):
+    shutil.copy(clusters.LIVE / "torch_sum.py", tmp_path / "train.py")
+    shutil.copy(clusters.LIVE / "torch_fit.py", tmp_path / "fit.py")
+    return {"PATH": clusters.search_path(f"{TORCH}/bin"), "OMP_NUM_THREADS": 1,
+            "GLOO_SOCKET_IFNAME": "lo", "SLURM_KILL_BAD_EXIT": 1, "PYTHONDONTWRITEBYTECODE": 1,
+            "PYTHONPATH": support.SOURCE / "contrib/python",
+            "ROSTER_LIBRARY": support.LIBRARIES / "libroster.so.1"}
+
+
+@pytest.fixture(params=["slurm", "lsf"])
+def launch(request, env, tmp_path):
+    """Runs a recipe with `slots` on n01 and n02, and returns each rank's result."""
+    def under_slurm(heading, index, slots):
+        with clusters.start_slurm(**env) as slurm:
+            spread = f"--ntasks-per-node={slots[0]}" if slots[0] == slots[1] else f"-n{sum(slots)}"
+            slurm.sbatch(f"-N2 -w n[01-02] {spread}", recipe(heading, index), tmp_path, TIMEOUT)
+
+    def under_lsf(heading, index, slots):
+        support.need_programs("mpirun.openmpi")
+        job = {"LSB_JOBID": 4321, "LSB_MCPU_HOSTS": f"n01 {slots[0]} n02 {slots[1]}"}
+        script = 'mpirun() { mpirun.openmpi "$@"; }\n' + recipe(heading, index + 1)
+        clusters.on_pretend_hosts(["n01", "n02"], script, tmp_path, env | job, TIMEOUT)
+
+    def run(heading, slots, index=0):
+        (under_slurm if request.param == "slurm" else under_lsf)(heading, index, slots)
+        return results(tmp_path)
+
+    return run
+
+
+def test_torchrun(launch):
+    assert launch("torchrun", (2, 2)) == [{"host": host, "sum": 10}
+                                          for host in ("n01", "n01", "n02", "n02")]
+
+
+def test_torchrun_with_no_flags_on_some_of_the_nodes(env, tmp_path):
+    with clusters.start_slurm(**env) as slurm:
+        slurm.sbatch("-N3 --ntasks-per-node=1 -w n[01-03]",
+                     "srun -N2 -n2 -w n[02-03] roster exec -- torchrun train.py", tmp_path, TIMEOUT)
+    assert results(tmp_path) == [{"host": "n02", "sum": 3}, {"host": "n03", "sum": 3}]
+
+
+def test_env_rendezvous_on_uneven_nodes(launch):
+    assert launch("env://", (2, 1)) == [{"host": host, "sum": 6} for host in ("n01", "n01", "n02")]
+
+
+@pytest.mark.skipif(support.SANITIZED, reason="Python cannot load a sanitized library")
+def test_lightning_fit(launch, tmp_path):
+    (tmp_path / "trainer.py").write_text(recipe("Lightning"))
+    ranks = launch("Lightning", (2, 2), index=1)
+    assert [(rank["host"], rank["node_rank"]) for rank in ranks] == [
+        ("n01", 0), ("n01", 0), ("n02", 1), ("n02", 1)]
+    assert {rank["environment"] for rank in ranks} == {"RosterEnvironment"}
+    # Each rank saw other samples, so only shared gradients can give them one weight.
+    assert sorted(sample for rank in ranks for sample in rank["samples"]) == list(range(8))
+    assert len({rank["weight"] for rank in ranks}) == 1 and ranks[0]["weight"] > 0
