@@ -1,4 +1,5 @@
-"""The recipes for Hydra, GNU parallel, pdsh, ssh and R, in a PBS job on pretend hosts."""
+"""The recipes for Hydra, GNU parallel, pdsh, ssh, Julia and R, in a PBS job on pretend hosts."""
+import functools
 import os
 import shutil
 from collections import Counter
@@ -22,7 +23,7 @@ def job(tmp_path):
     shutil.copy(support.SOURCE / "contrib/r/roster.R", tmp_path)
     env = {"PBS_JOBID": "41.head", "PBS_NODEFILE": tmp_path / "nodefile", "PBS_NP": len(WORKERS),
            "PBS_VERSION": "TORQUE-6.1.3", "PBS_ENVIRONMENT": "PBS_BATCH"}
-    return lambda script: clusters.on_pretend_hosts(list(SLOTS), script, tmp_path, env)
+    return functools.partial(clusters.on_pretend_hosts, list(SLOTS), folder=tmp_path, env=env)
 
 
 def test_hydra(job, tmp_path):
@@ -58,6 +59,13 @@ def test_capture_reaches_hosts_that_have_no_variables(job, tmp_path, program, in
                     "MASTER_PORT": port}
         for name, value in expected.items():
             assert login.environment[name] == str(value)
+
+
+def test_julia(job, tmp_path):
+    support.need_programs("julia")
+    (tmp_path / "simulate.jl").write_text(
+        "foreach(worker -> println(remotecall_fetch(gethostname, worker)), workers())\n")
+    assert Counter(job(recipe("Julia"), timeout=300).split()) == SLOTS
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The recipes for torchrun, env:// and Lightning, under real Slurm and LSF on pretend hosts.
+"""The recipes for PyTorch and its launchers, under real Slurm and LSF on pretend hosts.
 
 ROSTER_TEST_TORCH names the prefix of a Python that has torch and pytorch_lightning.
 """
@@ -63,6 +63,28 @@ def test_torchrun_with_no_flags_on_some_of_the_nodes(env, tmp_path):
         slurm.sbatch("-N3 --ntasks-per-node=1 -w n[01-03]",
                      "srun -N2 -n2 -w n[02-03] roster exec -- torchrun train.py", tmp_path, TIMEOUT)
     assert results(tmp_path) == [{"host": "n02", "sum": 3}, {"host": "n03", "sum": 3}]
+
+
+def test_accelerate(env, tmp_path):
+    if not os.path.exists(f"{TORCH}/bin/accelerate"):
+        pytest.skip("accelerate is not installed in ROSTER_TEST_TORCH")
+    with clusters.start_slurm(**env) as slurm:
+        slurm.sbatch("-N2 --ntasks-per-node=1 -w n[01-02]", recipe("Accelerate"), tmp_path, TIMEOUT)
+    assert results(tmp_path) == [{"host": "n01", "sum": 3}, {"host": "n02", "sum": 3}]
+
+
+@pytest.mark.parametrize("package", ["lightning", "pytorch_lightning"])
+@pytest.mark.skipif(support.SANITIZED, reason="Python cannot load a sanitized library")
+def test_either_lightning_takes_the_plugin(env, tmp_path, package):
+    python = f"{TORCH}/bin/python"
+    probe = f"import importlib.util as util; exit(not util.find_spec('{package}'))"
+    if support.run([python, "-c", probe]).returncode != 0:
+        pytest.skip(f"{package} is not installed in ROSTER_TEST_TORCH")
+    code = (f"from {package} import Trainer\n{recipe('Lightning')}"
+            "print(trainer.strategy.cluster_environment is cluster, trainer.world_size)")
+    task = {"PMI_RANK": 1, "PMI_SIZE": 2, "MPI_LOCALRANKID": 1, "MPI_LOCALNRANKS": 2}
+    answer = support.succeed([python, "-c", code], env=env | task, cwd=tmp_path, timeout=TIMEOUT)
+    assert answer.split() == ["True", "2"]
 
 
 def test_env_rendezvous_on_uneven_nodes(launch):
