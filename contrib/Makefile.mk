@@ -1,2 +1,15 @@
 include %D%/openmpi/Makefile.mk
 include %D%/python/Makefile.mk
+
+# The completion keeps the command's name, which is how bash finds it.
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = %D%/completions/roster
+
+siteconfdir = $(sysconfdir)/roster
+dist_siteconf_DATA = %D%/examples/params.yaml.example
+
+exampledir = $(docdir)/examples
+dist_example_DATA = %D%/examples/summit-lsf.yaml %D%/examples/large-slurm.yaml \
+  %D%/examples/pbs.yaml %D%/examples/nodes.c %D%/examples/plugin.c
+
+EXTRA_DIST += %D%/quickstart.sh %D%/install-packages.sh %D%/packaging

@@ -12,7 +12,7 @@ build_packages=(g++ make autoconf automake libtool pkg-config libhwloc-dev libya
   libcli11-dev libfmt-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev librapidcheck-dev python3-pytest libslurm-dev slurmctld slurmd
   slurm-client iproute2 libpmix-dev libopenmpi-dev openmpi-bin mpich parallel pdsh r-base-core
-  r-cran-parallelly valgrind)
+  r-cran-parallelly libmpich-dev bsdutils valgrind)
 
 # configure runs again when the packages or the flags have changed, as it may then find more.
 configure_and_make() {

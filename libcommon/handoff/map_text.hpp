@@ -11,7 +11,7 @@ namespace roster {
 inline constexpr const char* map_formats = "table,json,seq,rankfile";
 
 // Writes every rank in one of those formats, or only those on one node. Any Error comes before the
-// first byte. A rankfile counts cores, not CPUs, so `cpus` is called for one that binds.
+// first byte. A rankfile counts cores, not CPUs, so `cpus` is called for that format alone.
 void write_map(Writer& out, const Map& map, std::string_view format, Position only,
                const std::function<const Cpus&()>& cpus);
 

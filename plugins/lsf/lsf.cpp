@@ -42,13 +42,16 @@ void read_entries(const Host& host, const Setting& list, const EntryVisitor& vis
   }
 }
 
-// LSF does not mark a launch node; only sites that run CSM or JSM have one.
-bool first_host_only_launches(const Host& host) {
-  const Setting choice = host.parameter("ras_lsf_launch_node");
-  if (choice && choice.text() != "auto") return choice.text() == "first";
+bool has_csm_or_jsm(const Host& host) {
   return static_cast<bool>(
       host.any_variable({"CSM_ALLOCATION_ID", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE",
                          "JSM_NAMESPACE_LOCAL_RANK", "JSM_NAMESPACE_LOCAL_SIZE"}));
+}
+
+// LSF does not mark a launch node; only sites that run CSM or JSM have one.
+bool first_host_only_launches(const Host& host) {
+  const Setting choice = host.parameter("ras_lsf_launch_node");
+  return choice && choice.text() != "auto" ? choice.text() == "first" : has_csm_or_jsm(host);
 }
 
 void add_nodes(const Host& host, const Setting& list) {
@@ -125,6 +128,10 @@ Outcome read_allocation(const Host& host) {
     host.add_node(host.hostname(), *slots);
     host.warn("LSF gave no host list; assuming that all ", *slots,
               " slots of LSB_DJOB_NUMPROC are on this host");
+  } else if (id && has_csm_or_jsm(host)) {
+    fail(
+        "the job has no host list: none of LSB_MCPU_HOSTS, LSB_HOSTS, LSB_DJOB_HOSTFILE and "
+        "LSB_DJOB_RANKFILE is set");
   } else {
     return host.no_job(id, "LSB_MCPU_HOSTS");
   }

@@ -110,7 +110,7 @@ def scontrol_rows() -> None:
 def node_file_rows(title: str, name: str, interleaved: bool) -> None:
     path = Path(FOLDER, "nodefile")
     commands = {"hosts": [ROSTER, "hosts"], "encode": [ROSTER, "encode", "--hostfile", str(path)]}
-    jobs = {"hosts": {"PBS_NODEFILE": str(path)}, "encode": {}}
+    jobs: dict[str, dict[str, str]] = {"hosts": {"PBS_NODEFILE": str(path)}, "encode": {}}
     plain = name == "dense" and not interleaved
     times: dict[str, list[float]] = {work: [] for work in commands}
     peaks: dict[str, list[float]] = {work: [] for work in commands}

@@ -86,6 +86,10 @@ def test_missing_file_is_never_the_local_machine(variable):
     assert variable in refusal("hosts", env={variable: "/nowhere"})
 
 
+def test_jsrun_task_with_no_host_list_is_broken():
+    assert "LSB_DJOB_RANKFILE" in refusal(env={"LSB_JOBID": "1", "JSM_NAMESPACE_RANK": "0"})
+
+
 def test_this_host_is_found_by_address(tmp_path):
     (tmp_path / "f").write_text("192.0.2.1\n127.0.0.1\n")
     assert model(env={"PJM_O_NODEINF": tmp_path / "f"})["node_rank"] == 1

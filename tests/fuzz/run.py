@@ -10,13 +10,15 @@ FROZEN = TESTS / "compat/version1"
 
 
 def scheduler_seeds() -> list[bytes]:
-    seeds = [b"ras_flux_resources=@\f" + json.dumps({"version": 1, "execution": {
-        "nodelist": ["n[1-2]"], "R_lite": [{"rank": "0-1", "children": {"core": "0-3"}}]}}).encode()]
+    execution = {"nodelist": ["n[1-2]"], "R_lite": [{"rank": "0-1", "children": {"core": "0-3"}}]}
+    resources = json.dumps({"version": 1, "execution": execution})
+    seeds = [f"ras_flux_resources=@\f{resources}".encode()]
     for path in sorted(TESTS.glob("cases/*.json")):
         for case in json.loads(path.read_text()):
             settings = "".join(f"{name}={'@' if '@DIR@' in value else value}\n"
                                for name, value in case["env"].items())
-            seeds += [f"{settings}\f{text}".encode() for text in case.get("files", {"": ""}).values()]
+            files = case.get("files", {"": ""})
+            seeds += [f"{settings}\f{text}".encode() for text in files.values()]
     return seeds
 
 
