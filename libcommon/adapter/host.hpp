@@ -53,7 +53,7 @@ using LineVisitor = std::function<void(const Line&)>;
 
 // The names of a launcher's variables; null where it has none.
 struct TaskVariables {
-  const char* rank;
+  const char* rank = nullptr;
   const char* size = nullptr;
   const char* local_rank = nullptr;
   const char* local_size = nullptr;

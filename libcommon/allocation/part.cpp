@@ -49,9 +49,9 @@ std::vector<std::int64_t> parts_on_each_node(const NodeTable& nodes, std::int64_
       most = middle + 1;
     }
   }
-  std::vector<std::int64_t> pieces;
+  std::vector<std::int64_t> pieces(nodes.size());
   for (std::size_t node = 0; node < nodes.size(); ++node) {
-    pieces.push_back(pieces_of(nodes.slots(node), most));
+    pieces[node] = pieces_of(nodes.slots(node), most);
   }
   // The parts left over go, one at a time, to nodes that still have a largest part.
   for (std::int64_t spare = parts - count_pieces(nodes, most); spare > 0;) {

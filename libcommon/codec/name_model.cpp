@@ -140,12 +140,13 @@ bool Tokens::read_alike(std::string_view name, int base) {
   std::size_t at = 0;
   auto number = numbers.begin();
   for (const char c : pattern) {
-    if (c != field_mark) {
-      if (at == name.size() || name[at++] != c) return false;
-    } else if (is_field(*number = number_at(name, at, base))) {
+    if (c == field_mark) {
+      *number = number_at(name, at, base);
+      if (!is_field(*number)) return false;
       at += number++->digits;
     } else {
-      return false;
+      if (at == name.size() || name[at] != c) return false;
+      ++at;
     }
   }
   return at == name.size();

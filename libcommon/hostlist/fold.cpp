@@ -46,7 +46,8 @@ char* write_range(char* out, const HostList& hosts, std::size_t& index, std::siz
   const std::size_t end = std::min(hosts.size(), first + most_in_range);
   std::string_view last = hosts[first];
   out = copy_short(out, last.substr(prefix));
-  while (++index < end && is_successor(last, hosts[index], prefix)) last = hosts[index];
+  for (++index; index < end && is_successor(last, hosts[index], prefix); ++index)
+    last = hosts[index];
   if (index == first + 1) return out;
   *out++ = '-';
   return copy_short(out, last.substr(prefix));

@@ -44,9 +44,9 @@ Job::Job(const JobOptions& options, Purpose purpose)
 }
 
 void Job::gather_parameters(const JobOptions& options) {
-  for (auto flag = options.flags.rbegin(); flag != options.flags.rend(); ++flag) {
-    parameters_.offer(flag->first, {flag->second, "--mca", true});
-  }
+  std::for_each(options.flags.rbegin(), options.flags.rend(), [&](const auto& flag) {
+    parameters_.offer(flag.first, {flag.second, "--mca", true});
+  });
   const bool trusted = !is_privileged();
   if (!options.replay || options.here) {
     if (trusted) {

@@ -5,9 +5,9 @@ namespace roster::plugin {
 namespace {
 
 struct Launcher {
-  const char* name;
-  int priority;
-  const char* mark;  // must be set as well, where others use the same names
+  const char* name = nullptr;
+  int priority = 0;
+  const char* mark = nullptr;  // must be set as well, where others use the same names
   TaskVariables variables;
   // It writes the very names that `roster env` exports, and says where rank 0 is.
   bool sets_rendezvous = false;
