@@ -64,4 +64,6 @@ static const roster_parameter* const parameters[] = {&slots, NULL};
 static const roster_plugin plugin = {
     ROSTER_PLUGIN_ABI_MAJOR, sizeof plugin, "tiny", "1.0", parameters, readers};
 
+ROSTER_WAKES_ON("TINY_HOSTS TINY_RANK");
+
 const roster_plugin* roster_plugin_query(void) { return &plugin; }

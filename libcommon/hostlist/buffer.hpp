@@ -30,7 +30,7 @@ class Buffer {
 
   // Returns where the next `count` values may be written; end_at() then keeps them.
   Value* room_for(std::size_t count) {
-    if (capacity_ - size_ < count) grow(std::max(size_ + count, 2 * capacity_));
+    if (capacity_ - size_ < count) grow(size_ + count);
     return data_ + size_;
   }
   void end_at(const Value* end) { size_ = end - data_; }
@@ -42,7 +42,11 @@ class Buffer {
   void clear() { size_ = 0; }
 
  private:
-  [[gnu::noinline]] void grow(std::size_t capacity) {
+  // A small block is copied when it grows, so it takes long strides; unused room costs nothing.
+  [[gnu::noinline]] void grow(std::size_t least) {
+    constexpr std::size_t small_bytes = std::size_t{128} << 10;
+    const std::size_t capacity =
+        std::max(least, capacity_ * (capacity_ * sizeof(Value) < small_bytes ? 16 : 2));
     void* moved = std::realloc(data_, capacity * sizeof(Value));
     if (moved == nullptr) throw std::bad_alloc();
     data_ = static_cast<Value*>(moved);

@@ -47,15 +47,10 @@ struct Number {
 
 // Reads a number of 1 to 7 digits from 8 bytes at once, in an ordinary register.
 [[gnu::always_inline]] inline std::optional<Number> read_short_number(const char* at) {
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  std::uint64_t bytes = 0;
-  std::memcpy(&bytes, at, sizeof bytes);
-  if constexpr (std::endian::native == std::endian::big) bytes = __builtin_bswap64(bytes);
-  bytes ^= '0' * each_byte;
-  const std::uint64_t above_nine = ((bytes + 0x76 * each_byte) | bytes) & 0x80 * each_byte;
-  const int length = std::countr_zero(above_nine) / 8;
+  std::uint64_t bytes = load_eight(at);
+  const int length = std::countr_zero(non_digits(bytes)) / 8;
   if (length == 0 || length == 8) return std::nullopt;
-  bytes <<= 64 - 8 * length;
+  bytes = (bytes ^ '0' * each_byte) << (64 - 8 * length);
   const std::size_t significant = 8 - std::countr_zero(bytes) / 8;
   // Neighbouring digits join into pairs, the pairs into fours, and those into the number.
   bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;

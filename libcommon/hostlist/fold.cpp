@@ -10,18 +10,23 @@ constexpr std::size_t most_in_bracket = 65535;
 // Slurm reads numbers into 64 bits.
 constexpr std::size_t most_digits = 18;
 
-std::size_t prefix_length(std::string_view name) {
+// Where the number at the end of a name starts; at its end if there is none.
+[[gnu::always_inline]] inline std::size_t prefix_length(std::string_view name) {
+  const std::uint64_t others =
+      name.size() >= 8 ? non_digits(load_eight(name.data() + name.size() - 8)) : 0;
+  if (others != 0) return name.size() - std::countl_zero(others) / 8;
   std::size_t length = name.size();
   while (length > 0 && is_digit(name[length - 1])) --length;
   return name.size() - length > most_digits ? name.size() : length;
 }
 
-// Whether `name` is `prefix` and then a number.
-bool is_numbered(std::string_view name, std::string_view prefix) {
-  if (name.size() <= prefix.size() || name.size() - prefix.size() > most_digits) return false;
-  bool digits = true;
-  for (std::size_t i = prefix.size(); i < name.size(); ++i) digits &= is_digit(name[i]);
-  return digits && equal_short({name.data(), prefix.size()}, prefix);
+// Whether there is a name at `index`, and it is `prefix` and then a number.
+[[gnu::always_inline]] inline bool is_numbered(const HostList& hosts, std::size_t index,
+                                               std::string_view prefix) {
+  if (index >= hosts.size()) return false;
+  const std::string_view name = hosts[index];
+  return name.size() > prefix.size() && prefix_length(name) == prefix.size() &&
+         equal_short({name.data(), prefix.size()}, prefix);
 }
 
 // Whether `next` is `last` with the number after its prefix counted up by one. Working on the
@@ -56,11 +61,8 @@ char* write_range(char* out, const HostList& hosts, std::size_t& index, std::siz
 char* write_item(char* out, const HostList& hosts, std::size_t& index) {
   const std::string_view name = hosts[index];
   const std::string_view prefix = name.substr(0, prefix_length(name));
-  const auto shares = [&](std::size_t at) {
-    return at < hosts.size() && is_numbered(hosts[at], prefix);
-  };
   const bool numbered = prefix.size() < name.size();
-  if (!numbered || !shares(index + 1)) {
+  if (!numbered || !is_numbered(hosts, index + 1, prefix)) {
     ++index;
     return copy_short(out, name);
   }
@@ -69,7 +71,7 @@ char* write_item(char* out, const HostList& hosts, std::size_t& index) {
   do {
     *out++ = ranges == 0 ? '[' : ',';
     out = write_range(out, hosts, index, prefix.size());
-  } while (++ranges < most_in_bracket && shares(index));
+  } while (++ranges < most_in_bracket && is_numbered(hosts, index, prefix));
   *out++ = ']';
   return out;
 }

@@ -78,7 +78,7 @@ class HostList {
   }
 
   // For a name that is known to be good, and is not one of this list's own.
-  void push_checked(std::string_view name) {
+  [[gnu::always_inline]] void push_checked(std::string_view name) {
     Appender one(*this, 1, name.size());
     one.end_name(copy_short(one.begin_name(), name));
   }

@@ -14,7 +14,7 @@ std::uint32_t hash_of(std::string_view name) {
 }
 
 // Shorter names first, so that n9 comes before n10.
-bool precedes(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool precedes(std::string_view a, std::string_view b) {
   if (a.size() != b.size()) return a.size() < b.size();
   const std::size_t last = a.size() - 1;
   return equal_short({a.data(), last}, {b.data(), last}) ? a[last] < b[last] : a < b;

@@ -26,8 +26,16 @@ constexpr bool is_name_character(char c) { return name_characters[static_cast<un
 // Refuses a name that would not be safe in a shell, an ssh command or a host file.
 inline void check_name(std::string_view name) {
   bool allowed = !name.empty() && name.size() <= max_name_bytes && name.front() != '-';
-#pragma GCC unroll 4
-  for (const char c : name) allowed &= is_name_character(c);
+  if (name.size() >= 8 && name.size() <= 16) {
+    // The usual lengths: both ends at once, with no branch that depends on the length.
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) {
+      allowed &= is_name_character(name[i]);
+      allowed &= is_name_character(name[name.size() - 8 + i]);
+    }
+  } else {
+    for (const char c : name) allowed &= is_name_character(c);
+  }
   if (!allowed) refuse_name(name);
 }
 

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <memory>
 
@@ -60,6 +62,29 @@ std::vector<std::string> shared_objects(const std::string& folder) {
   return files;
 }
 
+// Linkers put notes first, so one small read finds it; a note that it misses only costs a dlopen.
+std::string read_wake_note(const std::string& path) {
+  constexpr std::string_view owner(ROSTER_WAKE_NOTE, sizeof ROSTER_WAKE_NOTE);
+  std::array<char, 2048> bytes{};
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return {};
+  const ssize_t got = read(descriptor, bytes.data(), bytes.size());
+  close(descriptor);
+  const std::string_view start(bytes.data(), std::max<ssize_t>(got, 0));
+  const std::size_t note = start.find(owner);
+  if (note == std::string_view::npos) return {};
+  const std::string_view text = start.substr(note + owner.size());
+  const std::size_t end = text.find('\0');
+  return std::string(text.substr(0, end == std::string_view::npos ? 0 : end));
+}
+
+bool stays_asleep(std::string_view wakes_on, const IsSet& is_set) {
+  const auto variables = split(wakes_on, " ");
+  return !variables.empty() &&
+         std::none_of(variables.begin(), variables.end(),
+                      [&](std::string_view name) { return is_set(std::string(name)); });
+}
+
 }  // namespace
 
 std::vector<const roster_reader*> Plugin::readers() const { return listed(table->readers); }
@@ -87,29 +112,34 @@ Loader::Loader(std::string_view search_path) {
   for (const std::string_view folder : split(search_path, ":")) folders_.emplace_back(folder);
 }
 
-void Loader::load(const std::string& folder, const std::string& file) {
-  if (std::find(loaded_files_.begin(), loaded_files_.end(), file) != loaded_files_.end()) return;
-  Plugin plugin = open_plugin(cat(folder, '/', file));
-  loaded_files_.push_back(file);
+Loader::File& Loader::remember(const std::string& folder, const std::string& name) {
+  for (File& file : files_) {
+    if (file.name == name) return file;
+  }
+  return files_.emplace_back(File{name, cat(folder, '/', name)});
+}
+
+void Loader::load(File& file) {
+  Plugin plugin = open_plugin(file.path);
   const bool known = std::any_of(plugins_.begin(), plugins_.end(), [&](const Plugin& other) {
     return std::string_view(other.table->name) == plugin.table->name;
   });
   if (!known) plugins_.push_back(std::move(plugin));
+  file.tried = true;
 }
 
 bool Loader::load_named(std::string_view name) {
   if (name.find('/') != std::string_view::npos) return false;
   const std::string file = cat("roster_", name, ".so");
-  const auto folder =
-      std::find_if(folders_.begin(), folders_.end(), [&](const std::string& candidate) {
-        return access(cat(candidate, '/', file).c_str(), F_OK) == 0;
-      });
-  if (folder != folders_.end()) load(*folder, file);
-  return folder != folders_.end();
+  for (const std::string& folder : folders_) {
+    if (access(cat(folder, '/', file).c_str(), F_OK) != 0) continue;
+    load(remember(folder, file));
+    return true;
+  }
+  return false;
 }
 
-void Loader::load_all(Warnings& warnings) {
-  if (std::exchange(scanned_, true)) return;
+void Loader::load_all(Warnings& warnings, const IsSet& is_set) {
   const auto or_warn = [&](const auto& attempt) {
     try {
       attempt();
@@ -117,10 +147,19 @@ void Loader::load_all(Warnings& warnings) {
       warnings.push_back(cat(error.what(), "; skipped"));
     }
   };
-  for (const std::string& folder : folders_) {
-    or_warn([&] {
-      for (const std::string& file : shared_objects(folder)) or_warn([&] { load(folder, file); });
-    });
+  if (!std::exchange(scanned_, true)) {
+    for (const std::string& folder : folders_) {
+      or_warn([&] {
+        for (const std::string& name : shared_objects(folder)) remember(folder, name);
+      });
+    }
+  }
+  for (File& file : files_) {
+    if (file.tried) continue;
+    if (is_set && !file.wakes_on) file.wakes_on = read_wake_note(file.path);
+    if (is_set && stays_asleep(*file.wakes_on, is_set)) continue;
+    file.tried = true;
+    or_warn([&] { load(file); });
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <roster/plugin.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Plugin {
 // Refuses a file that is no plugin of this ABI.
 Plugin open_plugin(const std::string& path);
 
+using IsSet = std::function<bool(const std::string& variable)>;
+
 class Loader {
  public:
   // Where two folders hold the same plugin, the first wins.
@@ -28,17 +31,26 @@ class Loader {
 
   // Opens roster_NAME.so alone. False if no folder has it; an Error if it cannot be loaded.
   bool load_named(std::string_view name);
-  // A file that cannot be loaded is skipped with a warning.
-  void load_all(Warnings& warnings);
+  // A file that cannot be loaded is skipped with a warning. Given `is_set`, so is, silently, one
+  // whose note says that it wakes only on variables that are not.
+  void load_all(Warnings& warnings, const IsSet& is_set = nullptr);
 
   const std::vector<Plugin>& plugins() const { return plugins_; }
 
  private:
-  void load(const std::string& folder, const std::string& file);
+  struct File {
+    std::string name;
+    std::string path;
+    bool tried = false;
+    std::optional<std::string> wakes_on;  // once looked for; empty if there is no note
+  };
+
+  File& remember(const std::string& folder, const std::string& name);
+  void load(File& file);
 
   std::vector<std::string> folders_;
+  std::vector<File> files_;
   std::vector<Plugin> plugins_;
-  std::vector<std::string> loaded_files_;
   bool scanned_ = false;
 };
 

@@ -54,7 +54,7 @@ struct Selector::Candidate {
 Selector::Selector(Parameters& parameters, Warnings& warnings)
     : parameters_(parameters), warnings_(warnings), loader_(parameters.text(plugin_path_key)) {
   if (parameters.undeclared().empty()) return;
-  load_for("ras");
+  if (parameters.text("ras") != nullptr) load_for("ras", nullptr);
   if (!parameters.undeclared().empty()) all_plugins();
   parameters.report_undeclared(warnings);
 }
@@ -85,7 +85,7 @@ void Selector::declare_new_plugins() {
   }
 }
 
-Selector::Filter Selector::load_for(const char* role) {
+Selector::Filter Selector::load_for(const char* role, World* world) {
   Filter filter;
   if (const char* value = parameters_.text(role)) {
     std::string_view list = value;
@@ -100,14 +100,19 @@ Selector::Filter Selector::load_for(const char* role) {
   for (const std::string& name : filter.names) {
     if (!filter.excludes) all_found &= loader_.load_named(name);
   }
+  if (world != nullptr && filter.names.empty() && !parameters_.is_on("verbose")) {
+    loader_.load_all(warnings_,
+                     [&](const std::string& name) { return world->raw_variable(name) != nullptr; });
+    all_found = !loader_.plugins().empty();
+  }
   if (!all_found) loader_.load_all(warnings_);
   declare_new_plugins();
   return filter;
 }
 
 // The readers that may answer, the highest priority last.
-std::vector<Selector::Candidate> Selector::candidates(int role) {
-  const Filter filter = load_for(role_key(role));
+std::vector<Selector::Candidate> Selector::candidates(int role, World& world) {
+  const Filter filter = load_for(role_key(role), &world);
   const auto lists = [&](const char* name) {
     return std::find(filter.names.begin(), filter.names.end(), name) != filter.names.end();
   };
@@ -193,7 +198,7 @@ std::optional<Reading> Selector::ask_loser(const Candidate& loser,
 }
 
 Reading Selector::read_allocation(const Surroundings& surroundings) {
-  std::vector<Candidate> waiting = candidates(ROSTER_ROLE_ALLOCATION);
+  std::vector<Candidate> waiting = candidates(ROSTER_ROLE_ALLOCATION, surroundings.world);
   if (loader_.plugins().empty()) {
     fail("found no plugin in ", printable(parameters_.text(plugin_path_key)),
          "; set the parameter ", plugin_path_key, " to the folder that holds roster_*.so");
@@ -226,7 +231,7 @@ Reading Selector::read_allocation(const Surroundings& surroundings) {
 }
 
 Task Selector::read_task(const Surroundings& surroundings, bool ask_all) {
-  std::vector<Candidate> waiting = candidates(ROSTER_ROLE_TASK);
+  std::vector<Candidate> waiting = candidates(ROSTER_ROLE_TASK, surroundings.world);
   std::optional<Reading> won = first_answer(waiting, surroundings);
   for (; ask_all && !waiting.empty(); waiting.pop_back()) ask_loser(waiting.back(), surroundings);
   if (!won || !won->task.rank) return {};

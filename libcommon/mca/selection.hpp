@@ -33,9 +33,10 @@ class Selector {
   struct Filter;
   struct Candidate;
 
-  Filter load_for(const char* role);
+  // Without a world, no plugin is left asleep.
+  Filter load_for(const char* role, World* world);
   void declare_new_plugins();
-  std::vector<Candidate> candidates(int role);
+  std::vector<Candidate> candidates(int role, World& world);
   void note(const Candidate& candidate, std::string outcome, std::string reason);
   std::optional<Reading> first_answer(std::vector<Candidate>& waiting,
                                       const Surroundings& surroundings);

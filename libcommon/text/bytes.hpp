@@ -1,6 +1,7 @@
 // Copying and comparing a few bytes at a time, where a call to libc would cost more than the work.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -23,6 +24,21 @@ bool equal_ends(const char* a, const char* b, std::size_t length) {
 }
 
 }  // namespace detail
+
+inline constexpr std::uint64_t each_byte = 0x0101010101010101;
+
+// Eight bytes in one register, the first lowest on any CPU.
+inline std::uint64_t load_eight(const char* at) {
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, at, sizeof bytes);
+  return std::endian::native == std::endian::big ? __builtin_bswap64(bytes) : bytes;
+}
+
+// The top bit of each byte that is no digit. After a byte that is not ASCII, more may be set.
+inline std::uint64_t non_digits(std::uint64_t bytes) {
+  bytes ^= '0' * each_byte;
+  return ((bytes + 0x76 * each_byte) | bytes) & 0x80 * each_byte;
+}
 
 // Returns the end of the copy.
 [[gnu::always_inline]] inline char* copy_short(char* to, std::string_view text) {

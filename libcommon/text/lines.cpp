@@ -16,14 +16,12 @@ constexpr std::size_t piece_bytes = std::size_t{128} << 10;
 
 // Printable ASCII with no comment, as nearly every line is. Looks at eight bytes at a time.
 bool is_ordinary(std::string_view line) {
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
   if (line.size() < 8) {
     return std::all_of(line.begin(), line.end(), [](char c) { return c > '#' && c <= '~'; });
   }
   std::uint64_t suspects = 0;
   for (std::size_t at = 0; at < line.size(); at += 8) {
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, line.data() + std::min(at, line.size() - 8), sizeof bytes);
+    const std::uint64_t bytes = load_eight(line.data() + std::min(at, line.size() - 8));
     // A byte's top bit ends up set if it is not ASCII, is below a blank, or is #.
     suspects |= bytes | (bytes - ' ' * each_byte) | ((bytes ^ '#' * each_byte) - each_byte);
   }

@@ -46,4 +46,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "co
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("COBALT_JOBID COBALT_NODEFILE COBALT_PARTNAME");
 ROSTER_PLUGIN("cobalt", roster::plugin::readers)

@@ -106,4 +106,5 @@ constexpr std::array parameters{parameter(ROSTER_PARAMETER_TEXT, "ras_flux_resou
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("FLUX_JOB_ID FLUX_URI");
 ROSTER_PLUGIN("flux", roster::plugin::readers, roster::plugin::parameters)

@@ -32,4 +32,5 @@ constexpr std::array parameters{parameter(ROSTER_PARAMETER_TEXT, "ras_hostfile_p
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("ROSTER_MCA_ras_hostfile_path");
 ROSTER_PLUGIN("hostfile", roster::plugin::readers, roster::plugin::parameters)

@@ -103,4 +103,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "ht
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("_CONDOR_JOB_AD BATCH_SYSTEM");
 ROSTER_PLUGIN("htcondor", roster::plugin::readers)

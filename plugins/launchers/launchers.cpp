@@ -77,4 +77,7 @@ constexpr auto readers = [] {
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON(
+    "TORCHELASTIC_RUN_ID OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK MPI_LOCALRANKID PALS_RANKID "
+    "ALPS_APP_PE PMI_RANK PMIX_RANK");
 ROSTER_PLUGIN("launchers", roster::plugin::readers)

@@ -160,4 +160,6 @@ constexpr std::array parameters{
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON(
+    "LSB_JOBID LSB_MCPU_HOSTS LSB_HOSTS LSB_DJOB_HOSTFILE LSB_DJOB_RANKFILE JSM_NAMESPACE_RANK");
 ROSTER_PLUGIN("lsf", roster::plugin::readers, roster::plugin::parameters)

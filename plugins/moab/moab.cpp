@@ -61,4 +61,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "mo
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("MOAB_JOBID MOAB_NODELIST MOAB_TASKMAP");
 ROSTER_PLUGIN("moab", roster::plugin::readers)

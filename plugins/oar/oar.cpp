@@ -54,4 +54,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "oa
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("OAR_JOB_ID OAR_JOBID OAR_NODEFILE OAR_NODE_FILE OAR_FILE_NODES");
 ROSTER_PLUGIN("oar", roster::plugin::readers)

@@ -86,4 +86,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pb
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("PBS_JOBID PBS_NODEFILE PBS_TASKNUM");
 ROSTER_PLUGIN("pbs", roster::plugin::readers)

@@ -56,4 +56,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pj
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("PJM_JOBID PJM_O_NODEINF PJM_VNODE PJM_NODE");
 ROSTER_PLUGIN("pjm", roster::plugin::readers)

@@ -78,4 +78,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sg
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("PE_HOSTFILE SGE_JOB_SPOOL_DIR");
 ROSTER_PLUGIN("sge", roster::plugin::readers)

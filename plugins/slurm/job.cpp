@@ -108,29 +108,6 @@ bool is_terminal_shell(const Host& host, std::int64_t step_id) {
 
 }  // namespace
 
-Counts read_counts(const Setting& counts, std::size_t nodes) {
-  return counts.parse([&](std::string_view text) {
-    std::vector<std::pair<std::int64_t, std::int64_t>> runs;
-    std::size_t total = 0;
-    for (const std::string_view item : split(text, ",")) {
-      const auto [count, times] = cut(item, '(');
-      const bool repeated = count.size() < item.size();
-      if (repeated && !(times.starts_with('x') && times.ends_with(')'))) {
-        fail("expected N or N(xM), found ", excerpt(item));
-      }
-      runs.emplace_back(
-          parse_integer(count, 1),
-          repeated ? parse_integer(times.substr(1, times.size() - 2), 1, max_nodes) : 1);
-      total += runs.back().second;
-    }
-    if (total != nodes) fail(excerpt(text), " has ", total, " counts for ", nodes, " nodes");
-    Counts all;
-    all.reserve(total);
-    for (const auto& [count, times] : runs) all.insert(all.end(), times, count);
-    return all;
-  });
-}
-
 Job read_job(const Host& host) {
   Job job{host.any_variable({"SLURM_JOB_ID", "SLURM_JOBID"}), {}};
   if (read_components(host, job)) return job;

@@ -4,14 +4,10 @@
 #include <vector>
 
 #include "adapter/host.hpp"
+#include "counts.hpp"
 #include "hostlist/hostlist.hpp"
 
 namespace roster::plugin::slurm {
-
-using Counts = std::vector<std::uint32_t>;
-
-// Reads "3,1(x2)", which must hold one count for each of `nodes`.
-Counts read_counts(const Setting& counts, std::size_t nodes);
 
 // A plain job has one component; a heterogeneous one has several.
 struct Component {

@@ -1,6 +1,5 @@
 // Slurm: the nodes of a job or a step, and srun's ranks.
 #include <algorithm>
-#include <numeric>
 
 #include "adapter/table.hpp"
 #include "hostlist/expression.hpp"
@@ -56,46 +55,69 @@ Counts read_cpus(const Component& part) {
 Counts count_ranks(const Host& host, const HostList& names, const HostList& order) {
   const std::size_t ranks = host.variable("SLURM_NTASKS").number().value_or(max_ranks);
   const NameIndex index(names);
-  Counts counts(names.size());
+  std::vector<std::int64_t> found(names.size());
   for (std::size_t i = 0; i < std::min(order.size(), ranks); ++i) {
-    if (const Position at = index.find(names, order[i])) ++counts[*at];
+    if (const Position at = index.find(names, order[i])) ++found[*at];
   }
-  return std::count(counts.begin(), counts.end(), 0) == 0 ? counts : Counts();
+  Counts counts;
+  for (const std::int64_t count : found) {
+    if (count == 0) return {};
+    counts.add(count);
+  }
+  return counts;
 }
 
-Counts job_slots(const Host& host, const Component& part, Counts cpus, const HostList& order) {
+Counts job_slots(const Host& host, const Component& part, const Counts& cpus,
+                 const HostList& order) {
+  Counts slots;
   // The step that started an MPI launcher's daemons overwrote the task counts on some hosts.
   if (under_mpi_launcher(host) && !cpus.empty()) {
-    const auto per_task = static_cast<std::uint32_t>(part.cpus_per_task.number(1).value_or(1));
-    for (std::uint32_t& count : cpus) count = std::max(count / per_task, 1U);
-    return cpus;
+    const std::int64_t per_task = part.cpus_per_task.number(1).value_or(1);
+    for (std::size_t i = 0; i < cpus.size(); ++i)
+      slots.add(std::max<std::int64_t>(cpus[i] / per_task, 1));
+    return slots;
   }
   if (part.tasks) return read_counts(part.tasks, part.names.size());
   if (Counts ranks = count_ranks(host, part.names, order); !ranks.empty()) return ranks;
   host.warn(part.tasks.name(), " is not set; assuming one slot for each ",
             cpus.empty() ? "node" : "CPU");
-  return cpus.empty() ? Counts(part.names.size(), 1) : cpus;
+  slots.add(1, part.names.size());
+  return cpus.empty() ? slots : cpus;
+}
+
+// `cores` is summed, since components may share a node.
+void add_component(const Host& host, const Component& part, const Counts& slots, const Counts& cpus,
+                   std::vector<std::int64_t>& cores) {
+  const auto per_task = part.cpus_per_task.number(1);
+  cores.resize(cores.size() + part.names.size());
+  for (std::size_t i = 0; i < part.names.size(); ++i) {
+    const std::int64_t node = host.add_node(part.names[i], slots[i]);
+    if (!cpus.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, cores.at(node) += cpus[i]);
+    if (per_task) host.set_node(node, ROSTER_NODE_FACT_TASK_CORES, *per_task);
+  }
+}
+
+void add_plain_job(const Host& host, const Component& job, const Counts& slots,
+                   const Counts& cpus) {
+  for (std::size_t i = 0; i < job.names.size(); ++i) {
+    const std::int64_t node = host.add_node(job.names[i], slots[i]);
+    if (!cpus.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, cpus[i]);
+  }
+  host.set(ROSTER_FACT_TASK_CORES, job.cpus_per_task.number(1));
+  if (cpus.empty()) host.set(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE").number(1));
 }
 
 void add_job(const Host& host, const Job& job) {
   const HostList order = is_arbitrary(host) ? arbitrary_hosts(host) : HostList();
-  const bool plain = job.components.size() == 1;
-  Counts cores;  // summed, since components may share a node
+  std::vector<std::int64_t> cores;
   for (const Component& part : job.components) {
     host.check_count(part.node_count, std::ssize(part.names), "nodes in " + part.list.name());
     const Counts cpus = read_cpus(part);
     const Counts slots = job_slots(host, part, cpus, order);
-    const auto per_task = part.cpus_per_task.number(1);
-    cores.resize(cores.size() + part.names.size());
-    for (std::size_t i = 0; i < part.names.size(); ++i) {
-      const std::int64_t node = host.add_node(part.names[i], slots[i]);
-      if (!cpus.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, cores.at(node) += cpus[i]);
-      if (per_task && !plain) host.set_node(node, ROSTER_NODE_FACT_TASK_CORES, *per_task);
-    }
-    if (plain) host.set(ROSTER_FACT_TASK_CORES, per_task);
-    if (plain && cpus.empty()) {
-      host.set(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE").number(1));
-    }
+    if (slots.total() > max_ranks)
+      fail(part.tasks.name(), ": more slots than the limit of ", max_ranks);
+    job.components.size() == 1 ? add_plain_job(host, part, slots, cpus)
+                               : add_component(host, part, slots, cpus, cores);
   }
   add_turns(host, order);
 }
@@ -180,8 +202,7 @@ Outcome read_task(const Host& host) {
   const auto step = read_step(host, read_job(host));
   if (!step) return not_mine("the step variables are not this process's own");
   if (step->is_shell) return not_mine("this is the shell of srun --pty");
-  host.set(ROSTER_FACT_SIZE,
-           std::accumulate(step->tasks.begin(), step->tasks.end(), std::int64_t{}));
+  host.set(ROSTER_FACT_SIZE, step->tasks.total());
   host.set(ROSTER_FACT_LOCAL_SIZE, step->tasks_here);
   return host.read_task({"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"});
 }
@@ -192,4 +213,7 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sl
 }  // namespace
 }  // namespace roster::plugin::slurm
 
+ROSTER_WAKES_ON(
+    "SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NODELIST SLURM_NODELIST SLURM_HET_SIZE SLURM_PACK_SIZE "
+    "SLURM_PROCID");
 ROSTER_PLUGIN("slurm", roster::plugin::slurm::readers)

@@ -55,4 +55,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sp
 }  // namespace
 }  // namespace roster::plugin
 
+ROSTER_WAKES_ON("SPARK_EXECUTOR_DIRS SPARK_LOG_URL_STDOUT SPARK_SLAVES SPARK_WORKERS MASTER");
 ROSTER_PLUGIN("spark", roster::plugin::readers)

@@ -1,7 +1,7 @@
 /* A host that knows only plugin.h: it loads one plugin and drives it from a made-up environment.
  *
  *   mockhost PLUGIN table
- *   mockhost PLUGIN read [--fail-from N] [--longer] [--shorter] [NAME=VALUE]...
+ *   mockhost PLUGIN read [--fail-from N] [--longer] [--shorter] [--reads] [NAME=VALUE]...
  *
  * NAME=VALUE gives a variable or a parameter, and @PATH=TEXT a file. Every report of the plugin
  * is printed as one line. */
@@ -18,6 +18,7 @@ enum { most_nodes = 64, most_files = 8, piece_bytes = 5 };
 typedef struct {
   char** settings;
   const roster_plugin* plugin;
+  int tells_reads;
   long calls;
   long fail_from; /* this call and all later ones fail; 0 for none */
   char nodes[most_nodes][256];
@@ -39,6 +40,7 @@ static const char* look_up(const mock* self, const char* prefix, const char* nam
 }
 
 static const char* variable(void* self, const char* name) {
+  if (((const mock*)self)->tells_reads) printf("variable %s\n", name);
   return fails(self) ? NULL : look_up(self, "", name);
 }
 
@@ -175,6 +177,7 @@ static void run_reader(const roster_plugin* plugin, const roster_reader* reader,
              {0}};
   memset(table.later_members, 0xff, sizeof table.later_members);
   for (; *words != NULL && strncmp(*words, "--", 2) == 0; ++words) {
+    if (strcmp(*words, "--reads") == 0) self.tells_reads = 1;
     if (strcmp(*words, "--longer") == 0) table.host.size = sizeof table;
     if (strcmp(*words, "--shorter") == 0) table.host.size = offsetof(roster_host, add_node);
     if (strcmp(*words, "--fail-from") == 0 && words[1] != NULL)

@@ -61,6 +61,14 @@ def test_empty_environment(name):
 
 
 @every_plugin
+def test_wakes_on_every_variable_that_it_reads_before_declining(name):
+    start = (PLUGINS / f"roster_{name}.so").read_bytes()[:2048]
+    listed = start.partition(b"roster-wake\0")[2].partition(b"\0")[0].decode().split()
+    read = {line[1] for line in drive(name, "read", "--reads") if line[0] == "variable"}
+    assert read <= set(listed) and bool(listed) == (name != "local")
+
+
+@every_plugin
 def test_host_table_may_be_longer_but_not_shorter(name):
     plain = drive(name, "read", *own_job(name))
     assert READ in [outcome for outcome, _, _ in endings(plain)]

@@ -1,8 +1,9 @@
 """The loader, against plugins that are faulty or placed by hand."""
+import re
 import shutil
 
 import pytest
-from support import PLUGINS, SOURCE, compile_c, model, refusal, roster
+from support import PLUGINS, ROSTER, SOURCE, compile_c, model, refusal, roster, run
 
 FAULTS = {
     "-DMAJOR=2": "ABI major 2",
@@ -47,6 +48,11 @@ def test_plugin_copied_alone(tmp_path):
 def test_naming_a_plugin_opens_no_other(tmp_path):
     path = build(tmp_path, "-DMAJOR=2")
     assert roster(*path, "--mca", "strict", "1", "--mca", "ras", "local", "hosts") == "localhost\n"
+
+
+def test_plugins_of_other_schedulers_stay_unloaded():
+    done = run([ROSTER, "show"], env={"LSB_HOSTS": "a", "PMIX_RANK": "0", "LD_DEBUG": "files"})
+    assert set(re.findall(r"roster_(\w+)\.so", done.stderr)) == {"lsf", "launchers", "local"}
 
 
 def test_empty_folder_says_what_to_set(tmp_path):

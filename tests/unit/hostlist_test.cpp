@@ -68,6 +68,17 @@ PROPERTY(Bytes, CopyAndCompareAsTheLibraryDoes) {
   RC_ASSERT(equal_short(copy, text) == (copy == text));
 }
 
+TEST(Name, EveryCharacterIsCheckedAtEveryLength) {
+  for (std::size_t length = 1; length < 20; ++length) {
+    for (std::size_t at = 0; at < length; ++at) {
+      std::string name(length, 'n');
+      EXPECT_NO_THROW(check_name(name));
+      name[at] = '$';
+      EXPECT_THROW(check_name(name), Error) << name;
+    }
+  }
+}
+
 TEST(Fold, WritesTheShortForm) {
   EXPECT_EQ(fold(expand("n08 n09 n10 n12 n12 m1 n9 n10 login")), "n[08-10,12,12],m1,n[9-10],login");
   EXPECT_EQ(fold(expand("n[1-2]-ib")), "n1-ib,n2-ib");

@@ -48,4 +48,6 @@ static const roster_parameter* const parameters[] = {&id, NULL};
 static const roster_plugin plugin = {
     ROSTER_PLUGIN_ABI_MAJOR, sizeof plugin, "frozen", "1", parameters, readers};
 
+ROSTER_WAKES_ON("OTHER FROZEN_FILE");
+
 const roster_plugin* roster_plugin_query(void) { return &plugin; }
