@@ -83,9 +83,6 @@ Map place_on(const Pool& pool, orte_job_t& launch) {
   const Job job = orte_managed_allocation ? read_job() : nullptr;
   const Plan plan = create_plan();
   pool.add_to(plan.get(), job.get(), policy_of(*launch.map) == "seq");
-  // Outside a job the command line's host files set the slots. A spawn only picks from them.
-  const bool is_first_launch = ORTE_LOCAL_JOBID(launch.jobid) == 1;
-  if (!orte_managed_allocation && is_first_launch) check(roster_plan_allow_any_host(plan.get()));
   for (orte_app_context_t* app : items_of<orte_app_context_t>(launch.apps))
     add_context(plan.get(), *app, *launch.map);
 

@@ -17,6 +17,7 @@ class Column {
   Count operator[](std::size_t node) const {
     return node < values_.size() && values_[node] >= 0 ? Count(values_[node]) : std::nullopt;
   }
+  bool empty() const { return values_.size() == 0; }
   void set(std::size_t node, Count value) {
     if (value && node == values_.size() && *value >= 0 && *value <= max_ranks) {
       values_.push(static_cast<std::int32_t>(*value));

@@ -17,7 +17,6 @@ struct roster_plan {
   };
   std::vector<Context> contexts;
   std::vector<Node> nodes;
-  bool any_host = false;
 };
 
 struct roster_map {
@@ -28,9 +27,7 @@ namespace {
 
 Map place_on_own_nodes(const roster_plan& plan, Warnings& warnings) {
   NodeTable nodes;
-  Pool pool{.nodes = [&]() -> const NodeTable& { return nodes; },
-            .is_job = !plan.any_host,
-            .has_spellings = true};
+  Pool pool{.nodes = [&]() -> const NodeTable& { return nodes; }, .is_job = true};
   for (const roster_plan::Node& node : plan.nodes) {
     const std::uint32_t index = nodes.add(node.name, node.slots);
     pool.taken.set(index, pool.taken[index].value_or(0) + node.other_ranks);
@@ -94,13 +91,6 @@ roster_status roster_plan_add_node(roster_plan* plan, const char* name, int64_t 
     require(plan, name);
     check_index(other_ranks, max_ranks, "count of other ranks");
     plan->nodes.push_back({name, slots, other_ranks, (flags & ROSTER_NODE_IS_HERE) != 0});
-  });
-}
-
-roster_status roster_plan_allow_any_host(roster_plan* plan) {
-  return guarded([&] {
-    require(plan);
-    plan->any_host = true;
   });
 }
 

@@ -29,20 +29,18 @@ bool parse_choice(std::string_view text, std::string_view no, std::string_view y
 // Gathers mentions of hosts, which may have to be among those of an enclosing list.
 class Selection {
  public:
-  Selection(const NodeTable* outer, Position here, const char* closed_as)
-      : outer_(outer), here_(here), closed_as_(closed_as) {}
+  Selection() = default;
+  Selection(const NodeTable& outer, Position here, const char* outer_name)
+      : outer_(&outer), here_(here), outer_name_(outer_name) {}
 
   void add(const Mention& mention) {
-    Position known;
-    if (outer_ != nullptr) known = matcher_.find(outer_->names(), mention.name);
-    if (!known && mention.name == "localhost") known = here_;
-    if (!known && closed_as_ != nullptr) fail(excerpt(mention.name), " is not in ", closed_as_);
-
+    const Position known = outer_ != nullptr ? find_in_outer(mention.name) : std::nullopt;
     const std::uint32_t node =
         hosts_.add(known ? outer_->name(*known) : mention.name, mention.slots);
-    if (mention.max_slots)
+    if (mention.max_slots) {
       hosts_.max_slots.set(node, hosts_.max_slots[node].value_or(0) + *mention.max_slots);
-    if (!known || closed_as_ == nullptr) return;
+    }
+    if (!known) return;
     if (node == origins_.size()) {
       origins_.push_back({*known, mention.counted});
     } else {
@@ -57,7 +55,7 @@ class Selection {
       const std::int64_t offered = outer_->slots(outer);
       if (counted && hosts_.slots(node) > offered && !std::exchange(warned, true)) {
         warnings.push_back(cat(hosts_.name(node), " is listed with ", hosts_.slots(node),
-                               " slots but has ", offered, " in ", closed_as_,
+                               " slots but has ", offered, " in ", outer_name_,
                                "; no host gets more than it has there"));
       }
       hosts_.set_slots(node, counted ? std::min(hosts_.slots(node), offered) : offered);
@@ -74,9 +72,15 @@ class Selection {
     bool counted;
   };
 
-  const NodeTable* outer_;
+  Position find_in_outer(std::string_view name) {
+    if (const Position known = matcher_.find(outer_->names(), name)) return known;
+    if (name != "localhost" || !here_) fail(excerpt(name), " is not in ", outer_name_);
+    return here_;
+  }
+
+  const NodeTable* outer_ = nullptr;  // without one, any host may be named
   Position here_;
-  const char* closed_as_;  // how messages call the enclosing list; null if any host may be named
+  const char* outer_name_ = "";
   HostMatcher matcher_;
   NodeTable hosts_;
   std::vector<Origin> origins_;
@@ -113,9 +117,8 @@ void Context::set(std::string_view option, std::string_view value) {
 
 NodeTable select_hosts(const Context& context, const Pool& pool, Warnings& warnings) {
   if (!context.hostfile && !context.hosts) return pool.nodes();
-  const bool matched = pool.is_job || pool.has_spellings;
-  const Selection of_pool(matched ? &pool.nodes() : nullptr, matched ? pool.here : std::nullopt,
-                          pool.is_job ? "the job" : nullptr);
+  const Selection of_pool =
+      pool.is_job ? Selection(pool.nodes(), pool.here, "the job") : Selection();
   const auto read_option = [&](const MentionVisitor& visit) {
     within("--host", [&] { read_host_option(*context.hosts, visit); });
   };
@@ -127,7 +130,7 @@ NodeTable select_hosts(const Context& context, const Pool& pool, Warnings& warni
       });
   if (!context.hosts) return from_file;
   // As for mpirun, --host then picks from the file.
-  return select(Selection(&from_file, std::nullopt, "the host file"), warnings, read_option);
+  return select(Selection(from_file, std::nullopt, "the host file"), warnings, read_option);
 }
 
 }  // namespace roster

@@ -33,8 +33,7 @@ struct Pool {
   std::function<const NodeTable&()> nodes;
   // Inside a job, hosts must be among `nodes`, and cannot gain slots.
   bool is_job = false;
-  // Outside one, names are still matched to `nodes` first if this is set.
-  bool has_spellings = false;
+
   Position here;
   Column taken;  // by other jobs' ranks
 };

@@ -74,7 +74,7 @@ class Board {
       Node& node = nodes[ids[host]];
       node.slots = std::max(node.slots, static_cast<std::int32_t>(hosts.slots(host)));
       const Position known =
-          pool_.has_spellings ? pool_.nodes().names().find(names[ids[host]]) : std::nullopt;
+          pool_.taken.empty() ? std::nullopt : pool_.nodes().names().find(names[ids[host]]);
       if (known) node.others = static_cast<std::int32_t>(pool_.taken[*known].value_or(0));
     }
     return ids;

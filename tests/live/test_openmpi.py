@@ -63,11 +63,6 @@ def test_keep_order_can_be_turned_off(mpirun, program, tmp_path):
     assert order_of(done) == "143"
 
 
-def test_bare_name_outside_a_job_is_one_slot(mpirun, program, tmp_path):
-    (tmp_path / "bare").write_text("".join(f"{host(digit)}\n" for digit in "413"))
-    assert order_of(mpirun(*RMAPS, "--hostfile", tmp_path / "bare", program)) == "413"
-
-
 def test_copied_components_work(program, tmp_path):
     env = {**home_with_components(tmp_path, shutil.copy), **pbs_job(tmp_path, "21")}
     assert order_of(run_on(host(1), [openmpi4("mpirun"), *RAS, *RMAPS, program], env)) == "21"

@@ -151,8 +151,6 @@ roster_status roster_plan_set(roster_plan* plan, const char* option, const char*
 #define ROSTER_NODE_IS_HERE 1U
 roster_status roster_plan_add_node(roster_plan* plan, const char* name, int64_t slots,
                                    int64_t other_ranks, unsigned flags);
-/* Makes those nodes no job: as outside one, a context may then name any host and any slots. */
-roster_status roster_plan_allow_any_host(roster_plan* plan);
 
 /* A map: where every rank runs. */
 
