@@ -60,7 +60,8 @@ def row(work: str, measured: str, ratio: float, bound: str, target: float, unit:
 
 
 def pair(ours: float, theirs: float) -> str:
-    return f"{ours:.4g} / {theirs:.4g} ms"
+    shown = (f"{time:.0f}" if time >= 1000 else f"{time:.4g}" for time in (ours, theirs))
+    return " / ".join(shown) + " ms"
 
 
 def library_times(name: str, size: int) -> dict[str, float]:
