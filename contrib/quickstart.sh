@@ -7,6 +7,8 @@ set -euo pipefail
 
 top=$(cd "$(dirname "$0")/.." && pwd)
 build=${ROSTER_BUILD:-$top/build}
+# configure refuses a second build folder for sources that were configured in place.
+[ ! -f "$top/config.status" ] || build=$top
 
 build_packages=(g++ make autoconf automake libtool pkg-config libhwloc-dev libyaml-dev zlib1g-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev)
@@ -19,7 +21,7 @@ configure_and_make() {
   [ -x "$top/configure" ] || autoreconf -i "$top" || return
   local wanted
   wanted="${CONFIGURE_FLAGS:-} $(dpkg-query -W "${test_packages[@]}" 2> /dev/null | cksum)" || true
-  if [ ! -f Makefile ] || [ "$(cat configured-for 2> /dev/null)" != "$wanted" ]; then
+  if [ "$build" != "$top" ] && [ "$(cat configured-for 2> /dev/null)" != "$wanted" ]; then
     # shellcheck disable=SC2086 # one word for each flag
     "$top/configure" ${CONFIGURE_FLAGS:-} || return
     echo "$wanted" > configured-for

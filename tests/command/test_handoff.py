@@ -43,6 +43,22 @@ def test_processes_a_node(tmp_path, more, wanted):
     assert exported(pbs_job(tmp_path, "a a", **more))["PET_NPROC_PER_NODE"] == wanted
 
 
+def test_gpus_come_from_the_scheduler_and_then_from_hwloc(tmp_path):
+    sets = 'cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1"'
+    # Two NVIDIA cards, an AMD one, a server's display chip and a network card.
+    kinds = ["0302 [10de", "0302 [10de", "0380 [1002", "0300 [1a03", "0200 [8086"]
+    devices = "".join(f'<object type="PCIDev" pci_busid="0000:00:0{slot}.0" '
+                      f'pci_type="{kind}:0001] [0000:0000] 00"/>\n'
+                      for slot, kind in enumerate(kinds))
+    (tmp_path / "machine.xml").write_text(
+        f'<topology version="2.0">\n<object type="Machine" os_index="0" {sets}>\n'
+        f'<object type="NUMANode" os_index="0" {sets}/>\n<object type="PU" os_index="0" {sets}/>\n'
+        f"{devices}</object>\n</topology>\n")
+    env = {"HWLOC_XMLFILE": tmp_path / "machine.xml", "SLURM_JOB_NODELIST": "localhost"}
+    assert exported(env)["PET_NPROC_PER_NODE"] == "3"
+    assert exported({**env, "SLURM_JOB_GPUS": "0,2"})["PET_NPROC_PER_NODE"] == "2"
+
+
 def test_outer_values_yield_but_the_users_stand(tmp_path):
     script = """eval "$(roster env)"; export MASTER_PORT=1234
         ROSTER_MCA_hostname=b roster exec -- sh -c 'echo $NODE_RANK $MASTER_PORT $PET_MASTER_PORT'
