@@ -30,8 +30,9 @@ Topology load(bool devices) {
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) throw std::bad_alloc();
   Topology topology(raw, hwloc_topology_destroy);
-  // These rebind the calling thread, start a GPU runtime or contact an X server.
-  for (const char* slow : {"x86", "gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"}) {
+  // These rebind the calling thread, leak, contact an X server or start a GPU runtime. The Linux
+  // component reads the PCI bus without them.
+  for (const char* slow : {"x86", "pci", "gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"}) {
     hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, slow);
   }
   hwloc_topology_set_all_types_filter(raw, HWLOC_TYPE_FILTER_KEEP_NONE);
