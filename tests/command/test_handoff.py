@@ -3,7 +3,7 @@ import json
 import signal
 
 import pytest
-from support import ROSTER, model, pbs_job, refusal, roster, run, succeed
+from support import ROSTER, environment, model, pbs_job, refusal, roster, run, succeed
 
 
 def mpi(rank, size, local_rank, local_size):
@@ -92,6 +92,12 @@ def test_exec_is_the_command(tmp_path):
     assert run([ROSTER, "exec", "--", "sh", "-c", "kill -PIPE $$"]).returncode == -signal.SIGPIPE
     refusal("exec", "--", "no-such-program", status=127)
     refusal("exec", "--", tmp_path, status=126)
+
+
+@pytest.mark.parametrize("own", [{}, {"HWLOC_PLUGINS_PATH": "/mine"}])
+def test_exec_adds_only_what_env_lists(own):
+    seen = dict(line.split("=", 1) for line in roster("exec", "--", "env", env=own).splitlines())
+    assert seen == {**environment(**own), **exported(own)}
 
 
 def test_list_too_long_for_the_kernel_is_left_out(tmp_path):

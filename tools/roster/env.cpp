@@ -45,6 +45,7 @@ void run_exec(const Request& request, Session& session) {
   }
   session.output();
 
+  session.restore_environment();
   for (const auto& [name, value] : variables) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread
     if ((value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str())) != 0)

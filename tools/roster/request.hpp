@@ -54,10 +54,14 @@ class Session {
   void report();
   void finish();
 
+  // Undoes what the session did to the environment, before another program inherits it.
+  void restore_environment() const;
+
  private:
   const JobOptions& options_;
   std::optional<Job> job_;
   Writer out_;
+  bool hid_hwloc_plugins_;
   std::size_t attempts_told_ = 0;
 };
 

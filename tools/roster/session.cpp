@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <system_error>
 
 #include "request.hpp"
@@ -25,6 +26,17 @@ int write_all(int descriptor, std::string_view bytes) {
   return error;
 }
 
+constexpr const char* hwloc_plugins = "HWLOC_PLUGINS_PATH";
+
+// roster uses none of hwloc's plugins, but only this variable keeps hwloc from loading them all,
+// with their X11, OpenCL and XML libraries. Returns whether it set it.
+// NOLINTBEGIN(concurrency-mt-unsafe): the command has one thread
+bool hide_hwloc_plugins() {
+  return !is_privileged() && std::getenv(hwloc_plugins) == nullptr &&
+         setenv(hwloc_plugins, "/dev/null", 0) == 0;
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
 void write_result(std::string_view bytes) {
   const int error = write_all(STDOUT_FILENO, bytes);
   if (error == EPIPE) throw ClosedPipe();
@@ -35,7 +47,12 @@ void write_result(std::string_view bytes) {
 
 void say(std::string_view message) { write_all(STDERR_FILENO, cat("roster: ", message, '\n')); }
 
-Session::Session(const JobOptions& options) : options_(options), out_(write_result) {}
+Session::Session(const JobOptions& options)
+    : options_(options), out_(write_result), hid_hwloc_plugins_(hide_hwloc_plugins()) {}
+
+void Session::restore_environment() const {
+  if (hid_hwloc_plugins_) unsetenv(hwloc_plugins);  // NOLINT(concurrency-mt-unsafe)
+}
 
 Writer& Session::output() {
   quiet_output();
