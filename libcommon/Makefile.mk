@@ -19,16 +19,16 @@ libcommon_libadapter_la_SOURCES = \
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp %D%/topology/discover.cpp \
-  %D%/allocation/cores.cpp %D%/allocation/cores.hpp %D%/allocation/gpus.cpp \
-  %D%/allocation/gpus.hpp %D%/allocation/locate.cpp %D%/allocation/locate.hpp \
-  %D%/allocation/model.hpp %D%/allocation/nodes.cpp %D%/allocation/nodes.hpp \
-  %D%/allocation/part.cpp %D%/allocation/part.hpp %D%/allocation/rendezvous.cpp \
-  %D%/allocation/rendezvous.hpp \
-  %D%/mca/capture.hpp %D%/mca/capture_format.cpp %D%/mca/capture_worlds.cpp \
-  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/job.cpp %D%/mca/job.hpp \
+  %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/gpus.cpp \
+  %D%/job/gpus.hpp %D%/job/locate.cpp %D%/job/locate.hpp \
+  %D%/job/model.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp \
+  %D%/job/part.cpp %D%/job/part.hpp %D%/job/rendezvous.cpp \
+  %D%/job/rendezvous.hpp \
+  %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
+  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/job/job.cpp %D%/job/job.hpp \
   %D%/mca/loader.cpp %D%/mca/loader.hpp %D%/mca/parameters.cpp %D%/mca/parameters.hpp \
-  %D%/mca/reading.cpp %D%/mca/reading.hpp %D%/mca/selection.cpp %D%/mca/selection.hpp \
-  %D%/mca/world.cpp %D%/mca/world.hpp %D%/mca/yaml.cpp %D%/mca/yaml.hpp \
+  %D%/job/reading.cpp %D%/job/reading.hpp %D%/mca/selection.cpp %D%/mca/selection.hpp \
+  %D%/world/world.cpp %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
   %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \
   %D%/placement/context.hpp %D%/placement/in_job.cpp %D%/placement/in_job.hpp \
   %D%/placement/map.cpp %D%/placement/map.hpp %D%/placement/place.cpp %D%/placement/place.hpp \

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "handoff/variables.hpp"
-#include "mca/job.hpp"
+#include "job/job.hpp"
 
 struct roster_job {
   explicit roster_job(const roster::JobOptions& options) : job(options) {}

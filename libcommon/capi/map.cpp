@@ -38,7 +38,7 @@ Map place_on_own_nodes(const roster_plan& plan, Warnings& warnings) {
 
 roster_rank to_c(const Map& map, const Rank& rank) {
   return {rank.rank,       rank.node,
-          rank.local_rank, rank.node_rank,
+          rank.local_rank, rank.among_jobs,
           rank.context,    rank.binding == unbound ? nullptr : map.cpu_lists[rank.binding].c_str()};
 }
 

@@ -35,7 +35,7 @@ constexpr std::array<BlockColumn, 9> block_columns{{{&Block::first_node, 0},
                                                     {&Block::rounds, 1},
                                                     {&Block::context, 0},
                                                     {&Block::first_local_rank, 0},
-                                                    {&Block::node_rank_shift, -max_ranks},
+                                                    {&Block::among_jobs_shift, -max_ranks},
                                                     {&Block::first_binding, unbound}}};
 
 void write_texts(SectionWriter& section, const std::vector<std::string>& texts) {

@@ -121,7 +121,7 @@ class ModelledNames final : public NodeNames {
     HostList names;
 
     Sequence::Cursor families(model_.family_of);
-    for (std::string name; names.size() < size(); names.push_checked(name))
+    for (std::string name; names.size() < size(); names.push_trusted(name))
       spellers[families.next()].next(name);
     return list_ = std::move(names);
   }

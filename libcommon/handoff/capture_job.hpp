@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mca/job.hpp"
+#include "job/job.hpp"
 
 namespace roster {
 

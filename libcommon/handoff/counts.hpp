@@ -1,7 +1,7 @@
 // How many processes a tool should start on a node.
 #pragma once
 
-#include "mca/job.hpp"
+#include "job/job.hpp"
 
 namespace roster {
 

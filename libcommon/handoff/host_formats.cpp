@@ -102,7 +102,7 @@ void write_hosts(Writer& out, const NodeTable& nodes, const NodeCounts& counts,
   if (format.shape == Shape::folded) {
     HostList counted;
     for (std::size_t node = 0; !all_counted && node < nodes.size(); ++node) {
-      if (counts[node] > 0) counted.push_checked(all[node]);
+      if (counts[node] > 0) counted.push_trusted(all[node]);
     }
     out.write(fold(all_counted ? all : counted), '\n');
     return;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 
 namespace roster {
 

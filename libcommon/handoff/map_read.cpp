@@ -103,7 +103,7 @@ class MapReader {
   struct Entry {
     std::uint32_t mentioned;
     std::int32_t local_rank;
-    std::int32_t node_rank;
+    std::int32_t among_jobs;
     std::int32_t context;
     std::int32_t binding;
   };
@@ -155,14 +155,14 @@ class MapReader {
     for (const Entry& rank : ranks_) {
       const std::int32_t node = nodes[rank.mentioned];
       const std::int32_t local = rank.local_rank == absent ? used[node] : rank.local_rank;
-      const std::int64_t ahead = rank.node_rank == absent ? others[node] : rank.node_rank - local;
+      const std::int64_t ahead = rank.among_jobs == absent ? others[node] : rank.among_jobs - local;
       if (used[node]++ == 0) others[node] = std::max<std::int64_t>(ahead, 0);
       if (ahead - others[node] < -max_ranks)
         fail("the node ranks on ", names_[node], " lie too far apart");
       blocks.add({.first_node = node,
                   .context = rank.context,
                   .first_local_rank = local,
-                  .node_rank_shift = static_cast<std::int32_t>(ahead - others[node]),
+                  .among_jobs_shift = static_cast<std::int32_t>(ahead - others[node]),
                   .first_binding = rank.binding});
     }
     map_.blocks = std::move(blocks).finish();

@@ -83,7 +83,7 @@ class MapWriter {
       out_.write(
           std::exchange(comma, ","), "\n    {\"rank\": ", rank.rank, R"(, "node": ")",
           name(rank.node), R"(", "local_rank": )", rank.local_rank,
-          ", \"node_rank\": ", rank.node_rank, ", \"context\": ", rank.context, ", \"cpus\": ",
+          ", \"node_rank\": ", rank.among_jobs, ", \"context\": ", rank.context, ", \"cpus\": ",
           rank.binding == unbound ? "null" : cat('"', map_.cpu_lists[rank.binding], '"'), '}');
     });
     out_.write("\n  ]\n}\n");

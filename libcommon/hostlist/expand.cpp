@@ -268,7 +268,7 @@ void expand_into(HostList& hosts, std::string_view expression) {
       refuse_too_many_hosts();
     }
     if (item.brackets.size() == 0) {
-      hosts.push_checked(item.tail);
+      hosts.push_trusted(item.tail);
     } else {
       emit_brackets(hosts, item);
     }

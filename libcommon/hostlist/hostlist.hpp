@@ -74,11 +74,11 @@ class HostList {
   // Refuses a bad name, and one name more than the limit.
   void push(std::string_view name) {
     check_name(name);
-    push_checked(name);
+    push_trusted(name);
   }
 
   // For a name that is known to be good, and is not one of this list's own.
-  [[gnu::always_inline]] void push_checked(std::string_view name) {
+  [[gnu::always_inline]] void push_trusted(std::string_view name) {
     Appender one(*this, 1, name.size());
     one.end_name(copy_short(one.begin_name(), name));
   }

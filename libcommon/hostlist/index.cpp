@@ -103,7 +103,7 @@ std::uint32_t NameSet::intern_out_of_order(std::string_view name) {
   check_name(name);
   if (!index_) index_.emplace(list_);
   latest_ = index_->insert(list_, name, end);
-  if (latest_ == end) list_.push_checked(name);
+  if (latest_ == end) list_.push_trusted(name);
   return latest_;
 }
 

@@ -9,7 +9,7 @@ HostList filter(const HostList& hosts, const HostList& others, bool keep_shared)
   const NameIndex index(others);
   HostList kept;
   for (const std::string_view name : hosts) {
-    if (index.find(others, name).has_value() == keep_shared) kept.push_checked(name);
+    if (index.find(others, name).has_value() == keep_shared) kept.push_trusted(name);
   }
   return kept;
 }
@@ -20,7 +20,7 @@ HostList unite(const HostList& a, const HostList& b) {
   HostList both = a;
   NameIndex index(both);
   for (const std::string_view name : b) {
-    if (index.insert(both, name, both.size()) == both.size()) both.push_checked(name);
+    if (index.insert(both, name, both.size()) == both.size()) both.push_trusted(name);
   }
   return both;
 }

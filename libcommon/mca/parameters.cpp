@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "mca/yaml.hpp"
 #include "text/strings.hpp"
 #include "text/suggest.hpp"
+#include "world/yaml.hpp"
 
 namespace roster {
 namespace {

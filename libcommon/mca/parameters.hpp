@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "allocation/model.hpp"
-#include "mca/world.hpp"
+#include "job/model.hpp"
+#include "world/world.hpp"
 
 namespace roster {
 

@@ -1,8 +1,8 @@
 // Chooses among the plugins' readers, by the parameters `ras` and `launcher` and by priority.
 #pragma once
 
+#include "job/reading.hpp"
 #include "mca/loader.hpp"
-#include "mca/reading.hpp"
 
 namespace roster {
 

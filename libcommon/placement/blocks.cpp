@@ -10,7 +10,7 @@ namespace {
 bool numbers_on(const Block& block, const Block& next, std::int64_t taken) {
   const std::int64_t binding =
       block.first_binding == unbound ? unbound : block.first_binding + taken;
-  return next.context == block.context && next.node_rank_shift == block.node_rank_shift &&
+  return next.context == block.context && next.among_jobs_shift == block.among_jobs_shift &&
          next.first_local_rank == block.first_local_rank + taken && next.first_binding == binding;
 }
 

@@ -16,7 +16,7 @@ struct Block {
   std::int32_t context = 0;
   std::int32_t first_local_rank = 0;
   // Added to the local rank and the node's other ranks, this gives the rank among all jobs.
-  std::int32_t node_rank_shift = 0;
+  std::int32_t among_jobs_shift = 0;
   // The CPU list of a node's first rank; each further rank has the next, going round.
   std::int32_t first_binding = unbound;
   std::int32_t nodes = 1;

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 
 namespace roster {
 

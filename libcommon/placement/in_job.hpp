@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mca/job.hpp"
+#include "job/job.hpp"
 #include "placement/place.hpp"
 
 namespace roster {

@@ -29,7 +29,7 @@ Rank rank_in(const Map& map, const Block& block, std::int64_t round, std::int64_
       block.first_rank + (round * block.nodes + column) * block.per_node + k,
       static_cast<std::uint32_t>(block.first_node + column * block.node_step),
       local,
-      local + others + block.node_rank_shift,
+      local + others + block.among_jobs_shift,
       block.context,
       block.first_binding == unbound
           ? unbound

@@ -33,7 +33,7 @@ struct Rank {
   std::int64_t rank;
   std::uint32_t node;
   std::int64_t local_rank;
-  std::int64_t node_rank;  // among the ranks of all jobs on the node
+  std::int64_t among_jobs;  // its place among the ranks of all jobs on the node
   std::int32_t context;
   std::int32_t binding;  // an index into cpu_lists, or unbound
 };

@@ -33,7 +33,7 @@ HostList arbitrary_hosts(const Host& host) {
         if (names.size() == rest.size() || hosts.empty()) break;
         const auto [count, more] = cut(after, ',');
         const std::string last(hosts[hosts.size() - 1]);
-        for (auto n = parse_integer(count, 1, max_nodes); n > 1; --n) hosts.push_checked(last);
+        for (auto n = parse_integer(count, 1, max_nodes); n > 1; --n) hosts.push_trusted(last);
         rest = more;
       }
     }

@@ -10,10 +10,10 @@
 #include "handoff/map_text.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/hostfile.hpp"
-#include "mca/capture.hpp"
 #include "mca/selection.hpp"
 #include "text/idset.hpp"
 #include "text/strings.hpp"
+#include "world/capture.hpp"
 
 namespace roster {
 namespace {

@@ -69,7 +69,7 @@ Context random_context(Entries& entries) {
 
 void check_queries_agree(const Map& map) {
   const auto fields = [](const Rank& r) {
-    return cat(r.rank, ' ', r.node, ' ', r.local_rank, ' ', r.node_rank, ' ', r.context, ' ',
+    return cat(r.rank, ' ', r.node, ' ', r.local_rank, ' ', r.among_jobs, ' ', r.context, ' ',
                r.binding);
   };
   std::vector<Names> by_node(map.names->size());

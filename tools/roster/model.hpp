@@ -4,7 +4,7 @@
 #include <span>
 #include <variant>
 
-#include "mca/job.hpp"
+#include "job/job.hpp"
 
 namespace roster::command {
 

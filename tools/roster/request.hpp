@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "mca/job.hpp"
+#include "job/job.hpp"
 #include "placement/context.hpp"
 #include "text/writer.hpp"
 

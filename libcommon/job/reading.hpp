@@ -3,9 +3,9 @@
 
 #include <roster/plugin.h>
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 #include "mca/parameters.hpp"
-#include "mca/world.hpp"
+#include "world/world.hpp"
 
 namespace roster {
 

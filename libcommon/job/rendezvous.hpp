@@ -1,7 +1,7 @@
 // The address and port that every task of a job arrives at without talking to another.
 #pragma once
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 
 namespace roster {
 

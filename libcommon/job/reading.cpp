@@ -1,4 +1,4 @@
-#include "mca/reading.hpp"
+#include "job/reading.hpp"
 
 #include <algorithm>
 #include <cerrno>

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 
 namespace roster {
 

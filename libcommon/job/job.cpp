@@ -1,9 +1,9 @@
-#include "mca/job.hpp"
+#include "job/job.hpp"
 
 #include <algorithm>
 
-#include "allocation/locate.hpp"
-#include "allocation/part.hpp"
+#include "job/locate.hpp"
+#include "job/part.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

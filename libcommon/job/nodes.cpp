@@ -1,4 +1,4 @@
-#include "allocation/nodes.hpp"
+#include "job/nodes.hpp"
 
 #include "text/error.hpp"
 #include "text/limits.hpp"

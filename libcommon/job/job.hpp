@@ -3,12 +3,12 @@
 
 #include <utility>
 
-#include "allocation/cores.hpp"
-#include "allocation/gpus.hpp"
-#include "allocation/rendezvous.hpp"
-#include "mca/capture.hpp"
+#include "job/cores.hpp"
+#include "job/gpus.hpp"
+#include "job/rendezvous.hpp"
 #include "mca/installation.hpp"
 #include "mca/selection.hpp"
+#include "world/capture.hpp"
 
 namespace roster {
 

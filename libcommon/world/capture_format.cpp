@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "mca/capture.hpp"
-#include "mca/yaml.hpp"
 #include "text/strings.hpp"
+#include "world/capture.hpp"
+#include "world/yaml.hpp"
 
 namespace roster {
 namespace {

@@ -1,7 +1,7 @@
 // How many CPUs this process may use.
 #pragma once
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 #include "topology/cpus.hpp"
 
 namespace roster {

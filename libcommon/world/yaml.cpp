@@ -1,4 +1,4 @@
-#include "mca/yaml.hpp"
+#include "world/yaml.hpp"
 
 #include <yaml.h>
 

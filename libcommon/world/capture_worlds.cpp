@@ -1,6 +1,6 @@
 #include <cerrno>
 
-#include "mca/capture.hpp"
+#include "world/capture.hpp"
 
 namespace roster {
 namespace {

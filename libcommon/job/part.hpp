@@ -1,7 +1,7 @@
 // Splits a job into disjoint parts, so that several launches can share it.
 #pragma once
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 
 namespace roster {
 

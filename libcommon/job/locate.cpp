@@ -1,4 +1,4 @@
-#include "allocation/locate.hpp"
+#include "job/locate.hpp"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>

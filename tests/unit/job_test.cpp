@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
-#include "allocation/locate.hpp"
-#include "allocation/part.hpp"
-#include "allocation/rendezvous.hpp"
 #include "generators.hpp"
-#include "mca/capture.hpp"
+#include "job/locate.hpp"
+#include "job/part.hpp"
+#include "job/rendezvous.hpp"
+#include "world/capture.hpp"
 
 namespace roster::test {
 namespace {

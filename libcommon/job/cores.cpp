@@ -1,4 +1,4 @@
-#include "allocation/cores.hpp"
+#include "job/cores.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "allocation/rendezvous.hpp"
+#include "job/rendezvous.hpp"
 
 #include <zlib.h>
 

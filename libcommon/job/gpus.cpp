@@ -1,4 +1,4 @@
-#include "allocation/gpus.hpp"
+#include "job/gpus.hpp"
 
 #include <span>
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "mca/world.hpp"
+#include "world/world.hpp"
 
 namespace roster {
 

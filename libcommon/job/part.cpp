@@ -1,4 +1,4 @@
-#include "allocation/part.hpp"
+#include "job/part.hpp"
 
 #include <algorithm>
 

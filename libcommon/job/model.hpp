@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "allocation/nodes.hpp"
+#include "job/nodes.hpp"
 
 namespace roster {
 

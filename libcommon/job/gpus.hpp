@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "allocation/model.hpp"
+#include "job/model.hpp"
 
 namespace roster {
 

@@ -1,4 +1,4 @@
-#include "mca/world.hpp"
+#include "world/world.hpp"
 
 #include <sys/auxv.h>
 #include <sys/utsname.h>
@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "allocation/locate.hpp"
+#include "job/locate.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
