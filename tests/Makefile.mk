@@ -51,7 +51,7 @@ CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockho
   %D%/command/test_bad_input.py %D%/compat/test_version1.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \
-  %D%/cases/README.md $(srcdir)/%D%/cases/*.json* \
+  %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
   %D%/mockhost/faulty_plugin.c
 
 check-core: all

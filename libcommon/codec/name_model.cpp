@@ -87,6 +87,21 @@ Field describe_field(FieldColumn& column, int base) {
   return field;
 }
 
+bool field_reads_back(const Field& field, int base) {
+  const auto digits_of = [&](std::int64_t value) {
+    std::string digits;
+    append_number(digits, value, field.width, base);
+    return digits;
+  };
+  const std::size_t longest = digits_of(field.values[field.values.size() - 1]).size();
+  if (field.width > 0) return longest <= max_field_digits;
+  Sequence::Cursor values(field.values);
+  for (std::int64_t left = field.values.size(); left > 0; --left) {
+    if (digits_of(values.next()).front() != '1') return false;
+  }
+  return longest - 1 <= max_field_digits;
+}
+
 struct Gathered {
   std::string pattern;
   std::vector<FieldColumn> columns;
@@ -183,6 +198,17 @@ bool Family::spells_only_names(int base) const {
   return !pattern.empty() && pattern.front() != '-' && longest <= max_name_bytes &&
          std::all_of(pattern.begin(), pattern.end(),
                      [](char c) { return c == field_mark || is_name_character(c); });
+}
+
+bool Family::spells_distinct_names(int base) const {
+  // A name must come apart again into this very pattern and its fields' values.
+  std::string sample = pattern;
+  std::replace(sample.begin(), sample.end(), field_mark, '0');
+  Tokens tokens;
+  tokens.read(sample, base);
+  const auto reads_back = [&](const Field& field) { return field_reads_back(field, base); };
+  return tokens.pattern == pattern && std::all_of(fields.begin(), fields.end(), reads_back) &&
+         codes.is_distinct();
 }
 
 std::optional<NameModel> model_names(const HostList& names, int base) {

@@ -35,6 +35,8 @@ struct Family {
   std::optional<std::vector<std::int64_t>> weights() const;
   // Whether every code spells a valid host name.
   bool spells_only_names(int base) const;
+  // Whether no name is spelt twice, by this family or by one with another pattern.
+  bool spells_distinct_names(int base) const;
 };
 
 struct NameModel {

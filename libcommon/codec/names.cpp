@@ -1,6 +1,7 @@
 #include "codec/names.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "codec/modelled_names.hpp"
 #include "codec/section.hpp"
@@ -86,8 +87,12 @@ std::unique_ptr<NodeNames> unpack_model(SectionReader& section, int base) {
   const std::int64_t families = section.number(1, max_families(names));
   model.family_of = section.sequence(names, 0, families - 1);
   Models models;
+  std::set<std::string> patterns;
   for (const std::int64_t members : count_members(model.family_of, families)) {
-    model.families.push_back(unpack_family(section, members, base, models));
+    const Family& family =
+        model.families.emplace_back(unpack_family(section, members, base, models));
+    if (!patterns.insert(family.pattern).second || !family.spells_distinct_names(base))
+      refuse_damage("a node is named twice");
   }
   return modelled_names(std::move(model));
 }

@@ -44,6 +44,35 @@ std::vector<std::int64_t> Sequence::values() const {
   return all;
 }
 
+bool Sequence::is_distinct() const {
+  std::int64_t least = INT64_MAX;
+  std::int64_t most = INT64_MIN;
+  bool apart = true;
+  for (std::size_t r = 0; r < runs_.size(); ++r) {
+    if (runs_[r].step == 0 && length(r) > 1) return false;
+    const std::int64_t last = runs_[r].first + (length(r) - 1) * runs_[r].step;
+    const auto [low, high] = std::minmax(runs_[r].first, last);
+    apart &= low > most || high < least;
+    least = std::min(least, low);
+    most = std::max(most, high);
+  }
+  if (apart) return true;
+
+  if ((most - least) / 256 > size_) {
+    std::vector<std::int64_t> sorted = values();
+    std::sort(sorted.begin(), sorted.end());
+    return std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
+  }
+  std::vector<bool> seen(most - least + 1);
+  Cursor cursor(*this);
+  for (std::int64_t left = size_; left > 0; --left) {
+    auto bit = seen[cursor.next() - least];
+    if (bit) return false;
+    bit = true;
+  }
+  return true;
+}
+
 Sequence repeated(std::int64_t value, std::int64_t count) {
   Sequence sequence;
   sequence.push_run(value, 0, count);

@@ -36,6 +36,8 @@ class Sequence {
   // The first index of `value`.
   std::optional<std::int64_t> find(std::int64_t value) const;
   std::vector<std::int64_t> values() const;
+  // Whether no value stands twice. Quick where the values only rise or only fall.
+  bool is_distinct() const;
 
   const std::vector<Run>& runs() const { return runs_; }
   std::int64_t length(std::size_t run) const {

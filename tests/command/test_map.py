@@ -85,6 +85,10 @@ def test_decode_prints_what_map_does():
     assert "version 2" in refusal("decode", "-", stdin=packed[:4] + b"\2" + packed[5:])
 
 
+def test_packed_map_that_names_a_node_twice():
+    assert "named twice" in refusal("decode", SOURCE / "tests/cases/repeated-names.map")
+
+
 def test_a_runtimes_json_comes_back_whole():
     given = json.loads(roster("map", "--host", "a:2,b", "--head", "login", "--format", "json"))
     given["nodes"][0].update(daemon=4294967295, architecture="ppc64le")

@@ -96,7 +96,7 @@ void fuzz_schedulers(std::string_view input) {
   run_plugins(capture);
 }
 
-void check_round_trip(const Map& map) {
+void check_round_trip(Map map) {
   if (std::ssize(*map.names) > small || map.size() > small) return;
   const auto as_json = [](const Map& of) {
     std::string text;
@@ -113,7 +113,9 @@ void check_round_trip(const Map& map) {
     map.find_node(map.names->at(node));
     distinct.intern(map.names->at(node));
   }
-  if (distinct.size() == map.names->size()) expect(as_json(decode(encode(map))) == json);
+  expect(distinct.size() == map.names->size() && as_json(decode(encode(map))) == json);
+  map.set_head("a-new-head");
+  expect(map.names->size() == static_cast<std::size_t>(map.slots.size()));
 }
 
 // The checksum is made right, so that the fuzzer gets past it.

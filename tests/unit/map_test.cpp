@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "codec/codec.hpp"
+#include "codec/name_model.hpp"
 #include "generators.hpp"
 #include "handoff/map_text.hpp"
 #include "placement/place.hpp"
@@ -204,6 +206,31 @@ TEST(PackedMap, HoldsThreeHundredContextsOnANode) {
       encode(place_outside_a_job(std::vector<Context>(300, {.ranks = 1, .hosts = "a:300"}))));
   EXPECT_EQ(map.rank(299).context, 299);
   EXPECT_EQ(map.rank(299).local_rank, 299);
+}
+
+PROPERTY(Sequence, KnowsWhetherItsValuesAreDistinct) {
+  const std::int64_t scale = pick(0, 1) == 0 ? 1 : 1000003;
+  std::vector<std::int64_t> values(pick(0, 8));
+  for (std::int64_t& value : values) value = scale * pick(-12, 12);
+  RC_ASSERT(Sequence(values).is_distinct() ==
+            (std::set(values.begin(), values.end()).size() == values.size()));
+}
+
+TEST(NameModel, KnowsFamiliesThatMaySpellANameTwice) {
+  const auto distinct = [](const char* pattern, std::int64_t width,
+                           const std::vector<std::int64_t>& values) {
+    const std::string text = pattern;
+    const std::vector<Field> fields(std::count(text.begin(), text.end(), field_mark),
+                                    {.width = width, .values = Sequence(values)});
+    return Family{text, fields, Sequence(std::vector<std::int64_t>{0, 1})}.spells_distinct_names(
+        10);
+  };
+  EXPECT_TRUE(distinct("n#", 1, {1, 11}));
+  EXPECT_TRUE(distinct("n#", 0, {11, 101}));
+  EXPECT_FALSE(distinct("n##", 1, {1, 11}));  // 1 11 and 11 1
+  EXPECT_FALSE(distinct("n1#", 1, {1, 2}));   // as "n#" with 11
+  EXPECT_FALSE(distinct("n#", 0, {11, 21}));  // both are n1
+  EXPECT_FALSE(distinct("n#", 1, {1, 1000000000000000}));
 }
 
 }  // namespace
