@@ -26,7 +26,7 @@ libcommon_libcore_la_SOURCES = \
   %D%/job/rendezvous.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
   %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/job/job.cpp %D%/job/job.hpp \
-  %D%/mca/loader.cpp %D%/mca/loader.hpp %D%/mca/parameters.cpp %D%/mca/parameters.hpp \
+  %D%/mca/loader.cpp %D%/mca/loader.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp %D%/text/descriptor.hpp %D%/mca/parameters.cpp %D%/mca/parameters.hpp \
   %D%/job/reading.cpp %D%/job/reading.hpp %D%/mca/selection.cpp %D%/mca/selection.hpp \
   %D%/world/world.cpp %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
   %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \

@@ -2,14 +2,13 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <memory>
 
+#include "mca/plugin_file.hpp"
 #include "text/source.hpp"
 #include "text/strings.hpp"
 
@@ -62,20 +61,18 @@ std::vector<std::string> shared_objects(const std::string& folder) {
   return files;
 }
 
-// Linkers put notes first, so one small read finds it; a note that it misses only costs a dlopen.
-std::string read_wake_note(const std::string& path) {
-  constexpr std::string_view owner(ROSTER_WAKE_NOTE, sizeof ROSTER_WAKE_NOTE);
-  std::array<char, 2048> bytes{};
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return {};
-  const ssize_t got = read(descriptor, bytes.data(), bytes.size());
-  close(descriptor);
-  const std::string_view start(bytes.data(), std::max<ssize_t>(got, 0));
-  const std::size_t note = start.find(owner);
-  if (note == std::string_view::npos) return {};
-  const std::string_view text = start.substr(note + owner.size());
-  const std::size_t end = text.find('\0');
-  return std::string(text.substr(0, end == std::string_view::npos ? 0 : end));
+Plugin open_plugin(const std::string& path) {
+  std::unique_ptr<void, int (*)(void*)> library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL),
+                                                dlclose);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
+  if (!library) fail(printable(dlerror(), 400));
+  const auto query =
+      reinterpret_cast<decltype(&roster_plugin_query)>(dlsym(library.get(), "roster_plugin_query"));
+  if (query == nullptr) fail("it does not export roster_plugin_query");
+  Plugin plugin{query(), path};
+  check_table(plugin);
+  std::ignore = library.release();
+  return plugin;
 }
 
 bool stays_asleep(std::string_view wakes_on, const IsSet& is_set) {
@@ -92,22 +89,6 @@ std::vector<const roster_parameter*> Plugin::parameters() const {
   return listed(table->parameters);
 }
 
-Plugin open_plugin(const std::string& path) {
-  return within("cannot load the plugin " + printable(path), [&] {
-    std::unique_ptr<void, int (*)(void*)> library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL),
-                                                  dlclose);
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
-    if (!library) fail(printable(dlerror(), 400));
-    const auto query = reinterpret_cast<decltype(&roster_plugin_query)>(
-        dlsym(library.get(), "roster_plugin_query"));
-    if (query == nullptr) fail("it does not export roster_plugin_query");
-    Plugin plugin{query(), path};
-    check_table(plugin);
-    std::ignore = library.release();
-    return plugin;
-  });
-}
-
 Loader::Loader(std::string_view search_path) {
   for (const std::string_view folder : split(search_path, ":")) folders_.emplace_back(folder);
 }
@@ -119,13 +100,19 @@ Loader::File& Loader::remember(const std::string& folder, const std::string& nam
   return files_.emplace_back(File{name, cat(folder, '/', name)});
 }
 
-void Loader::load(File& file) {
-  Plugin plugin = open_plugin(file.path);
-  const bool known = std::any_of(plugins_.begin(), plugins_.end(), [&](const Plugin& other) {
-    return std::string_view(other.table->name) == plugin.table->name;
+void Loader::load(File& file, const IsSet& is_set) {
+  within("cannot load the plugin " + printable(file.path), [&] {
+    if (!file.wakes_on) file.wakes_on = inspect_plugin(file.path);
+    if (is_set && stays_asleep(*file.wakes_on, is_set)) return;
+    Plugin plugin = open_plugin(file.path);
+    if (!has(plugin.table->name)) plugins_.push_back(std::move(plugin));
+    file.tried = true;
   });
-  if (!known) plugins_.push_back(std::move(plugin));
-  file.tried = true;
+}
+
+bool Loader::has(std::string_view name) const {
+  return std::any_of(plugins_.begin(), plugins_.end(),
+                     [&](const Plugin& plugin) { return name == plugin.table->name; });
 }
 
 bool Loader::load_named(std::string_view name) {
@@ -133,7 +120,7 @@ bool Loader::load_named(std::string_view name) {
   const std::string file = cat("roster_", name, ".so");
   for (const std::string& folder : folders_) {
     if (access(cat(folder, '/', file).c_str(), F_OK) != 0) continue;
-    load(remember(folder, file));
+    load(remember(folder, file), nullptr);
     return true;
   }
   return false;
@@ -143,23 +130,20 @@ void Loader::load_all(Warnings& warnings, const IsSet& is_set) {
   const auto or_warn = [&](const auto& attempt) {
     try {
       attempt();
+      return true;
     } catch (const Error& error) {
       warnings.push_back(cat(error.what(), "; skipped"));
+      return false;
     }
   };
-  if (!std::exchange(scanned_, true)) {
-    for (const std::string& folder : folders_) {
-      or_warn([&] {
-        for (const std::string& name : shared_objects(folder)) remember(folder, name);
-      });
-    }
+  for (; scanned_folders_ < folders_.size(); ++scanned_folders_) {
+    const std::string& folder = folders_[scanned_folders_];
+    or_warn([&] {
+      for (const std::string& name : shared_objects(folder)) remember(folder, name);
+    });
   }
   for (File& file : files_) {
-    if (file.tried) continue;
-    if (is_set && !file.wakes_on) file.wakes_on = read_wake_note(file.path);
-    if (is_set && stays_asleep(*file.wakes_on, is_set)) continue;
-    file.tried = true;
-    or_warn([&] { load(file); });
+    if (!file.tried && !or_warn([&] { load(file, is_set); })) file.tried = true;
   }
 }
 

@@ -19,9 +19,6 @@ struct Plugin {
   std::vector<const roster_parameter*> parameters() const;
 };
 
-// Refuses a file that is no plugin of this ABI.
-Plugin open_plugin(const std::string& path);
-
 using IsSet = std::function<bool(const std::string& variable)>;
 
 class Loader {
@@ -31,11 +28,12 @@ class Loader {
 
   // Opens roster_NAME.so alone. False if no folder has it; an Error if it cannot be loaded.
   bool load_named(std::string_view name);
-  // A file that cannot be loaded is skipped with a warning. Given `is_set`, so is, silently, one
-  // whose note says that it wakes only on variables that are not.
+  // A file that cannot be loaded is skipped with a warning. With `is_set`, a plugin is also left
+  // unloaded if its note lists variables and none of them is set.
   void load_all(Warnings& warnings, const IsSet& is_set = nullptr);
 
   const std::vector<Plugin>& plugins() const { return plugins_; }
+  bool has(std::string_view name) const;
 
  private:
   struct File {
@@ -46,12 +44,12 @@ class Loader {
   };
 
   File& remember(const std::string& folder, const std::string& name);
-  void load(File& file);
+  void load(File& file, const IsSet& is_set);
 
   std::vector<std::string> folders_;
   std::vector<File> files_;
   std::vector<Plugin> plugins_;
-  bool scanned_ = false;
+  std::size_t scanned_folders_ = 0;
 };
 
 }  // namespace roster

@@ -1,4 +1,5 @@
 """The loader, against plugins that are faulty or placed by hand."""
+import os
 import re
 import shutil
 
@@ -28,6 +29,21 @@ def test_faulty_plugin_is_skipped_unless_named(tmp_path, fault):
     assert got["scheduler"] == "local"
     assert len(got["warnings"]) == 1 and FAULTS[fault] in got["warnings"][0]
     assert FAULTS[fault] in refusal(*path, "--mca", "ras", "odd", "hosts")
+
+
+def test_plugin_cut_short_anywhere_is_skipped(tmp_path):
+    whole = (PLUGINS / "roster_slurm.so").read_bytes()
+    for size in (0, 30, 100, 1000, 5000, 30000):
+        (tmp_path / "roster_slurm.so").write_bytes(whole[:size])
+        done = run([ROSTER, "--mca", "mca_base_component_path", f"{tmp_path}:{PLUGINS}", "info"])
+        assert done.returncode == 0 and "cannot load the plugin" in done.stderr
+    assert "cut short" in done.stderr
+
+
+def test_pipe_among_the_plugins_hangs_nothing(tmp_path):
+    os.mkfifo(tmp_path / "roster_pipe.so")
+    got = model("--mca", "mca_base_component_path", f"{tmp_path}:{PLUGINS}")
+    assert "no regular file" in got["warnings"][0]
 
 
 def test_plugin_of_a_later_release_works(tmp_path):
