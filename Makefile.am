@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(srcdir)/libcommon -I$(srcdir)/libcommon/include -DFMT_HEADER_ONLY \
+AM_CPPFLAGS = -I$(srcdir)/libcommon -I$(srcdir)/libcommon/include \
   $(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = $(WARNING_FLAGS) $(SANITIZER_FLAGS)
 AM_CXXFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden \

@@ -25,8 +25,8 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([YAML], [yaml-0.1 >= 0.2.2])
 PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 ROSTER_REQUIRE_HEADER([CLI/CLI.hpp], [CLI11])
-ROSTER_REQUIRE_HEADER([fmt/format.h], [fmt])
 ROSTER_REQUIRE_HEADER([nlohmann/json.hpp], [nlohmann-json])
 
 dnl Optional parts.

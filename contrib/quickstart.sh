@@ -11,7 +11,7 @@ build=${ROSTER_BUILD:-$top/build}
 [ ! -f "$top/config.status" ] || build=$top
 
 build_packages=(g++ make autoconf automake libtool pkg-config libhwloc-dev libyaml-dev zlib1g-dev
-  libcli11-dev libfmt-dev nlohmann-json3-dev)
+  libcli11-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev librapidcheck-dev python3-pytest libslurm-dev slurmctld slurmd
   slurm-client iproute2 libpmix-dev libopenmpi-dev openmpi-bin mpich parallel pdsh r-base-core
   r-cran-parallelly libmpich-dev bsdutils valgrind)

@@ -1,34 +1,39 @@
 pkginclude_HEADERS = %D%/include/roster/roster.h %D%/include/roster/plugin.h
 pkgconfig_DATA += %D%/roster.pc
 EXTRA_DIST += %D%/adapter/plugin.map %D%/capi/libroster.map %D%/pmix/libroster-pmix.map
-noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la
+noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la %D%/libcapi.la
 
 # All that a plugin may link.
 libcommon_libbase_la_SOURCES = \
-  %D%/text/bytes.hpp %D%/text/error.cpp %D%/text/error.hpp %D%/text/idset.cpp %D%/text/idset.hpp \
-  %D%/text/limits.hpp %D%/text/lines.cpp %D%/text/lines.hpp %D%/text/source.cpp \
-  %D%/text/source.hpp %D%/text/strings.cpp %D%/text/strings.hpp %D%/text/suggest.cpp \
-  %D%/text/suggest.hpp %D%/text/writer.hpp \
+  %D%/text/bytes.hpp %D%/text/descriptor.hpp %D%/text/error.cpp %D%/text/error.hpp \
+  %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp %D%/text/lines.cpp \
+  %D%/text/lines.hpp %D%/text/source.cpp %D%/text/source.hpp %D%/text/strings.cpp \
+  %D%/text/strings.hpp %D%/text/suggest.cpp %D%/text/suggest.hpp %D%/text/values.hpp \
+  %D%/text/writer.hpp \
   %D%/hostlist/buffer.hpp %D%/hostlist/expand.cpp %D%/hostlist/expression.hpp \
-  %D%/hostlist/fold.cpp %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp \
-  %D%/hostlist/hostlist.cpp %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp \
-  %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp %D%/hostlist/sets.cpp \
-  %D%/hostlist/sets.hpp
+  %D%/hostlist/fold.cpp %D%/hostlist/gather.cpp %D%/hostlist/gather.hpp \
+  %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp %D%/hostlist/hostlist.cpp \
+  %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp \
+  %D%/hostlist/name.hpp %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp
 libcommon_libadapter_la_SOURCES = \
   %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/table.hpp
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp %D%/topology/discover.cpp \
-  %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/gpus.cpp \
-  %D%/job/gpus.hpp %D%/job/locate.cpp %D%/job/locate.hpp \
-  %D%/job/model.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp \
-  %D%/job/part.cpp %D%/job/part.hpp %D%/job/rendezvous.cpp \
-  %D%/job/rendezvous.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
-  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/job/job.cpp %D%/job/job.hpp \
-  %D%/mca/loader.cpp %D%/mca/loader.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp %D%/text/descriptor.hpp %D%/mca/parameters.cpp %D%/mca/parameters.hpp \
-  %D%/job/reading.cpp %D%/job/reading.hpp %D%/mca/selection.cpp %D%/mca/selection.hpp \
-  %D%/world/world.cpp %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
+  %D%/world/exports.cpp %D%/world/exports.hpp %D%/world/live.cpp %D%/world/live.hpp \
+  %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp %D%/world/yaml.cpp \
+  %D%/world/yaml.hpp \
+  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/loader.cpp %D%/mca/loader.hpp \
+  %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
+  %D%/mca/selection.cpp %D%/mca/selection.hpp \
+  %D%/job/allocation.cpp %D%/job/allocation.hpp %D%/job/capture.cpp %D%/job/capture.hpp \
+  %D%/job/contest.cpp %D%/job/contest.hpp %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/facts.cpp \
+  %D%/job/facts.hpp %D%/job/gpus.cpp %D%/job/gpus.hpp %D%/job/job.cpp %D%/job/job.hpp \
+  %D%/job/locate.cpp %D%/job/locate.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp %D%/job/notes.hpp \
+  %D%/job/part.cpp %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp \
+  %D%/job/rendezvous.cpp %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp \
+  %D%/job/task.cpp %D%/job/task.hpp \
   %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \
   %D%/placement/context.hpp %D%/placement/in_job.cpp %D%/placement/in_job.hpp \
   %D%/placement/map.cpp %D%/placement/map.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
@@ -37,10 +42,11 @@ libcommon_libcore_la_SOURCES = \
   %D%/codec/modelled_names.hpp %D%/codec/name_model.cpp %D%/codec/name_model.hpp \
   %D%/codec/names.cpp %D%/codec/names.hpp %D%/codec/range_coder.hpp %D%/codec/section.cpp \
   %D%/codec/section.hpp \
-  %D%/handoff/capture_job.cpp %D%/handoff/capture_job.hpp %D%/handoff/counts.cpp \
-  %D%/handoff/counts.hpp %D%/handoff/host_formats.cpp %D%/handoff/host_formats.hpp \
-  %D%/handoff/json.cpp %D%/handoff/json.hpp %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp \
-  %D%/handoff/map_write.cpp %D%/handoff/variables.cpp %D%/handoff/variables.hpp
+  %D%/handoff/counts.cpp %D%/handoff/counts.hpp %D%/handoff/host_formats.cpp \
+  %D%/handoff/host_formats.hpp %D%/handoff/info.cpp %D%/handoff/json.cpp %D%/handoff/json.hpp \
+  %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp %D%/handoff/map_write.cpp \
+  %D%/handoff/model.cpp %D%/handoff/model.hpp %D%/handoff/reports.hpp %D%/handoff/summary.cpp \
+  %D%/handoff/variables.cpp %D%/handoff/variables.hpp
 libcommon_libcore_la_LIBADD = %D%/libbase.la $(HWLOC_LIBS) $(YAML_LIBS) $(ZLIB_LIBS)
 
 # The folders that configure chose; only their places relative to each other matter.
@@ -49,11 +55,18 @@ libcommon_libcore_la_LIBADD = %D%/libbase.la $(HWLOC_LIBS) $(YAML_LIBS) $(ZLIB_L
 FOLDER_DEFINES = -DROSTER_PREFIX='"$(prefix)"' -DROSTER_BINDIR='"$(bindir)"' \
   -DROSTER_LIBDIR='"$(libdir)"' -DROSTER_SYSCONFDIR='"$(sysconfdir)"'
 
+libcommon_libcapi_la_SOURCES = \
+  %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/handoff.cpp %D%/capi/hostlist.cpp \
+  %D%/capi/job.cpp %D%/capi/job.hpp %D%/capi/keys.cpp %D%/capi/map.cpp %D%/capi/map.hpp \
+  %D%/capi/map_forms.cpp %D%/capi/options.cpp %D%/capi/plan.cpp
+libcommon_libcapi_la_LIBADD = %D%/libcore.la
+
 lib_LTLIBRARIES += %D%/libroster.la
-libcommon_libroster_la_SOURCES = \
-  %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/hostlist.cpp %D%/capi/job.cpp %D%/capi/map.cpp
-libcommon_libroster_la_LIBADD = %D%/libcore.la
-libcommon_libroster_la_LDFLAGS = $(AM_LDFLAGS) $(NO_UNDEFINED) -version-info 1:0:0 \
+libcommon_libroster_la_SOURCES =
+# A source that is never built makes Automake link with the C++ compiler.
+nodist_EXTRA_libcommon_libroster_la_SOURCES = link.cpp
+libcommon_libroster_la_LIBADD = %D%/libcapi.la
+libcommon_libroster_la_LDFLAGS = $(AM_LDFLAGS) $(NO_UNDEFINED) -version-info 2:0:1 \
   -Wl,--version-script=$(srcdir)/%D%/capi/libroster.map
 EXTRA_libcommon_libroster_la_DEPENDENCIES = %D%/capi/libroster.map
 

@@ -89,6 +89,7 @@ std::optional<std::string> Host::try_read_lines(const Setting& path, const LineV
 }
 
 std::int64_t Host::add_node_file(const Setting& path) const {
+  cite(ROSTER_FACT_NODES, path.name());
   std::int64_t lines = 0;
   read_lines(path, [&](const Line& line) {
     add_node(line.text, line.repeats);
@@ -123,6 +124,42 @@ void Host::set_text(int fact, std::string_view value) const {
   if (!value.empty()) check(table_.set_text(table_.context, fact, std::string(value).c_str()));
 }
 
+void Host::annotate(int fact, int kind, const std::string& text) const {
+  if (ROSTER_HAS(&table_, annotate)) {
+    check(table_.annotate(table_.context, fact, kind, text.c_str()));
+  } else if (kind == ROSTER_NOTE_WARNING || kind == ROSTER_NOTE_ERROR) {
+    warn(text);
+  }
+}
+
+void Host::cite(int fact, const std::string& source) const {
+  annotate(fact, ROSTER_NOTE_SOURCE, source);
+}
+
+void Host::apart(int fact, const std::function<void()>& read) const {
+  try {
+    read();
+  } catch (const Error& error) {
+    annotate(fact, ROSTER_NOTE_ERROR, error.what());
+  }
+}
+
+void Host::tell(int fact, const Setting& setting, std::int64_t least, std::int64_t most) const {
+  if (!setting) return;
+  cite(fact, setting.name());
+  apart(fact, [&] { set(fact, setting.number(least, most)); });
+}
+
+void Host::tell_text(int fact, const Setting& setting) const {
+  if (setting) cite(ROSTER_TEXT_FACT(fact), setting.name());
+  set_text(fact, setting.text());
+}
+
+void Host::keep_only(std::string_view path, const std::string& text) const {
+  if (ROSTER_HAS(&table_, keep_only))
+    check(table_.keep_only(table_.context, std::string(path).c_str(), text.c_str()));
+}
+
 Outcome Host::read_task(const TaskVariables& names, bool raw) const {
   const auto number = [&](const char* name, std::int64_t least) -> std::optional<std::int64_t> {
     if (name == nullptr) return std::nullopt;
@@ -136,11 +173,13 @@ Outcome Host::read_task(const TaskVariables& names, bool raw) const {
     }
     set(fact, index);
     set(size_fact, size);
+    if (index) cite(fact, name);
+    if (size) cite(size_fact, size_name);
   };
   if (!number(names.rank, 0)) return not_mine(cat(names.rank, " is not set"));
   report(ROSTER_FACT_RANK, names.rank, ROSTER_FACT_SIZE, names.size);
   report(ROSTER_FACT_LOCAL_RANK, names.local_rank, ROSTER_FACT_LOCAL_SIZE, names.local_size);
-  set(ROSTER_FACT_LAUNCH_NODE_RANK, number(names.node_rank, 0));
+  set(ROSTER_FACT_LAUNCH_NODE_RANK, number(names.host_index, 0));
   return done();
 }
 

@@ -57,7 +57,7 @@ struct TaskVariables {
   const char* size = nullptr;
   const char* local_rank = nullptr;
   const char* local_size = nullptr;
-  const char* node_rank = nullptr;
+  const char* host_index = nullptr;  // among the hosts of the launch
 };
 
 class Host {
@@ -91,12 +91,27 @@ class Host {
   void set(int fact, std::optional<std::int64_t> value) const;
   void set_text(int fact, std::string_view value) const;
 
+  // These name the setting as the fact's source. A number that is malformed breaks that fact alone.
+  void tell(int fact, const Setting& setting, std::int64_t least = 0,
+            std::int64_t most = max_ranks) const;
+  void tell_text(int fact, const Setting& setting) const;
+  void cite(int fact, const std::string& source) const;
+  // An Error from `read` breaks this fact, and spares the others.
+  void apart(int fact, const std::function<void()>& read) const;
+  // What a capture is to hold in the place of the file.
+  void keep_only(std::string_view path, const std::string& text) const;
+
   // Reports the task, all from one family of variables, if its rank is set.
   Outcome read_task(const TaskVariables& names, bool raw = false) const;
 
   template <typename... Pieces>
   void warn(const Pieces&... pieces) const {
     check(table_.warn(table_.context, cat(pieces...).c_str()));
+  }
+  // For those who use this fact.
+  template <typename... Pieces>
+  void warn_of(int fact, const Pieces&... pieces) const {
+    annotate(fact, ROSTER_NOTE_WARNING, cat(pieces...));
   }
   // Warns if `stated` is set and is not `found`, which counts `what`.
   void check_count(const Setting& stated, std::int64_t found, std::string_view what) const;
@@ -105,6 +120,7 @@ class Host {
 
  private:
   std::int64_t check(std::int64_t result) const;
+  void annotate(int fact, int kind, const std::string& text) const;
 
   const roster_host& table_;
 };

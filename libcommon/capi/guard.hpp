@@ -3,22 +3,10 @@
 
 #include <roster/roster.h>
 
-#include <memory>
+#include <vector>
 
-#include "handoff/variables.hpp"
-#include "job/job.hpp"
-
-struct roster_job {
-  explicit roster_job(const roster::JobOptions& options) : job(options) {}
-
-  roster::Job job;
-  // Read when the handle is made, so that the getters cannot fail.
-  const roster::Allocation* allocation = nullptr;
-  const roster::Task* task = nullptr;
-  const roster::Rendezvous* rendezvous = nullptr;
-  const roster::Warnings* warnings = nullptr;
-  roster::Launch launch;
-};
+#include "text/values.hpp"
+#include "text/writer.hpp"
 
 namespace roster::capi {
 
@@ -44,5 +32,9 @@ void check_index(std::int64_t index, std::int64_t count, const char* what);
 void copy_name(std::string_view name, char* out);
 // For roster_free(); a NUL follows the bytes.
 char* duplicate(std::string_view bytes);
+std::vector<std::string_view> listed(const char* const* null_ended);
+
+// Gives the sink all that `write` writes.
+void write_to(roster_sink sink, void* data, const std::function<void(Writer&)>& write);
 
 }  // namespace roster::capi

@@ -1,168 +1,177 @@
-#include <unistd.h>
+// The job and its facts, by name.
+#include "capi/job.hpp"
 
-#include "capi/guard.hpp"
-#include "handoff/capture_job.hpp"
+#include "job/cores.hpp"
+#include "text/strings.hpp"
 
 using namespace roster;
 using namespace roster::capi;
 
-struct roster_options {
-  JobOptions job;
-  std::optional<std::vector<std::string>> environment;
-};
+const char* roster_job::keep_text(const Value& value) {
+  Text text = value.text();
+  return text ? texts_.insert(std::move(*text)).first->c_str() : nullptr;
+}
+
+const char* const* roster_job::keep_list(const Value& value) {
+  if (value.index() == 0) return nullptr;
+  auto& [items, pointers] =
+      *lists_.try_emplace(value.list() != nullptr ? *value.list() : List{*value.text()}).first;
+  if (!pointers.empty()) return pointers.data();
+  pointers.reserve(items.size() + 1);
+  for (const std::string& item : items) pointers.push_back(item.c_str());
+  pointers.push_back(nullptr);
+  return pointers.data();
+}
 
 namespace {
 
-// Calls `use(JobOptions)` while the environment that they point to is alive.
-auto with_options(const roster_options* options, const auto& use) {
-  JobOptions resolved = options != nullptr ? options->job : JobOptions();
-  resolved.installation = Installation::of_library();
-  resolved.environment = environ;
-  std::vector<const char*> entries;
-  if (options != nullptr && options->environment) {
-    for (const std::string& entry : *options->environment) entries.push_back(entry.c_str());
-    entries.push_back(nullptr);
-    resolved.environment = entries.data();
-  }
-  return use(resolved);
+Value get(roster_job* handle, const char* name) {
+  require(name);
+  return use(handle, [&](Job& job) { return value_of(job, find_fact(name)); });
 }
 
-const char* text_or_null(const Text& text) { return text ? text->c_str() : nullptr; }
+Value get(roster_job* handle, std::int64_t index, const char* name) {
+  require(name);
+  return use(handle, [&](Job& job) {
+    const NodeReader read = reader_of(job, find_node_fact(name));
+    check_index(index, std::ssize(job.readable_nodes()), "node");
+    return read(index);
+  });
+}
 
-Count number_of(const roster_job& job, roster_job_number_key key) {
-  switch (key) {
-    case ROSTER_NODE_COUNT: return std::ssize(job.allocation->nodes);
-    case ROSTER_NODE_RANK: return job.allocation->node_rank;
-    case ROSTER_CORES: return job.allocation->cores_here();
-    case ROSTER_TASK_CORES: return job.allocation->task_cores_here();
-    case ROSTER_RANK: return job.task->rank;
-    case ROSTER_SIZE: return job.task->size;
-    case ROSTER_LOCAL_RANK: return job.task->local_rank;
-    case ROSTER_LOCAL_SIZE: return job.task->local_size;
-    case ROSTER_MAIN_PORT: return job.rendezvous->port;
-    case ROSTER_LAUNCH_NODE_COUNT: return job.launch.nodes;
-    case ROSTER_LAUNCH_NODE_RANK: return job.launch.node_rank;
-    case ROSTER_IN_JOB: return job.allocation->no_scheduler ? 0 : 1;
-    case ROSTER_WARNING_COUNT: return std::ssize(*job.warnings);
-  }
-  return std::nullopt;
+void require_number(const roster_fact& fact) {
+  if (fact.type != ROSTER_TYPE_NUMBER) fail<UsageError>(fact.name, " is no number");
+}
+
+CoreLimits limits_of(roster_job* handle, unsigned flags) {
+  const CoreQuery query{(flags & ROSTER_CORES_OF_JOB) != 0, (flags & ROSTER_CORES_PHYSICAL) != 0};
+  return use(handle, [&](Job& job) { return core_limits(job, query); });
 }
 
 }  // namespace
 
-roster_status roster_options_create(roster_options** options) {
-  return guarded([&] {
-    require(options);
-    *options = new roster_options;
-  });
+const roster_fact* roster_fact_at(int64_t index) {
+  if (index < 0) return nullptr;
+  if (index < std::ssize(facts())) return &facts()[index].declared;
+  index -= std::ssize(facts());
+  return index < std::ssize(node_facts()) ? &node_facts()[index].declared : nullptr;
 }
 
-void roster_options_destroy(roster_options* options) { delete options; }
-
-roster_status roster_options_set(roster_options* options, const char* key, const char* value) {
-  return guarded([&] {
-    require(options, key, value);
-    options->job.flags.emplace_back(key, value);
-  });
-}
-
-roster_status roster_options_set_environment(roster_options* options,
-                                             const char* const* environment) {
-  return guarded([&] {
-    require(options, environment);
-    std::vector<std::string> entries;
-    for (const char* const* entry = environment; *entry != nullptr; ++entry)
-      entries.emplace_back(*entry);
-    options->environment = std::move(entries);
-  });
-}
-
-roster_status roster_options_set_replay(roster_options* options, const char* path, int here) {
-  return guarded([&] {
-    require(options, path);
-    options->job.replay = path;
-    options->job.here = here != 0;
-  });
-}
-
-roster_status roster_job_read(const roster_options* options, roster_job** job) {
+roster_status roster_job_open(const roster_options* options, unsigned flags, roster_job** job) {
   return guarded([&] {
     require(job);
-    auto read =
-        with_options(options, [](const JobOptions& o) { return std::make_unique<roster_job>(o); });
-    read->allocation = &read->job.allocation();
-    read->task = &read->job.task();
-    read->rendezvous = &read->job.rendezvous();
-    read->warnings = &read->job.warnings();
-    read->launch = find_launch(read->job);
-    read->job.enforce_strict();
-    *job = read.release();
+    JobOptions chosen = options != nullptr ? options->job : JobOptions();
+    chosen.record = (flags & ROSTER_RECORD) != 0;
+    *job = new roster_job(chosen);
   });
 }
 
 void roster_job_destroy(roster_job* job) { delete job; }
 
-const char* roster_job_text(const roster_job* job, roster_job_text_key key) {
-  if (job == nullptr) return nullptr;
-  switch (key) {
-    case ROSTER_SCHEDULER: return job->allocation->scheduler.c_str();
-    case ROSTER_JOB_ID: return text_or_null(job->allocation->job_id);
-    case ROSTER_LAUNCH_NODE: return text_or_null(job->allocation->launch_node);
-    case ROSTER_HOSTNAME: return job->job.hostname().c_str();
-    case ROSTER_LAUNCHER: return text_or_null(job->task->launcher);
-    case ROSTER_MAIN_ADDRESS: return text_or_null(job->rendezvous->address);
-    case ROSTER_MISPLACED: return text_or_null(job->rendezvous->misplaced);
-  }
-  return nullptr;
+roster_status roster_job_get_text(roster_job* job, const char* name, const char** text) {
+  return guarded([&] {
+    require(job, text);
+    *text = job->keep_text(get(job, name));
+  });
 }
 
-int64_t roster_job_number(const roster_job* job, roster_job_number_key key) {
-  return job != nullptr ? number_of(*job, key).value_or(ROSTER_UNKNOWN) : ROSTER_UNKNOWN;
+roster_status roster_job_get_number(roster_job* job, const char* name, int64_t* number) {
+  return guarded([&] {
+    require(name, number);
+    require_number(find_fact(name).declared);
+    *number = get(job, name).number().value_or(ROSTER_UNKNOWN);
+  });
+}
+
+roster_status roster_job_get_list(roster_job* job, const char* name, const char* const** items) {
+  return guarded([&] {
+    require(job, items);
+    *items = job->keep_list(get(job, name));
+  });
+}
+
+roster_status roster_job_node_text(roster_job* job, int64_t index, const char* name,
+                                   const char** text) {
+  return guarded([&] {
+    require(job, text);
+    *text = job->keep_text(get(job, index, name));
+  });
+}
+
+roster_status roster_job_node_number(roster_job* job, int64_t index, const char* name,
+                                     int64_t* number) {
+  return guarded([&] {
+    require(name, number);
+    require_number(find_node_fact(name).declared);
+    *number = get(job, index, name).number().value_or(ROSTER_UNKNOWN);
+  });
+}
+
+roster_status roster_job_node_list(roster_job* job, int64_t index, const char* name,
+                                   const char* const** items) {
+  return guarded([&] {
+    require(job, items);
+    *items = job->keep_list(get(job, index, name));
+  });
+}
+
+roster_status roster_job_explain(roster_job* job, const char* name, roster_about about,
+                                 const char** text) {
+  return guarded([&] {
+    require(job, name, text);
+    const Answer answer = examine(job->job, find_fact(name));
+    const std::array told{answer.remarks.source, answer.error.value_or(""),
+                          join(answer.remarks.warnings, "\n")};
+    check_index(about - ROSTER_ABOUT_SOURCE, told.size(), "kind of explanation");
+    const std::string& wanted = told[about - ROSTER_ABOUT_SOURCE];
+    *text = wanted.empty() ? nullptr : job->keep_text(Text(wanted));
+  });
 }
 
 const char* roster_job_warning(const roster_job* job, int64_t index) {
-  const bool exists = job != nullptr && index >= 0 && index < std::ssize(*job->warnings);
-  return exists ? (*job->warnings)[index].c_str() : nullptr;
+  if (job == nullptr || index < 0) return nullptr;
+  const auto& issued = job->job.warnings();
+  return index < std::ssize(issued) ? issued[index].c_str() : nullptr;
 }
 
-roster_status roster_job_node(roster_job* job, int64_t index, roster_node* node) {
+roster_status roster_job_find_node(roster_job* job, const char* name, int64_t* index) {
   return guarded([&] {
-    require(job, node);
-    const NodeTable& nodes = job->allocation->nodes;
-    check_index(index, std::ssize(nodes), "node");
-    node->gpus = job->job.gpus_of(index).value_or(ROSTER_UNKNOWN);
-    node->cores = nodes.cores[index].value_or(ROSTER_UNKNOWN);
-    node->slots = nodes.slots(index);
-    copy_name(nodes.name(index), node->name);
+    require(name, index);
+    const NodeTable* nodes = use(job, [](Job& read) { return &read.readable_nodes(); });
+    *index = Count(job->matcher.find(nodes->names(), name)).value_or(ROSTER_UNKNOWN);
+  });
+}
+
+roster_status roster_job_turns(roster_job* job, roster_turn_visitor visit, void* data) {
+  return guarded([&] {
+    require(visit);
+    const NodeTable* nodes = use(job, [](Job& read) {
+      read.told(ROSTER_FACT_ORDER);
+      return &read.readable_nodes();
+    });
+    nodes->turns.for_each([&](std::uint32_t node, std::int64_t slots) {
+      visit(data, node, slots);
+      return true;
+    });
   });
 }
 
 roster_status roster_job_usable_cores(roster_job* job, unsigned flags, int64_t* cores) {
   return guarded([&] {
-    require(job, cores);
-    *cores =
-        job->job.cores({(flags & ROSTER_CORES_OF_JOB) != 0, (flags & ROSTER_CORES_PHYSICAL) != 0})
-            .usable();
+    require(cores);
+    *cores = limits_of(job, flags).usable();
   });
 }
 
-roster_status roster_job_variables(roster_job* job, const char* count,
-                                   roster_variable_visitor visit, void* data) {
+roster_status roster_job_core_limits(roster_job* job, unsigned flags, roster_limit_visitor visit,
+                                     void* data) {
   return guarded([&] {
-    require(job, visit);
-    const auto rule = count != nullptr ? std::optional(CountRule::parse(count)) : std::nullopt;
-    const auto variables = handoff_variables(job->job, rule);
-    job->job.enforce_strict();
-    for (const auto& [name, value] : variables) visit(data, name.c_str(), text_or_null(value));
-  });
-}
-
-roster_status roster_capture(const roster_options* options, char** yaml) {
-  return guarded([&] {
-    require(yaml);
-    *yaml = duplicate(with_options(options, [](const JobOptions& resolved) {
-      Job job(resolved, {.record = true});
-      return capture_job(job);
-    }));
+    require(visit);
+    const CoreLimits limits = limits_of(job, flags);
+    visit(data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
+    visit(data, "allowed", limits.allowed);
+    visit(data, "bound", limits.bound);
+    visit(data, "cgroup", limits.quota.value_or(ROSTER_UNKNOWN));
+    visit(data, "usable", limits.usable());
   });
 }

@@ -1,45 +1,38 @@
-#include <algorithm>
+// Reading and changing a map.
+#include "capi/map.hpp"
+
+#include <array>
 
 #include "capi/guard.hpp"
-#include "codec/codec.hpp"
-#include "placement/in_job.hpp"
 #include "text/limits.hpp"
+#include "text/suggest.hpp"
 
 using namespace roster;
 using namespace roster::capi;
 
-struct roster_plan {
-  struct Node {
-    std::string name;
-    std::int64_t slots;
-    std::int64_t other_ranks;
-    bool is_here;
-  };
-  std::vector<Context> contexts;
-  std::vector<Node> nodes;
-};
-
-struct roster_map {
-  Map map;
-};
-
 namespace {
-
-Map place_on_own_nodes(const roster_plan& plan, Warnings& warnings) {
-  NodeTable nodes;
-  Pool pool{.nodes = [&]() -> const NodeTable& { return nodes; }, .is_job = true};
-  for (const roster_plan::Node& node : plan.nodes) {
-    const std::uint32_t index = nodes.add(node.name, node.slots);
-    pool.taken.set(index, pool.taken[index].value_or(0) + node.other_ranks);
-    if (node.is_here) pool.here = index;
-  }
-  return place(plan.contexts, pool, [] { return discover_cpus().bound_cores(); }, warnings);
-}
 
 roster_rank to_c(const Map& map, const Rank& rank) {
   return {rank.rank,       rank.node,
           rank.local_rank, rank.among_jobs,
           rank.context,    rank.binding == unbound ? nullptr : map.cpu_lists[rank.binding].c_str()};
+}
+
+const char* architecture_of(const Map& map, std::int64_t node) {
+  const std::int64_t id = map.architecture_ids[node];
+  return id == no_architecture ? nullptr : map.architectures[id].c_str();
+}
+
+roster_rank rank_of(const roster_map* map, std::int64_t rank) {
+  require(map);
+  check_index(rank, map->map.size(), "rank");
+  return to_c(map->map, map->map.rank(rank));
+}
+
+const Map& with_node(const roster_map* map, std::int64_t index) {
+  require(map);
+  check_index(index, map->map.slots.size(), "node");
+  return map->map;
 }
 
 template <typename Value>
@@ -61,52 +54,6 @@ Sequence bounded(std::span<const std::int64_t> values, std::int64_t least, std::
 
 }  // namespace
 
-roster_status roster_plan_create(roster_plan** plan) {
-  return guarded([&] {
-    require(plan);
-    *plan = new roster_plan;
-  });
-}
-
-void roster_plan_destroy(roster_plan* plan) { delete plan; }
-
-roster_status roster_plan_add_context(roster_plan* plan, const char* label) {
-  return guarded([&] {
-    require(plan);
-    plan->contexts.push_back({.label = label != nullptr ? label : ""});
-  });
-}
-
-roster_status roster_plan_set(roster_plan* plan, const char* option, const char* value) {
-  return guarded([&] {
-    require(plan, option, value);
-    if (plan->contexts.empty()) fail<UsageError>("add a context before setting its options");
-    plan->contexts.back().set(option, value);
-  });
-}
-
-roster_status roster_plan_add_node(roster_plan* plan, const char* name, int64_t slots,
-                                   int64_t other_ranks, unsigned flags) {
-  return guarded([&] {
-    require(plan, name);
-    check_index(other_ranks, max_ranks, "count of other ranks");
-    plan->nodes.push_back({name, slots, other_ranks, (flags & ROSTER_NODE_IS_HERE) != 0});
-  });
-}
-
-roster_status roster_map_place(roster_job* job, const roster_plan* plan, roster_map** map) {
-  return guarded([&] {
-    require(plan, map);
-    if (plan->nodes.empty()) require(job);
-    Warnings unread;
-    Map placed = plan->nodes.empty()
-                     ? place_in_job(plan->contexts, job->job)
-                     : place_on_own_nodes(*plan, job != nullptr ? job->job.warnings() : unread);
-    if (job != nullptr) job->job.enforce_strict();
-    *map = new roster_map{std::move(placed)};
-  });
-}
-
 void roster_map_destroy(roster_map* map) { delete map; }
 
 int64_t roster_map_number(const roster_map* map, roster_map_number_key key) {
@@ -127,15 +74,12 @@ const char* roster_map_label(const roster_map* map, int64_t context) {
 
 roster_status roster_map_get_node(const roster_map* map, int64_t index, roster_map_node* node) {
   return guarded([&] {
-    require(map, node);
-    const Map& from = map->map;
-    check_index(index, from.slots.size(), "node");
+    require(node);
+    const Map& from = with_node(map, index);
     copy_name(from.names->at(index), node->name);
     node->slots = from.slots[index];
     node->daemon = from.daemons[index];
-    const std::int64_t architecture = from.architecture_ids[index];
-    node->architecture =
-        architecture == no_architecture ? nullptr : from.architectures[architecture].c_str();
+    node->architecture = architecture_of(from, index);
   });
 }
 
@@ -148,9 +92,8 @@ roster_status roster_map_find_node(const roster_map* map, const char* name, int6
 
 roster_status roster_map_get_rank(const roster_map* map, int64_t rank, roster_rank* result) {
   return guarded([&] {
-    require(map, result);
-    check_index(rank, map->map.size(), "rank");
-    *result = to_c(map->map, map->map.rank(rank));
+    require(result);
+    *result = rank_of(map, rank);
   });
 }
 
@@ -165,6 +108,48 @@ roster_status roster_map_ranks_on(const roster_map* map, int64_t node, roster_ra
       if (*count < capacity) ranks[*count] = to_c(map->map, rank);
       ++*count;
     });
+  });
+}
+
+roster_status roster_map_rank_number(const roster_map* map, int64_t rank, const char* name,
+                                     int64_t* number) {
+  return guarded([&] {
+    require(name, number);
+    const roster_rank found = rank_of(map, rank);
+    const std::array values{found.rank, found.node, found.local_rank, found.node_rank,
+                            found.context};
+    *number = values.at(
+        choose("number of a rank", name, {"rank", "node", "local_rank", "node_rank", "context"}));
+  });
+}
+
+roster_status roster_map_rank_text(const roster_map* map, int64_t rank, const char* name,
+                                   const char** text) {
+  return guarded([&] {
+    require(name, text);
+    choose("text of a rank", name, {"cpus"});
+    *text = rank_of(map, rank).cpus;
+  });
+}
+
+roster_status roster_map_node_number(const roster_map* map, int64_t index, const char* name,
+                                     int64_t* number) {
+  return guarded([&] {
+    require(name, number);
+    const Map& from = with_node(map, index);
+    const std::array values{from.slots[index], from.daemons[index]};
+    *number = values.at(choose("number of a node", name, {"slots", "daemon"}));
+  });
+}
+
+roster_status roster_map_node_text(const roster_map* map, int64_t index, const char* name,
+                                   const char** text) {
+  return guarded([&] {
+    require(name, text);
+    const Map& from = with_node(map, index);
+    const bool is_name = choose("text of a node", name, {"name", "architecture"}) == 0;
+    *text = is_name ? map->names.insert(from.names->at(index)).first->c_str()
+                    : architecture_of(from, index);
   });
 }
 
@@ -194,20 +179,4 @@ roster_status roster_map_set_architectures(roster_map* map, const char* const* n
 roster_status roster_map_set_other_ranks(roster_map* map, const int64_t* ranks, int64_t count) {
   return guarded(
       [&] { map->map.other_ranks = bounded(one_for_each_node(map, ranks, count), 0, max_ranks); });
-}
-
-roster_status roster_map_encode(const roster_map* map, void** bytes, size_t* size) {
-  return guarded([&] {
-    require(map, bytes, size);
-    const std::string packed = encode(map->map);
-    *bytes = duplicate(packed);
-    *size = packed.size();
-  });
-}
-
-roster_status roster_map_decode(const void* bytes, size_t size, roster_map** map) {
-  return guarded([&] {
-    require(bytes, map);
-    *map = new roster_map{decode({static_cast<const char*>(bytes), size})};
-  });
 }

@@ -18,9 +18,14 @@ CountRule CountRule::parse(std::string_view text) {
 }
 
 NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
-    : nodes_(job.nodes()), rule_(rule), here_(job.allocation().node_rank) {
+    : nodes_(job.nodes()), rule_(rule), here_(job.allocation().here()) {
   if (rule.kind == CountRule::Kind::slots || rule.kind == CountRule::Kind::fixed) return;
   const char* what = rule.kind == CountRule::Kind::cores ? "cores" : "GPUs";
+  if (rule.kind == CountRule::Kind::cores) {
+    cores_.emplace(job);
+  } else {
+    gpus_.emplace(job);
+  }
   here_count_ = of_this_host(job);
   assumed_ = here_count_.value_or(0);
 
@@ -35,24 +40,24 @@ NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
   }
   if (total == 0) fail("the job has no ", what, "; give --count N or --count slots");
   if (unknown > 0) {
-    job.warnings().push_back(cat("the ", what, " of ", unknown, unknown == 1 ? " node" : " nodes",
-                                 " are not known; assuming ", assumed_, ", as on this host"));
+    job.warn("the ", what, " of ", unknown, unknown == 1 ? " node" : " nodes",
+             " are not known; assuming ", assumed_, ", as on this host");
   }
 }
 
 // A login or launch node says nothing of a compute node's cores.
 Count NodeCounts::of_this_host(Job& job) const {
-  if (rule_.kind == CountRule::Kind::gpus) return job.gpus().count;
+  if (gpus_) return find_gpus(job).count;
   if (!here_) return std::nullopt;
-  if (const Count granted = nodes_.cores[*here_]) return granted;
-  return job.cores({.job = true}).usable();
+  if (const Count granted = (*cores_)[*here_]) return granted;
+  return core_limits(job, {.job = true}).usable();
 }
 
 Count NodeCounts::known(std::size_t node) const {
   if (rule_.kind == CountRule::Kind::slots) return nodes_.slots(node);
   if (rule_.kind == CountRule::Kind::fixed) return rule_.fixed;
   if (node == here_) return here_count_;
-  return rule_.kind == CountRule::Kind::cores ? nodes_.cores[node] : nodes_.gpus[node];
+  return cores_ ? (*cores_)[node] : (*gpus_)[node];
 }
 
 }  // namespace roster

@@ -1,7 +1,8 @@
 // How many processes a tool should start on a node.
 #pragma once
 
-#include "job/job.hpp"
+#include "job/cores.hpp"
+#include "job/gpus.hpp"
 
 namespace roster {
 
@@ -31,6 +32,8 @@ class NodeCounts {
 
   const NodeTable& nodes_;
   CountRule rule_;
+  std::optional<NodeCores> cores_;
+  std::optional<NodeGpus> gpus_;
   Position here_;
   Count here_count_;
   std::int64_t assumed_ = 0;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "job/model.hpp"
+#include "text/values.hpp"
 
 namespace roster {
 

@@ -1,6 +1,8 @@
 // A map as text, for people and launchers, and back from JSON.
 #pragma once
 
+#include <array>
+
 #include "placement/map.hpp"
 #include "text/source.hpp"
 #include "text/writer.hpp"
@@ -8,7 +10,7 @@
 
 namespace roster {
 
-inline constexpr const char* map_formats = "table,json,seq,rankfile";
+inline constexpr std::array<std::string_view, 4> map_formats{"table", "json", "seq", "rankfile"};
 
 // Writes every rank in one of those formats, or only those on one node. Any Error comes before the
 // first byte. A rankfile counts cores, not CPUs, so `cpus` is called for that format alone.

@@ -2,6 +2,7 @@
 
 #include "handoff/json.hpp"
 #include "handoff/map_text.hpp"
+#include "text/strings.hpp"
 
 namespace roster {
 namespace {
@@ -37,7 +38,7 @@ class MapWriter {
     for (std::size_t node = 0; all_ != nullptr && node < all_->size(); ++node)
       width = std::max(width, name(node).size());
     const auto cell = [&](const std::string_view text, std::size_t columns) {
-      out_.write(text, std::string(columns - std::min(columns, text.size()) + 2, ' '));
+      out_.write(padded(text, columns), "  ");
     };
     const auto row = [&](std::string_view rank, std::string_view node, std::string_view local,
                          std::string_view context, std::string_view cpus) {

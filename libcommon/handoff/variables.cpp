@@ -1,85 +1,77 @@
 #include "handoff/variables.hpp"
 
-#include <algorithm>
+#include <array>
 
+#include "handoff/json.hpp"
 #include "hostlist/expression.hpp"
+#include "job/rendezvous.hpp"
+#include "job/task.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
 namespace {
 
-// Linux refuses to start a program that has a longer NAME=value (MAX_ARG_STRLEN).
-constexpr std::size_t longest_variable = 131071;
-
-// ROSTER_EXPORTED comes from the environment, and its names go into shell code.
-bool is_identifier(std::string_view name) {
-  return !name.empty() && !is_digit(name.front()) &&
-         std::all_of(name.begin(), name.end(), [](char c) {
-           return c == '_' || is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'z');
-         });
-}
-
-class Exports {
- public:
-  explicit Exports(World& world) : world_(world) {}
-
-  // Unless the user has set it.
-  void offer(const char* name, const Text& value) {
-    const char* own = world_.variable(name);
-    if (own != nullptr && *own != '\0') {
-      variables_.push_back({name, own});
-    } else if (value) {
-      set(name, *value);
-    }
-  }
-  void offer(const char* name, Count value) {
-    offer(name, value ? Text(cat(*value)) : std::nullopt);
-  }
-
-  void set(const std::string& name, const std::string& value) {
-    if (name.size() + 1 + value.size() > longest_variable) return;
-    variables_.push_back({name, value});
-    names_.push_back(name);
-    sums_.push_back(value_sum(value));
-  }
-
-  // Keeps what was there, for a later run to start from.
-  void replace(const std::string& name, const std::string& value) {
-    if (const char* before = world_.variable(name))
-      variables_.push_back({saved_prefix + name, before});
-    set(name, value);
-  }
-
-  std::vector<Variable> finish() && {
-    for (const std::string& name : world_.exported()) {
-      const bool renewed =
-          std::any_of(variables_.begin(), variables_.end(),
-                      [&](const Variable& variable) { return variable.name == name; });
-      if (renewed || !is_identifier(name)) continue;
-      const char* before = world_.variable(name);
-      variables_.push_back({name, before != nullptr ? Text(before) : std::nullopt});
-      if (before != nullptr) variables_.push_back({saved_prefix + name, std::nullopt});
-    }
-    variables_.push_back({exported_names, join(names_, ",")});
-    variables_.push_back({exported_sums, join(sums_, ",")});
-    return std::move(variables_);
-  }
-
- private:
-  World& world_;
-  std::vector<Variable> variables_;
-  std::vector<std::string> names_;
-  std::vector<std::string> sums_;
-};
+constexpr std::array offered{"MASTER_ADDR",     "MASTER_PORT", "PET_MASTER_ADDR",
+                             "PET_MASTER_PORT", "PET_NNODES",  "PET_NPROC_PER_NODE",
+                             "PET_NODE_RANK",   "NODE_RANK",   "RANK",
+                             "WORLD_SIZE",      "LOCAL_RANK",  "LOCAL_WORLD_SIZE"};
 
 // A node's GPUs, else its slots. Off the job's nodes, the first one speaks for all.
 Count processes_per_node(Job& job, std::optional<CountRule> rule) {
   const Allocation& allocation = job.allocation();
   if (rule && rule->kind == CountRule::Kind::fixed) return rule->fixed;
-  if (!rule && job.gpus().count > 0) return job.gpus().count;
-  if (allocation.nodes.empty()) return rule ? NodeCounts(job, *rule)[0] : Count();
-  const std::uint32_t node = allocation.node_rank.value_or(0);
+  const Count gpus = rule ? Count() : or_unknown(job, [&] { return find_gpus(job).count; });
+  if (gpus > 0) return gpus;
+  if (allocation.nodes().empty() && !rule) return std::nullopt;
+  const std::uint32_t node = allocation.here().value_or(0);
   return NodeCounts(job, rule.value_or(CountRule()), node)[node];
+}
+
+std::string needed_address(Job& job) {
+  if (!job.notes().quietly([&] { return main_address(job); })) {
+    job.nodes();
+    fail(
+        "this launch spans several hosts and no scheduler lists them; set MASTER_ADDR to rank 0's "
+        "host, or ROSTER_MCA_ras_hostfile_path to the launch's host file");
+  }
+  return *main_address(job);
+}
+
+void describe_job(Exports& exports, Job& job) {
+  const Allocation& allocation = job.allocation();
+  exports.set("ROSTER_SCHEDULER", job.scheduler().name());
+  if (!allocation.nodes().empty()) {
+    exports.set("ROSTER_NUM_NODES", cat(allocation.nodes().size()));
+    exports.set("ROSTER_NODELIST", fold(allocation.nodes().names().list()));
+  }
+  if (const char* part = job.parameters().text("part"))
+    exports.set(cat(parameter_prefix, "part"), part);
+  if (allocation.share_here().whole()) return;
+  if (const auto narrowed = find_gpus(job).narrowed)
+    exports.replace(narrowed->first, narrowed->second);
+}
+
+void describe_launch(Exports& exports, Job& job, std::optional<CountRule> count) {
+  const Launch launch = find_launch(job);
+  if (!launch.host_index && launch.hosts > 1 &&
+      (job.in_task() || job.setup().allocation_is_from_elsewhere())) {
+    job.warn("cannot tell which node ", printable(job.setup().hostname()),
+             " is, so NODE_RANK is not set; name it with --mca hostname NAME");
+  }
+  exports.offer("PET_NNODES", launch.hosts);
+  exports.offer("PET_NPROC_PER_NODE", processes_per_node(job, count));
+  const char* users_own = job.environment()["NODE_RANK"];
+  const Count chosen = users_own != nullptr ? to_integer(users_own) : std::nullopt;
+  exports.offer("NODE_RANK", chosen ? chosen : launch.host_index);
+  exports.offer("PET_NODE_RANK", chosen ? chosen : launch.host_index);
+}
+
+void describe_task(Exports& exports, Job& job) {
+  const Task task = task_of(job);
+  exports.offer("RANK", task.rank);
+  exports.offer("WORLD_SIZE", task.size);
+  exports.offer("LOCAL_RANK", task.local_rank);
+  exports.offer("LOCAL_WORLD_SIZE", task.local_size);
 }
 
 std::string shell_quoted(std::string_view value) {
@@ -90,81 +82,35 @@ std::string shell_quoted(std::string_view value) {
 
 }  // namespace
 
-Launch find_launch(Job& job) {
-  const Allocation& allocation = job.allocation();
-  const Task& task = job.task();
-  const std::int64_t nodes = std::ssize(allocation.nodes);
-  const bool nodes_known = nodes > 0 && !allocation.no_scheduler;
-  // More tasks than nodes cannot be one a node, even where this node has just one.
-  const bool alone =
-      task.local_size ? task.local_size == 1 : nodes_known && task.local_rank.value_or(0) == 0;
-  if (task.size && alone && (!nodes_known || task.size <= nodes)) return {task.size, task.rank};
-
-  // A launch of even shares on fewer nodes than the job has, or on hosts that no one lists.
-  const bool even = task.size && task.local_size && *task.size % *task.local_size == 0;
-  if (even && (task.node_rank || !nodes_known || task.size == task.local_size)) {
-    const std::int64_t hosts = *task.size / *task.local_size;
-    return {hosts, hosts == 1 ? 0 : task.node_rank};
-  }
-  if (nodes == 0) return {std::nullopt, task.node_rank};
-  return {nodes, allocation.node_rank ? Count(*allocation.node_rank) : task.node_rank};
-}
+std::span<const char* const> user_variables() { return offered; }
 
 std::vector<Variable> handoff_variables(Job& job, std::optional<CountRule> count) {
-  const Allocation& allocation = job.allocation();
-  const Task& task = job.task();
-  const Rendezvous& rendezvous = job.rendezvous();
-  if (!rendezvous.address) {
-    job.nodes();
-    fail(
-        "this launch spans several hosts and no scheduler lists them; set MASTER_ADDR to rank 0's "
-        "host, or ROSTER_MCA_ras_hostfile_path to the launch's host file");
+  const std::string address = needed_address(job);
+  const std::int64_t port = main_port(job);
+  Exports exports(job.environment());
+  for (const char* prefix : {"", "PET_"}) {
+    exports.offer(cat(prefix, "MASTER_ADDR"), address);
+    exports.offer(cat(prefix, "MASTER_PORT"), port);
   }
-  const Launch launch = find_launch(job);
-  if (!launch.node_rank && launch.nodes > 1 && (task.rank || job.allocation_is_from_elsewhere())) {
-    job.warnings().push_back(cat("cannot tell which node ", printable(job.hostname()),
-                                 " is, so NODE_RANK is not set; name it with --mca hostname NAME"));
-  }
-
-  World& world = job.world();
-  Exports exports(world);
-  exports.offer("MASTER_ADDR", rendezvous.address);
-  exports.offer("MASTER_PORT", rendezvous.port);
-  exports.set("ROSTER_SCHEDULER", allocation.scheduler);
-  if (!allocation.nodes.empty()) {
-    exports.set("ROSTER_NUM_NODES", cat(allocation.nodes.size()));
-    exports.set("ROSTER_NODELIST", fold(allocation.nodes.names().list()));
-  }
-  if (const char* part = job.parameters().text("part"))
-    exports.set(cat(parameter_prefix, "part"), part);
-  if (const auto& narrowed = job.gpus().narrowed)
-    exports.replace(narrowed->first, narrowed->second);
-
-  exports.offer("PET_NNODES", launch.nodes);
-  exports.offer("PET_NPROC_PER_NODE", processes_per_node(job, count));
-  exports.offer("PET_MASTER_ADDR", rendezvous.address);
-  exports.offer("PET_MASTER_PORT", rendezvous.port);
-  const char* users_node_rank = world.variable("NODE_RANK");
-  const Count node_rank = users_node_rank != nullptr && to_integer(users_node_rank)
-                              ? to_integer(users_node_rank)
-                              : launch.node_rank;
-  exports.offer("NODE_RANK", node_rank);
-  exports.offer("PET_NODE_RANK", node_rank);
-
-  exports.offer("RANK", task.rank);
-  exports.offer("WORLD_SIZE", task.size);
-  exports.offer("LOCAL_RANK", task.local_rank);
-  exports.offer("LOCAL_WORLD_SIZE", task.local_size);
+  describe_job(exports, job);
+  describe_launch(exports, job, count);
+  describe_task(exports, job);
   return std::move(exports).finish();
 }
 
-std::string as_shell_lines(const std::vector<Variable>& variables) {
-  std::string lines;
+void write_shell_lines(Writer& out, const std::vector<Variable>& variables) {
+  for (const auto& [name, value] : variables)
+    value ? out.write("export ", name, '=', shell_quoted(*value), '\n')
+          : out.write("unset ", name, '\n');
+}
+
+void write_json_object(Writer& out, const std::vector<Variable>& variables) {
+  const char* before = "{\n";
   for (const auto& [name, value] : variables) {
-    lines +=
-        value ? cat("export ", name, '=', shell_quoted(*value), '\n') : cat("unset ", name, '\n');
+    if (value)
+      out.write(std::exchange(before, ",\n"), "  ", json_string(name), ": ", json_value(value));
   }
-  return lines;
+  out.write("\n}\n");
 }
 
 }  // namespace roster

@@ -5,35 +5,75 @@
 namespace roster {
 namespace {
 
-Count least(Count a, Count b) { return a && b ? std::min(a, b) : std::max(a, b); }
+Count share_of(Count cores, const Share& share) {
+  return cores && !share.whole() ? std::max<std::int64_t>(share.of(*cores), 1) : cores;
+}
 
 }  // namespace
+
+NodeCores::NodeCores(Job& job)
+    : allocation_(job.allocation()),
+      told_here_(job.number(ROSTER_FACT_CORES_HERE)),
+      per_slot_(job.notes().quietly([&] { return job.number(ROSTER_FACT_CORES_PER_SLOT); })),
+      reading_(job.scheduler().reading) {}
+
+Count NodeCores::operator[](std::size_t node) const {
+  const std::uint32_t told = allocation_.in_reading(node);
+  const std::int64_t slots = reading_.nodes.slots(told);
+  Count cores = reading_.cores[told];
+  if (told_here_ && allocation_.is_readers_node(node)) {
+    cores = std::max(*told_here_, reading_.has(ROSTER_TRAIT_CORES_AT_LEAST) ? slots : 0);
+  } else if (!cores && per_slot_) {
+    cores = std::min(slots * *per_slot_, max_ranks);
+  }
+  return share_of(cores, allocation_.share(node));
+}
+
+Count cores_here(Job& job) {
+  const Allocation& allocation = job.allocation();
+  if (const Position here = allocation.here()) return NodeCores(job)[*here];
+  const Count told = job.number(ROSTER_FACT_CORES_HERE);
+  return allocation.is_readers_unlisted_host() ? share_of(told, allocation.share_here()) : Count();
+}
+
+Count task_cores_here(Job& job) {
+  const Allocation& allocation = job.allocation();
+  const Count everywhere = job.number(ROSTER_FACT_TASK_CORES);
+  const Position here = allocation.here();
+  const Count own =
+      here ? job.scheduler().reading.task_cores[allocation.in_reading(*here)] : Count();
+  return own ? own : everywhere;
+}
 
 std::int64_t CoreLimits::usable() const {
   return std::max<std::int64_t>(least(least(grant, quota), bound).value_or(1), 1);
 }
 
-CoreLimits core_limits(const Allocation& allocation, const Task& task, const Cpus& cpus,
-                       CoreQuery query) {
+// `make -j"$(roster cores)"` has no limit if this fails, so a broken grant only warns.
+CoreLimits core_limits(Job& job, CoreQuery query) {
+  const Allocation& allocation = job.allocation();
+  const Cpus& cpus = job.world().cpus();
   CoreLimits limits{.allowed = cpus.allowed_count(query.physical),
                     .bound = cpus.bound_count(query.physical),
                     .quota = cpus.quota};
-  const Count granted = allocation.cores_here();
-  const Count per_task = allocation.task_cores_here();
-  const std::int64_t machine =
-      allocation.share.of(std::min(limits.allowed, cpus.quota.value_or(limits.allowed)));
+  const Share share = allocation.share_here();
+  const Count granted = or_unknown(job, [&] { return cores_here(job); });
+  const auto per_task = [&] { return or_unknown(job, [&] { return task_cores_here(job); }); };
+  const std::int64_t machine = share.of(*least(limits.allowed, cpus.quota));
 
-  if (task.rank && !query.job) {
+  if (!query.job && or_unknown(job, [&] { return job.in_task(); })) {
     // The tasks on a host share its grant or, where that is not known exactly, the machine.
-    const std::int64_t shared = granted && !allocation.cores_at_least ? *granted : machine;
-    const bool limited = granted || task.local_size > 1 || !allocation.share.whole();
-    limits.grant = least(per_task, limited ? Count(shared / task.local_size.value_or(1)) : Count());
+    const Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
+    const bool exact = granted && !job.has_trait(ROSTER_TRAIT_CORES_AT_LEAST);
+    const bool limited = granted || tasks > 1 || !share.whole();
+    limits.grant = least(
+        per_task(), limited ? Count((exact ? *granted : machine) / tasks.value_or(1)) : Count());
   } else if (granted) {
     limits.grant = granted;
-  } else if (allocation.node_rank && per_task && !query.job) {
-    limits.grant = per_task;
-  } else if (!allocation.share.whole()) {
-    limits.grant = machine;
+  } else {
+    const bool on_job = allocation.here() || allocation.is_readers_unlisted_host();
+    if (on_job && !query.job) limits.grant = per_task();
+    if (!limits.grant && !share.whole()) limits.grant = machine;
   }
   if (limits.grant) limits.grant = std::max<std::int64_t>(*limits.grant, 1);
   return limits;

@@ -1,10 +1,26 @@
-// How many CPUs this process may use.
+// The CPUs of each node, and how many this process may use.
 #pragma once
 
-#include "job/model.hpp"
-#include "topology/cpus.hpp"
+#include "job/job.hpp"
 
 namespace roster {
+
+// What the job, or its part, was granted on each node.
+class NodeCores {
+ public:
+  explicit NodeCores(Job& job);
+  Count operator[](std::size_t node) const;
+
+ private:
+  const Allocation& allocation_;
+  Count told_here_;
+  Count per_slot_;
+  const Reading& reading_;
+};
+
+// Granted on this host, to the job and to one task.
+Count cores_here(Job& job);
+Count task_cores_here(Job& job);
 
 struct CoreQuery {
   bool job = false;       // the job's grant on this host, even inside a task
@@ -20,7 +36,6 @@ struct CoreLimits {
   std::int64_t usable() const;
 };
 
-CoreLimits core_limits(const Allocation& allocation, const Task& task, const Cpus& cpus,
-                       CoreQuery query);
+CoreLimits core_limits(Job& job, CoreQuery query);
 
 }  // namespace roster

@@ -1,10 +1,9 @@
-// The GPUs that this process can see.
+// The GPUs of each node, and those that this process can see.
 #pragma once
 
-#include <functional>
 #include <utility>
 
-#include "job/model.hpp"
+#include "job/job.hpp"
 
 namespace roster {
 
@@ -15,8 +14,22 @@ struct Gpus {
 };
 
 // From the vendors' variables, else the scheduler's word, else the machine's own count.
-Gpus find_gpus(const Allocation& allocation,
-               const std::function<const char*(const char*)>& variable,
-               const std::function<std::int64_t()>& count_on_machine);
+Gpus find_gpus(Job& job);
+
+// How many the job, or its part, has on each node.
+class NodeGpus {
+ public:
+  explicit NodeGpus(Job& job);
+  // For this host's own node, this may look at the machine.
+  Count operator[](std::size_t node) const;
+  // By the scheduler's word, before any part takes its share.
+  Count granted(std::size_t node) const;
+
+ private:
+  Job& job_;
+  const Allocation& allocation_;
+  Count told_here_;
+  const Column& told_;
+};
 
 }  // namespace roster

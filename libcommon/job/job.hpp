@@ -1,83 +1,97 @@
-// One process's view of its job. Each part is read when it is first asked for.
+// One process's view of its job. Each piece is read when it is first used, and warns only then.
 #pragma once
 
-#include <utility>
-
-#include "job/cores.hpp"
-#include "job/gpus.hpp"
-#include "job/rendezvous.hpp"
-#include "mca/installation.hpp"
-#include "mca/selection.hpp"
-#include "world/capture.hpp"
+#include "job/allocation.hpp"
+#include "job/contest.hpp"
+#include "job/notes.hpp"
+#include "job/setup.hpp"
 
 namespace roster {
 
-struct JobOptions {
-  Installation installation;
-  const char* const* environment = nullptr;
-  // Of two values for one key, the later wins.
-  std::vector<std::pair<std::string, std::string>> flags;
-  Text replay;
-  bool here = false;  // take only the allocation from the replay
-};
-
-struct Purpose {
-  bool record = false;   // keep what is read, for capture()
-  bool ask_all = false;  // also ask the launchers that have lost
-};
-
 class Job {
  public:
-  explicit Job(const JobOptions& options, Purpose purpose = {});
+  explicit Job(const JobOptions& options) : setup_(options) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
 
-  const Allocation& allocation();
-  // Refuses a job whose scheduler does not tell its nodes.
-  const NodeTable& nodes();
-  const Task& task();
-  const Rendezvous& rendezvous();
-  const Gpus& gpus();
-  Count gpus_of(std::size_t node);
-  CoreLimits cores(CoreQuery query);
-  const std::string& hostname() const { return hostname_; }
-  bool allocation_is_from_elsewhere() const { return job_world_ != world_; }
-
-  // The variables, CPUs and GPUs of this host.
-  World& world() { return *world_; }
-  Parameters& parameters() { return parameters_; }
+  Setup& setup() { return setup_; }
+  World& world() { return setup_.world(); }
+  Environment& environment() { return setup_.environment(); }
+  Parameters& parameters() { return setup_.parameters(); }
   Selector& selector();
-  std::vector<Attempt> attempts() const {
-    return selector_ ? selector_->attempts() : std::vector<Attempt>();
-  }
-  Warnings& warnings() { return warnings_; }
-  // Under the parameter `strict`, refuses a job that has warnings so far.
-  void enforce_strict() const;
 
-  // What has been read so far, if the job records.
-  std::string capture();
+  Notes& notes() { return notes_; }
+  const std::deque<std::string>& warnings() const { return notes_.issued(); }
+  template <typename... Pieces>
+  void warn(const Pieces&... pieces) {
+    notes_.warn(cat(pieces...));
+  }
+
+  // The winning plugin, even if it found its job broken.
+  const Contest& scheduler();
+  bool has_trait(int traits) { return scheduler().reading.has(traits); }
+  // What it told of a fact; an Error if that fact is broken.
+  const Told& told(int fact);
+  Count number(int fact) { return told(fact).number; }
+  const Text& text(int fact) { return told(ROSTER_TEXT_FACT(fact)).text; }
+
+  // Where the nodes are not known or are broken, it has none, and a warning says why.
+  const Allocation& allocation();
+  // Refuses broken nodes.
+  const NodeTable& readable_nodes();
+  // Refuses unknown ones too.
+  const NodeTable& nodes();
+
+  // The same for the launcher. All is unknown outside a launched task; a broken one is an Error.
+  const Contest& launcher();
+  const Told& told_of_task(int fact);
+  Count task_number(int fact) { return told_of_task(fact).number; }
+  bool in_task() { return task_number(ROSTER_FACT_RANK).has_value(); }
+
+  // What became of each reader that has been tried. With `all`, every reader is tried first.
+  std::vector<Attempt> attempts(bool all);
+  // The plugins that have won, by the parameter that selects for their role.
+  TextMap winners();
+
+  // Issues the warnings of `work`. Under the parameter `strict` they are an Error instead.
+  template <typename Work>
+  auto strictly(const Work& work) {
+    Remarks remarks;
+    std::optional<decltype(work())> result;
+    try {
+      notes_.gather(remarks, [&] { result.emplace(work()); });
+    } catch (const Error&) {
+      notes_.repeat(remarks);
+      throw;
+    }
+    issue_or_refuse(remarks);
+    return std::move(*result);
+  }
 
  private:
-  void gather_parameters(const JobOptions& options);
-  Allocation settle(Reading reading, const std::string& reader_hostname);
-  void apply_part(Allocation& allocation);
+  Contest& contest(int role);
+  const Told& use(const Contest& contest, int fact);
+  void issue_or_refuse(const Remarks& remarks);
 
-  LiveWorld live_;
-  Capture replayed_;
-  Capture recorded_;
-  std::unique_ptr<World> replay_world_;
-  std::unique_ptr<World> recording_world_;
-  World* world_ = &live_;
-  World* job_world_ = &live_;
-  bool ask_all_;
-
-  Parameters parameters_;
-  Warnings warnings_;
-  std::string hostname_;
-  std::optional<Selector> selector_;
-  std::optional<Allocation> allocation_;
-  std::string why_no_nodes_;
-  std::optional<Task> task_;
-  std::optional<Rendezvous> rendezvous_;
-  std::optional<Gpus> gpus_;
+  Setup setup_;
+  Notes notes_;
+  Once<Selector> selector_;
+  Once<Contest> scheduler_;
+  Once<Contest> launcher_;
+  Once<Allocation> allocation_;
 };
+
+// Runs `read`; an Error from it becomes a warning and an unknown value.
+template <typename Read>
+auto or_unknown(Job& job, const Read& read) -> decltype(read()) {
+  try {
+    return read();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    job.warn(error.what());
+    return {};
+  }
+}
 
 }  // namespace roster

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "job/model.hpp"
+#include "job/nodes.hpp"
 
 namespace roster {
 
@@ -17,11 +17,5 @@ struct Identity {
 
 // By name, else by one of this host's addresses, else as "localhost".
 Position locate(const NameSet& nodes, const Identity& self);
-
-// This machine's interface addresses, in their usual spelling.
-std::vector<std::string> interface_addresses();
-
-// Cuts domains off, but not off an address, nor where two names would become one.
-void shorten_names(Allocation& allocation);
 
 }  // namespace roster

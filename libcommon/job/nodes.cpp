@@ -52,14 +52,6 @@ std::uint32_t NodeTable::add(std::string_view name, std::int64_t slots) {
   return node;
 }
 
-void NodeTable::add_like(const NodeTable& other, std::uint32_t node, std::string_view name) {
-  const std::uint32_t copy = add(name, other.slots(node));
-  cores.set(copy, other.cores[node]);
-  gpus.set(copy, other.gpus[node]);
-  task_cores.set(copy, other.task_cores[node]);
-  max_slots.set(copy, other.max_slots[node]);
-}
-
 void NodeTable::set_slots(std::uint32_t node, std::int64_t slots) {
   total_slots_ += slots - slots_[node];
   slots_[node] = slots;

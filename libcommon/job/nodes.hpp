@@ -6,10 +6,9 @@
 #include <vector>
 
 #include "hostlist/index.hpp"
+#include "text/values.hpp"
 
 namespace roster {
-
-using Count = std::optional<std::int64_t>;
 
 // A count for each node, which costs nothing while all are unknown.
 class Column {
@@ -61,8 +60,6 @@ class NodeTable {
  public:
   // Adds an entry and returns its node. Slots of a repeated name add up.
   std::uint32_t add(std::string_view name, std::int64_t slots);
-  // Adds a node of another table with all its counts, under `name`.
-  void add_like(const NodeTable& other, std::uint32_t node, std::string_view name);
   void set_slots(std::uint32_t node, std::int64_t slots);
 
   std::size_t size() const { return slots_.size(); }
@@ -73,9 +70,6 @@ class NodeTable {
   std::int64_t slots(std::size_t node) const { return slots_[node]; }
   std::int64_t total_slots() const { return total_slots_; }
 
-  Column cores;
-  Column gpus;
-  Column task_cores;
   Column max_slots;
   Turns turns;
 

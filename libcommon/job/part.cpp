@@ -1,6 +1,7 @@
 #include "job/part.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "text/error.hpp"
 #include "text/strings.hpp"
@@ -13,35 +14,21 @@ std::int64_t piece_start(std::int64_t total, std::int64_t pieces, std::int64_t i
   return index * (total / pieces) + std::min(index, total % pieces);
 }
 
-void keep_nodes(Allocation& allocation, std::uint32_t first, std::uint32_t end) {
-  const NodeTable& all = allocation.nodes;
-  NodeTable kept;
-  for (std::uint32_t node = first; node < end; ++node) kept.add_like(all, node, all.name(node));
-  kept.turns = {};
-  all.turns.for_each([&](std::uint32_t node, std::int64_t slots) {
-    if (node >= first && node < end) kept.turns.add(node - first, slots);
-    return true;
-  });
-  allocation.nodes = std::move(kept);
-  const Position here = allocation.node_rank;
-  allocation.node_rank =
-      here && *here >= first && *here < end ? Position(*here - first) : std::nullopt;
-}
-
 // How many parts a node is cut into if none may have more than `most` slots.
 std::int64_t pieces_of(std::int64_t slots, std::int64_t most) { return (slots + most - 1) / most; }
 
-std::int64_t count_pieces(const NodeTable& nodes, std::int64_t most) {
+using Slots = std::vector<std::int64_t>;  // of each node
+
+std::int64_t count_pieces(const Slots& nodes, std::int64_t most) {
   std::int64_t pieces = 0;
-  for (std::size_t node = 0; node < nodes.size(); ++node)
-    pieces += pieces_of(nodes.slots(node), most);
+  for (const std::int64_t slots : nodes) pieces += pieces_of(slots, most);
   return pieces;
 }
 
 // Cuts the nodes so that the largest part is as small as it can be.
-std::vector<std::int64_t> parts_on_each_node(const NodeTable& nodes, std::int64_t parts) {
+std::vector<std::int64_t> parts_on_each_node(const Slots& nodes, std::int64_t parts) {
   std::int64_t most = 1;
-  for (std::int64_t high = nodes.total_slots(); most < high;) {
+  for (std::int64_t high = std::ranges::max(nodes); most < high;) {
     const std::int64_t middle = (most + high) / 2;
     if (count_pieces(nodes, middle) <= parts) {
       high = middle;
@@ -50,13 +37,12 @@ std::vector<std::int64_t> parts_on_each_node(const NodeTable& nodes, std::int64_
     }
   }
   std::vector<std::int64_t> pieces(nodes.size());
-  for (std::size_t node = 0; node < nodes.size(); ++node) {
-    pieces[node] = pieces_of(nodes.slots(node), most);
-  }
+  for (std::size_t node = 0; node < nodes.size(); ++node)
+    pieces[node] = pieces_of(nodes[node], most);
   // The parts left over go, one at a time, to nodes that still have a largest part.
   for (std::int64_t spare = parts - count_pieces(nodes, most); spare > 0;) {
     for (std::size_t node = 0; node < nodes.size() && spare > 0; ++node) {
-      if (pieces[node] == pieces_of(nodes.slots(node), most - 1)) continue;
+      if (pieces[node] == pieces_of(nodes[node], most - 1)) continue;
       ++pieces[node];
       --spare;
     }
@@ -64,24 +50,18 @@ std::vector<std::int64_t> parts_on_each_node(const NodeTable& nodes, std::int64_
   return pieces;
 }
 
-void keep_slots(Allocation& allocation, Part part) {
-  const auto pieces = parts_on_each_node(allocation.nodes, part.count);
+// Counts nodes and slots from the start of `nodes`.
+Span piece_of(const Slots& nodes, std::int64_t index, std::int64_t count) {
+  if (count <= std::ssize(nodes)) {
+    const auto first = static_cast<std::uint32_t>(piece_start(std::ssize(nodes), count, index));
+    const auto end = static_cast<std::uint32_t>(piece_start(std::ssize(nodes), count, index + 1));
+    return {first, end, 0, nodes[end - 1]};
+  }
+  const auto pieces = parts_on_each_node(nodes, count);
   std::uint32_t node = 0;
-  std::int64_t index = part.index;
   for (; index >= pieces[node]; ++node) index -= pieces[node];
-
-  const std::int64_t slots = allocation.nodes.slots(node);
-  const Share share{piece_start(slots, pieces[node], index),
-                    piece_start(slots, pieces[node], index + 1), slots};
-  keep_nodes(allocation, node, node + 1);
-  allocation.share = share;
-  NodeTable& kept = allocation.nodes;
-  allocation.gpus_before_share = kept.gpus[0];
-  kept.set_slots(0, share.of(slots));
-  if (const Count cores = kept.cores[0])
-    kept.cores.set(0, std::max<std::int64_t>(share.of(*cores), 1));
-  if (const Count gpus = kept.gpus[0]) kept.gpus.set(0, share.of(*gpus));
-  if (const Count most = kept.max_slots[0]) kept.max_slots.set(0, share.of(*most));
+  return {node, node + 1, piece_start(nodes[node], pieces[node], index),
+          piece_start(nodes[node], pieces[node], index + 1)};
 }
 
 }  // namespace
@@ -90,24 +70,49 @@ Part parse_part(std::string_view text) {
   const auto [before, after] = cut(text, '/');
   const auto index = to_integer(before);
   const auto count = to_integer(after);
-  if (!index || !count || *index < 0 || *index >= *count) {
+  if (!index || !count || *index < 0 || *index >= *count || *count > max_ranks) {
     fail("expected I/N with I from 0 to N-1, found ", excerpt(text));
   }
   return {*index, *count};
 }
 
-void keep_part(Allocation& allocation, Part part) {
-  const auto nodes = static_cast<std::int64_t>(allocation.nodes.size());
-  if (part.count > allocation.nodes.total_slots()) {
-    fail("cannot split ", allocation.nodes.total_slots(), " slots into ", part.count, " parts");
+Span Span::all_of(const NodeTable& job) {
+  const auto nodes = static_cast<std::uint32_t>(job.size());
+  return {0, nodes, 0, job.empty() ? 0 : job.slots(nodes - 1)};
+}
+
+Share Span::share(const NodeTable& job, std::uint32_t node) const {
+  const std::int64_t slots = job.slots(node);
+  return {node == first_node ? first_slot : 0, node + 1 == end_node ? end_slot : slots, slots};
+}
+
+Span cut_part(const NodeTable& job, const Span& within, Part part) {
+  Slots nodes;
+  for (std::uint32_t node = within.first_node; node < within.end_node; ++node)
+    nodes.push_back(within.share(job, node).of(job.slots(node)));
+  const std::int64_t total = std::accumulate(nodes.begin(), nodes.end(), std::int64_t{});
+  if (part.count > total) fail("cannot split ", total, " slots into ", part.count, " parts");
+
+  const Span piece = piece_of(nodes, part.index, part.count);
+  return {within.first_node + piece.first_node, within.first_node + piece.end_node,
+          piece.first_slot + (piece.first_node == 0 ? within.first_slot : 0),
+          piece.end_slot + (piece.end_node == 1 ? within.first_slot : 0)};
+}
+
+NodeTable nodes_in(const NodeTable& job, const Span& span) {
+  NodeTable kept;
+  for (std::uint32_t node = span.first_node; node < span.end_node; ++node) {
+    const Share share = span.share(job, node);
+    const std::uint32_t copy = kept.add(job.name(node), share.end - share.first);
+    if (const Count most = job.max_slots[node]) kept.max_slots.set(copy, share.of(*most));
   }
-  if (part.count <= nodes) {
-    keep_nodes(allocation, piece_start(nodes, part.count, part.index),
-               piece_start(nodes, part.count, part.index + 1));
-  } else {
-    keep_slots(allocation, part);
-  }
-  if (part.count > 1) allocation.main_host.reset();
+  kept.turns = {};
+  job.turns.for_each([&](std::uint32_t node, std::int64_t slots) {
+    if (node >= span.first_node && node < span.end_node)
+      kept.turns.add(node - span.first_node, slots);
+    return true;
+  });
+  return kept;
 }
 
 }  // namespace roster

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <list>
+#include <set>
 
 #include "hostlist/name.hpp"
 #include "text/limits.hpp"
@@ -15,14 +16,24 @@ class Session {
  public:
   Session(const Surroundings& surroundings, int role) : around_(surroundings), role_(role) {}
 
-  const char* variable(const char* name) const { return around_.world.variable(name); }
-  const char* raw_variable(const char* name) const { return around_.world.raw_variable(name); }
-  const char* parameter(const char* key) const { return around_.parameters.text(key); }
+  const char* variable(const char* name) const { return around_.environment[name]; }
+  const char* raw_variable(const char* name) const { return world().variable(name); }
   const char* hostname() const { return around_.hostname.c_str(); }
-  std::int64_t core_count() const { return around_.world.cpus().usable(); }
+  std::int64_t core_count() const { return world().cpus().usable(); }
+
+  const char* parameter(const char* key) {
+    const Assignment* given = around_.parameters.assignment(key);
+    if (given != nullptr && given->from_flag) flag_values_.insert(given->value);
+    return around_.parameters.text(key);
+  }
 
   int open_file(const char* path, void** file) {
-    *file = files_.emplace_back(around_.world.open(path)).get();
+    const NamedBy by = flag_values_.contains(path) ? NamedBy::caller : NamedBy::environment;
+    *file = files_.emplace_back(world().open(path, by)).get();
+    return 0;
+  }
+  int keep_only(const char* path, const char* text) const {
+    world().keep_only(path, text);
     return 0;
   }
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): every callback is a member
@@ -52,13 +63,10 @@ class Session {
   }
 
   int set_number(int fact, std::int64_t value) {
-    if (fact == ROSTER_FACT_TRAITS) {
-      reading_.allocation.no_scheduler = (value & ROSTER_TRAIT_NO_SCHEDULER) != 0;
-      reading_.allocation.declared = (value & ROSTER_TRAIT_DECLARED) != 0;
-      reading_.allocation.cores_at_least = (value & ROSTER_TRAIT_CORES_AT_LEAST) != 0;
-    } else if (Count* count = number_for(fact)) {
-      *count = bounded(value, fact == ROSTER_FACT_SIZE || fact == ROSTER_FACT_LOCAL_SIZE ? 1 : 0);
-    }
+    const bool is_count = fact > ROSTER_FACT_TRAITS && fact <= ROSTER_FACT_LAUNCH_NODE_RANK;
+    if (is_count)
+      bounded(value, fact == ROSTER_FACT_SIZE || fact == ROSTER_FACT_LOCAL_SIZE ? 1 : 0);
+    reading_.facts[fact].number = value;
     return 0;
   }
 
@@ -66,7 +74,15 @@ class Session {
     const bool is_listed = fact == ROSTER_FACT_LAUNCH_NODE ||
                            (fact == ROSTER_FACT_MAIN_HOST && role_ == ROSTER_ROLE_ALLOCATION);
     if (is_listed) check_name(value);
-    if (Text* text = text_for(fact)) *text = value;
+    if (fact < ROSTER_TEXT_FACT(0)) reading_.facts[ROSTER_TEXT_FACT(fact)].text = value;
+    return 0;
+  }
+
+  int annotate(int fact, int kind, const char* text) {
+    Told& told = reading_.facts[fact];
+    if (kind == ROSTER_NOTE_SOURCE) told.source = text;
+    if (kind == ROSTER_NOTE_WARNING) told.warnings.emplace_back(text);
+    if (kind == ROSTER_NOTE_ERROR) told.error = text;
     return 0;
   }
 
@@ -106,16 +122,27 @@ class Session {
       reading_.explanation = last_error_.empty() ? "the plugin gave no reason" : last_error_;
     }
     if (!turns_.empty()) nodes().turns = std::move(turns_);
-    reading_.allocation.array_index = array_index_.value_or(0);
-    for (std::size_t node = 0; cores_per_slot_ && node < nodes().size(); ++node) {
-      if (nodes().cores[node]) continue;
-      nodes().cores.set(node, std::min(nodes().slots(node) * *cores_per_slot_, max_ranks));
+    if (reading_.outcome == ROSTER_READ) {
+      check_within(ROSTER_FACT_RANK, "rank", ROSTER_FACT_SIZE, "size");
+      check_within(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_LOCAL_SIZE, "local size");
+      check_within(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_SIZE, "size");
     }
+    if (reading_.outcome == ROSTER_BROKEN) nodes() = {};
     return std::move(reading_);
   }
 
  private:
-  NodeTable& nodes() { return reading_.allocation.nodes; }
+  World& world() const { return around_.environment.world(); }
+  NodeTable& nodes() { return reading_.nodes; }
+
+  void check_within(int index_fact, const char* index_name, int size_fact, const char* size_name) {
+    const Count index = reading_[index_fact].number;
+    const Count size = reading_[size_fact].number;
+    if (!index || !size || index < size) return;
+    reading_.outcome = ROSTER_BROKEN;
+    reading_.explanation =
+        cat("the ", index_name, ' ', *index, " is not below the ", size_name, ' ', *size);
+  }
 
   std::uint32_t known(std::int64_t node) {
     if (node < 0 || node >= std::ssize(nodes())) fail("there is no node ", node);
@@ -131,44 +158,10 @@ class Session {
 
   Column* column_for(int fact) {
     switch (fact) {
-      case ROSTER_NODE_FACT_CORES: return &nodes().cores;
-      case ROSTER_NODE_FACT_GPUS: return &nodes().gpus;
-      case ROSTER_NODE_FACT_TASK_CORES: return &nodes().task_cores;
+      case ROSTER_NODE_FACT_CORES: return &reading_.cores;
+      case ROSTER_NODE_FACT_GPUS: return &reading_.gpus;
+      case ROSTER_NODE_FACT_TASK_CORES: return &reading_.task_cores;
       case ROSTER_NODE_FACT_MAX_SLOTS: return &nodes().max_slots;
-      default: return nullptr;
-    }
-  }
-
-  Count* number_for(int fact) {
-    Allocation& allocation = reading_.allocation;
-    Task& task = reading_.task;
-    switch (fact) {
-      case ROSTER_FACT_ARRAY_INDEX: return &array_index_;
-      case ROSTER_FACT_MAIN_PORT:
-        return role_ == ROSTER_ROLE_TASK ? &task.main_port : &allocation.main_port;
-      case ROSTER_FACT_CORES_PER_SLOT: return &cores_per_slot_;
-      case ROSTER_FACT_CORES_HERE: return &reading_.here.cores;
-      case ROSTER_FACT_GPUS_HERE: return &reading_.here.gpus;
-      case ROSTER_FACT_TASK_CORES: return &allocation.task_cores;
-      case ROSTER_FACT_ENCLOSING_NODES: return &allocation.enclosing_nodes;
-      case ROSTER_FACT_RANK: return &task.rank;
-      case ROSTER_FACT_SIZE: return &task.size;
-      case ROSTER_FACT_LOCAL_RANK: return &task.local_rank;
-      case ROSTER_FACT_LOCAL_SIZE: return &task.local_size;
-      case ROSTER_FACT_LAUNCH_NODE_RANK: return &task.node_rank;
-      default: return nullptr;
-    }
-  }
-
-  Text* text_for(int fact) {
-    Allocation& allocation = reading_.allocation;
-    switch (fact) {
-      case ROSTER_FACT_JOB_ID: return &allocation.job_id;
-      case ROSTER_FACT_LAUNCH_NODE: return &allocation.launch_node;
-      case ROSTER_FACT_THIS_NODE: return &reading_.here.node;
-      case ROSTER_FACT_THIS_NODE_GUESS: return &reading_.here.node_guess;
-      case ROSTER_FACT_MAIN_HOST:
-        return role_ == ROSTER_ROLE_TASK ? &reading_.task.main_host : &allocation.main_host;
       default: return nullptr;
     }
   }
@@ -177,8 +170,7 @@ class Session {
   int role_;
   Reading reading_;
   Turns turns_;
-  Count array_index_;
-  Count cores_per_slot_;
+  std::set<std::string> flag_values_;
   HostMatcher matcher_;
   std::list<std::unique_ptr<Source>> files_;
   std::string last_error_;
@@ -202,6 +194,12 @@ Result callback(void* context, Arguments... arguments) noexcept {
 }
 
 }  // namespace
+
+const Told& Reading::operator[](int fact) const {
+  static const Told nothing;
+  const auto found = facts.find(fact);
+  return found != facts.end() ? found->second : nothing;
+}
 
 Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
                    bool asked_by_name) {
@@ -228,6 +226,8 @@ Reading run_reader(const roster_reader& reader, const Surroundings& surroundings
       .warn = callback<&Session::warn>,
       .explain = callback<&Session::explain>,
       .last_error = callback<&Session::last_error>,
+      .annotate = callback<&Session::annotate>,
+      .keep_only = callback<&Session::keep_only>,
   };
   const int outcome = reader.read(&reader, &host);
   return std::move(session).finish(outcome);

@@ -3,31 +3,44 @@
 
 #include <roster/plugin.h>
 
-#include "job/model.hpp"
+#include <map>
+
+#include "job/nodes.hpp"
 #include "mca/parameters.hpp"
-#include "world/world.hpp"
+#include "world/exports.hpp"
 
 namespace roster {
 
-// Facts that wait until it is known which node this host is.
-struct FactsHere {
-  Text node;
-  Text node_guess;
-  Count cores;
-  Count gpus;
+// What a reader said of one fact.
+struct Told {
+  Count number;
+  Text text;
+  std::string source;
+  Text error;
+  Warnings warnings;
 };
 
 struct Reading {
   int outcome = ROSTER_NOT_MINE;
   std::string explanation;
   Warnings warnings;
-  Allocation allocation;
-  FactsHere here;
-  Task task;
+
+  std::map<int, Told> facts;  // by the numbers that annotate() takes
+  NodeTable nodes;
+  Column cores;
+  Column gpus;
+  Column task_cores;
+
+  const Told& operator[](int fact) const;
+  const Text& text(int fact) const { return (*this)[ROSTER_TEXT_FACT(fact)].text; }
+  // Any of these ROSTER_TRAIT_* bits.
+  bool has(int traits) const {
+    return ((*this)[ROSTER_FACT_TRAITS].number.value_or(0) & traits) != 0;
+  }
 };
 
 struct Surroundings {
-  World& world;
+  Environment& environment;
   const Parameters& parameters;
   const std::string& hostname;
 };

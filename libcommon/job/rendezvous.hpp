@@ -1,19 +1,18 @@
 // The address and port that every task of a job arrives at without talking to another.
 #pragma once
 
-#include "job/model.hpp"
+#include "job/job.hpp"
 
 namespace roster {
 
-struct Rendezvous {
-  Text address;
-  std::int64_t port = 0;
-  // Set if this is rank 0 and the others will look for it on another node.
-  Text misplaced;
-};
+// Unknown where several hosts take part and nothing lists them.
+Text main_address(Job& job);
+std::int64_t main_port(Job& job);
 
-// `address` and `port` are the user's MASTER_ADDR and MASTER_PORT, or null.
-Rendezvous find_rendezvous(const Allocation& allocation, const Task& task, const char* address,
-                           const char* port, Warnings& warnings);
+// What is wrong, if this is rank 0 and the others will look for it on another node.
+Text misplaced_rank_zero(Job& job);
+
+// The port of a part of the job that has `port`.
+std::int64_t port_of_part(std::int64_t port, Part part);
 
 }  // namespace roster

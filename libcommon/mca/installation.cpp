@@ -1,6 +1,7 @@
 #include "mca/installation.hpp"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 #include <filesystem>
 
@@ -22,17 +23,16 @@ Installation locate_from(const Path& running, const Path& intended) {
 
 }  // namespace
 
-Installation Installation::of_command() {
+Installation find_installation() {
+  Dl_info library{};
+  Dl_info program{};
+  const bool found = dladdr(reinterpret_cast<void*>(&locate_from), &library) != 0;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives this address as a number
+  dladdr(reinterpret_cast<void*>(getauxval(AT_ENTRY)), &program);
   std::error_code ignored;
-  return locate_from(std::filesystem::read_symlink("/proc/self/exe", ignored), ROSTER_BINDIR);
-}
-
-Installation Installation::of_library() {
-  Dl_info info{};
-  std::error_code ignored;
-  const bool found = dladdr(reinterpret_cast<void*>(&locate_from), &info) != 0;
-  return locate_from(found ? std::filesystem::canonical(info.dli_fname, ignored) : Path(),
-                     ROSTER_LIBDIR);
+  if (!found || library.dli_fbase == program.dli_fbase)
+    return locate_from(std::filesystem::read_symlink("/proc/self/exe", ignored), ROSTER_BINDIR);
+  return locate_from(std::filesystem::canonical(library.dli_fname, ignored), ROSTER_LIBDIR);
 }
 
 }  // namespace roster

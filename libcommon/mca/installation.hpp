@@ -8,9 +8,9 @@ namespace roster {
 struct Installation {
   std::string plugins;
   std::string site_parameters;
-
-  static Installation of_command();
-  static Installation of_library();
 };
+
+// From the place of the library, or of the command if that has the library linked in.
+Installation find_installation();
 
 }  // namespace roster

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "job/model.hpp"
+#include "text/values.hpp"
 
 namespace roster {
 

@@ -1,7 +1,6 @@
 #include "mca/parameters.hpp"
 
 #include <roster/plugin.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -39,39 +38,57 @@ std::string flatten(const Yaml& entry) {
   std::vector<std::string> items;
   items.reserve(entry.children.size());
   for (const Yaml& item : entry.children) items.push_back(item.as_text());
-  return join(items, lowered(entry.key) == plugin_path_key ? ":" : ",");
+  return join(items, chooses_plugins(entry.key) ? ":" : ",");
 }
 
 }  // namespace
 
-Parameters::Parameters(const std::string& default_plugin_path)
-    : declarations_{
-          {"ras",
-           ROSTER_PARAMETER_TEXT,
-           {},
-           "",
-           "plugins that may give the allocation: a,b or ^a,b"},
-          {"launcher",
-           ROSTER_PARAMETER_TEXT,
-           {},
-           "",
-           "launchers that may give the task: a,b or ^a,b"},
-          {plugin_path_key, ROSTER_PARAMETER_TEXT, default_plugin_path, "",
-           "plugin directories, separated by :"},
-          {"hostname",
-           ROSTER_PARAMETER_TEXT,
-           {},
-           "",
-           "who this host is, in place of the system's answer"},
-          {"short_names", ROSTER_PARAMETER_BOOLEAN, "false", "", "cut domains off node names"},
-          {"strict", ROSTER_PARAMETER_BOOLEAN, "false", "", "warnings are errors"},
-          {"part",
-           ROSTER_PARAMETER_TEXT,
-           {},
-           "",
-           "I/N, from 0: see only the I-th of N parts of the job"},
-          {"verbose", ROSTER_PARAMETER_BOOLEAN, "false", "", "say what was tried and why it lost"},
-      } {}
+bool chooses_plugins(std::string_view key) {
+  return equal_ignoring_case(key, plugin_path_key) ||
+         equal_ignoring_case(key, extra_plugin_path_key);
+}
+
+Assignments parameters_in(const std::vector<std::string_view>& environment) {
+  Assignments found;
+  for (const std::string_view entry : environment) {
+    if (!entry.starts_with(parameter_prefix)) continue;
+    const auto [name, value] = cut(entry, '=');
+    found.emplace_back(name.substr(parameter_prefix.size()),
+                       Assignment{std::string(value), printable(name)});
+  }
+  return found;
+}
+
+Assignments read_parameter_file(Source& source, const std::string& path) {
+  const Yaml root = read_yaml(source, path);
+  const std::string label = file_label(path);
+  return within(label, [&] {
+    Assignments found;
+    for (const Yaml& entry : root.as(Yaml::Kind::map)) {
+      if (entry.kind == Yaml::Kind::null) continue;
+      found.emplace_back(entry.key, Assignment{flatten(entry), cat(label, ", line ", entry.line)});
+    }
+    return found;
+  });
+}
+
+Parameters::Parameters(const std::string& default_plugin_path) {
+  const auto text = [&](const char* key, const char* help, const Text& preset = std::nullopt) {
+    declarations_.push_back({key, ROSTER_PARAMETER_TEXT, preset, "", help});
+  };
+  const auto flag = [&](const char* key, const char* help) {
+    declarations_.push_back({key, ROSTER_PARAMETER_BOOLEAN, "false", "", help});
+  };
+  text("ras", "plugins that may give the allocation: a,b or ^a,b");
+  text("launcher", "launchers that may give the task: a,b or ^a,b");
+  text(plugin_path_key, "plugin directories, separated by :", default_plugin_path);
+  text(extra_plugin_path_key, "more plugin directories, searched before those");
+  text("hostname", "who this host is, in place of the system's answer");
+  flag("short_names", "cut domains off node names");
+  flag("strict", "warnings are errors");
+  text("part", "I/N, from 0: see only the I-th of N parts of the job");
+  flag("verbose", "say what was tried and why it lost");
+}
 
 void Parameters::offer(std::string_view key, Assignment assignment) {
   assignment.value = std::string(trim(assignment.value));
@@ -81,37 +98,25 @@ void Parameters::offer(std::string_view key, Assignment assignment) {
   }
 }
 
-void Parameters::offer_environment(const LiveWorld& world) {
-  for (const std::string_view entry : world.entries()) {
-    if (!entry.starts_with(parameter_prefix)) continue;
-    const auto [name, value] = cut(entry, '=');
-    offer(name.substr(parameter_prefix.size()), {std::string(value), printable(name)});
-  }
-}
-
-void Parameters::offer_file(const std::string& path) {
-  // Asked first, since nearly every run finds no file and an exception costs more than the call.
-  if (access(path.c_str(), F_OK) != 0) return;
-  const Yaml root = read_yaml(*open_file(path), path);
-  const std::string label = file_label(path);
-  for (const Yaml& entry : within(label, [&]() -> auto& { return root.as(Yaml::Kind::map); })) {
-    if (entry.kind == Yaml::Kind::null) continue;
-    offer(entry.key,
-          {within(label, [&] { return flatten(entry); }), cat(label, ", line ", entry.line)});
-  }
+void Parameters::set_default(std::string_view key, const std::string& value) {
+  defaults_.insert_or_assign(lowered(key), Assignment{value, "the program's default"});
+  if (const Declaration* declared = declaration(lowered(key))) check(*declared);
 }
 
 void Parameters::declare(Declaration declaration) {
   if (this->declaration(declaration.key) != nullptr) return;
-  check(declarations_.emplace_back(std::move(declaration)));
+  check(declaration);
+  declarations_.push_back(std::move(declaration));
 }
 
 void Parameters::check(const Declaration& declaration) {
-  const auto found = assignments_.find(declaration.key);
-  if (found == assignments_.end() || found->second.value.empty()) return;
-  Assignment& given = found->second;
-  given.value = within(cat("parameter ", declaration.key, " (", given.origin, ")"),
-                       [&] { return normal_form(declaration, given.value); });
+  for (auto* values : {&assignments_, &defaults_}) {
+    const auto found = values->find(declaration.key);
+    if (found == values->end() || found->second.value.empty()) continue;
+    Assignment& given = found->second;
+    given.value = within(cat("parameter ", declaration.key, " (", given.origin, ")"),
+                         [&] { return normal_form(declaration, given.value); });
+  }
 }
 
 const Declaration* Parameters::declaration(std::string_view key) const {
@@ -126,11 +131,22 @@ const Assignment* Parameters::assignment(std::string_view key) const {
   return found == assignments_.end() || found->second.value.empty() ? nullptr : &found->second;
 }
 
-const char* Parameters::text(std::string_view key) const {
-  if (const Assignment* given = assignment(key)) return given->value.c_str();
+const char* Parameters::default_of(std::string_view key) const {
+  if (const auto own = defaults_.find(key); own != defaults_.end())
+    return own->second.value.c_str();
   const Declaration* declared = declaration(key);
   return declared != nullptr && declared->default_value ? declared->default_value->c_str()
                                                         : nullptr;
+}
+
+const char* Parameters::text(std::string_view key) const {
+  const Assignment* given = assignment(key);
+  return given != nullptr ? given->value.c_str() : default_of(key);
+}
+
+std::string Parameters::plugin_path() const {
+  const char* extra = text(extra_plugin_path_key);
+  return cat(extra != nullptr ? cat(extra, ':') : "", text(plugin_path_key));
 }
 
 bool Parameters::is_on(std::string_view key) const {

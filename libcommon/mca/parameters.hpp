@@ -6,13 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "job/model.hpp"
-#include "world/world.hpp"
+#include "text/source.hpp"
+#include "text/values.hpp"
 
 namespace roster {
 
 inline constexpr const char* plugin_path_key = "mca_base_component_path";
+inline constexpr const char* extra_plugin_path_key = "extra_plugin_path";
 inline constexpr std::string_view parameter_prefix = "ROSTER_MCA_";
+
+// Whether a parameter says which code to load.
+bool chooses_plugins(std::string_view key);
 
 struct Declaration {
   std::string key;
@@ -28,15 +32,20 @@ struct Assignment {
   bool from_flag = false;  // given to this very call, not inherited
 };
 
+using Assignments = std::vector<std::pair<std::string, Assignment>>;
+
+// From entries of the form NAME=value.
+Assignments parameters_in(const std::vector<std::string_view>& environment);
+Assignments read_parameter_file(Source& source, const std::string& path);
+
 class Parameters {
  public:
   explicit Parameters(const std::string& default_plugin_path);
 
   // The first value given for a key stands, so give the strongest source first.
   void offer(std::string_view key, Assignment assignment);
-  void offer_environment(const LiveWorld& world);
-  // A file that does not exist is no fault.
-  void offer_file(const std::string& path);
+  // The calling program's own default, in the place of the declared one.
+  void set_default(std::string_view key, const std::string& value);
 
   // Refuses a value that was given for the key and does not fit its type.
   void declare(Declaration declaration);
@@ -45,6 +54,9 @@ class Parameters {
   const char* text(std::string_view key) const;
   bool is_on(std::string_view key) const;
   const Assignment* assignment(std::string_view key) const;
+  const char* default_of(std::string_view key) const;
+  // The folders to search, the first winning.
+  std::string plugin_path() const;
 
   const std::vector<Declaration>& declarations() const { return declarations_; }
   const std::map<std::string, Assignment, std::less<>>& assignments() const { return assignments_; }
@@ -59,6 +71,7 @@ class Parameters {
 
   std::vector<Declaration> declarations_;
   std::map<std::string, Assignment, std::less<>> assignments_;
+  std::map<std::string, Assignment, std::less<>> defaults_;
 };
 
 }  // namespace roster

@@ -1,53 +1,48 @@
-// Chooses among the plugins' readers, by the parameters `ras` and `launcher` and by priority.
+// Which of the plugins' readers may answer, and in which order: by the parameters `ras` and
+// `launcher`, and by priority.
 #pragma once
 
-#include "job/reading.hpp"
 #include "mca/loader.hpp"
+#include "mca/parameters.hpp"
 
 namespace roster {
 
-// What became of one reader.
-struct Attempt {
-  std::string role;  // "ras" or "launcher"
-  std::string name;
-  std::string plugin;
-  std::int64_t priority = 0;
-  std::string outcome;  // "won", "lost", "not mine", "broken", "excluded" or "not asked"
-  std::string reason;
+// The parameter that selects among a role's readers: "ras" or "launcher".
+const char* role_key(int role);
+
+struct Candidate {
+  const roster_reader* reader;
+  const roster_plugin* plugin;
+  std::int64_t priority;
+  bool named;     // by the role's parameter
+  bool excluded;  // by the same
 };
 
 class Selector {
  public:
   // Opens only the plugins that `ras` names, unless a parameter belongs to another.
-  Selector(Parameters& parameters, Warnings& warnings);
+  explicit Selector(Parameters& parameters);
 
-  // An Error if the job is broken, or if no reader that may answer has one.
-  Reading read_allocation(const Surroundings& surroundings);
-  // With `ask_all`, also says of each reader after the winner what it would have answered.
-  Task read_task(const Surroundings& surroundings, bool ask_all);
+  // The highest priority first. `is_set` spares the loading of other schedulers' plugins.
+  std::vector<Candidate> candidates(int role, const IsSet& is_set);
 
   const std::vector<Plugin>& all_plugins();
-  const std::vector<Attempt>& attempts() const { return attempts_; }
+  // Loads the others only if it is not loaded yet.
+  bool has_plugin(std::string_view name);
+  // Of plugins that were skipped, and of names and parameters that none of them knows.
+  const Warnings& warnings() const { return warnings_; }
 
  private:
   struct Filter;
-  struct Candidate;
 
-  // Without a world, no plugin is left asleep.
-  Filter load_for(const char* role, World* world);
+  // Loads the plugins that the role's parameter allows; with no `is_set`, every one of those.
+  Filter load_for(const char* role, const IsSet& is_set);
   void declare_new_plugins();
-  std::vector<Candidate> candidates(int role, World& world);
-  void note(const Candidate& candidate, std::string outcome, std::string reason);
-  std::optional<Reading> first_answer(std::vector<Candidate>& waiting,
-                                      const Surroundings& surroundings);
-  std::optional<Reading> ask_loser(const Candidate& loser, const Surroundings& surroundings);
 
   Parameters& parameters_;
-  Warnings& warnings_;
+  Warnings warnings_;
   Loader loader_;
   std::size_t declared_plugins_ = 0;
-  std::vector<Attempt> attempts_;
-  std::string winner_;
 };
 
 }  // namespace roster

@@ -126,7 +126,7 @@ NodeTable select_hosts(const Context& context, const Pool& pool, Warnings& warni
 
   NodeTable from_file =
       select(of_pool, warnings, [&, &path = *context.hostfile](const MentionVisitor& visit) {
-        read_host_file(*open_file(path), path, visit);
+        read_host_file(*pool.open(path), path, visit);
       });
   if (!context.hosts) return from_file;
   // As for mpirun, --host then picks from the file.

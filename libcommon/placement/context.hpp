@@ -3,7 +3,8 @@
 
 #include <functional>
 
-#include "job/model.hpp"
+#include "job/nodes.hpp"
+#include "text/source.hpp"
 
 namespace roster {
 
@@ -36,6 +37,11 @@ struct Pool {
 
   Position here;
   Column taken;  // by other jobs' ranks
+
+  // Opens a host file.
+  std::function<std::unique_ptr<Source>(const std::string& path)> open;
+  // Told, if set, when a placement follows the order of the nodes' single slots.
+  std::function<void()> order_is_used;
 };
 
 // The context's hosts in its own order, with the slots that it may use on each.

@@ -296,7 +296,11 @@ Map place(const std::vector<Context>& contexts, const Pool& pool,
     const auto place_context = [&] {
       Placer placer(board, select_hosts(context, pool, warnings), index, bind,
                     context.oversubscribe.value_or(first.oversubscribe.value_or(false)));
-      placer.place(context.policy.value_or(first.policy.value_or(Policy())), context.ranks);
+      const Policy policy = context.policy.value_or(first.policy.value_or(Policy()));
+      if (policy.kind == Policy::Kind::seq && !context.hostfile && !context.hosts &&
+          pool.order_is_used)
+        pool.order_is_used();
+      placer.place(policy, context.ranks);
       placer.check_binding(std::ssize(map.cpu_lists));
     };
     contexts.size() > 1 ? within(cat("context ", index), place_context) : place_context();

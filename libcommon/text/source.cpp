@@ -14,16 +14,11 @@ namespace {
 
 class FileSource final : public Source {
  public:
-  explicit FileSource(const std::string& path)
-      : path_(path),
-        descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) {
-    if (descriptor_ < 0) throw FileError(path, errno);
-  }
-  ~FileSource() override { close(descriptor_); }
+  FileSource(Descriptor descriptor, std::string path)
+      : path_(std::move(path)), descriptor_(std::move(descriptor)) {}
 
   std::size_t read(char* buffer, std::size_t capacity) override {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_, buffer, capacity));
+    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_.get(), buffer, capacity));
     if (got < 0) throw FileError(path_, errno);
     // Only a file that fills the first piece is worth a stat.
     const bool may_be_huge = total_ == 0 && static_cast<std::size_t>(got) == capacity;
@@ -35,11 +30,11 @@ class FileSource final : public Source {
  private:
   std::uint64_t size() const {
     struct stat status{};
-    return fstat(descriptor_, &status) == 0 ? status.st_size : 0;
+    return fstat(descriptor_.get(), &status) == 0 ? status.st_size : 0;
   }
 
   std::string path_;
-  int descriptor_;
+  Descriptor descriptor_;
   std::uint64_t total_ = 0;
 };
 
@@ -57,16 +52,35 @@ class MemorySource final : public Source {
   std::string_view rest_;
 };
 
+std::string describe(int code) {
+  if (code == EFBIG) return "it is larger than the limit of 4 GiB";
+  if (code == ESPIPE) return "only a flag or an argument may name a stream of this program";
+  return std::generic_category().message(code);
+}
+
 }  // namespace
 
 FileError::FileError(std::string_view path, int code)
-    : Error(cat("cannot read ", file_label(path), ": ",
-                code == EFBIG ? "it is larger than the limit of 4 GiB"
-                              : std::generic_category().message(code))),
-      code_(code) {}
+    : Error(cat("cannot read ", file_label(path), ": ", describe(code))), code_(code) {}
+
+Descriptor open_for_reading(const std::string& path) {
+  Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!descriptor) throw FileError(path, errno);
+  return descriptor;
+}
+
+std::unique_ptr<Source> read_from(Descriptor descriptor, const std::string& path) {
+  return std::make_unique<FileSource>(std::move(descriptor), path);
+}
 
 std::unique_ptr<Source> open_file(const std::string& path) {
-  return std::make_unique<FileSource>(path);
+  return read_from(open_for_reading(path), path);
+}
+
+std::unique_ptr<Source> open_standard_input() {
+  Descriptor copy(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
+  if (!copy) throw FileError("-", errno);
+  return read_from(std::move(copy), "-");
 }
 
 std::unique_ptr<Source> open_memory(std::string_view bytes) {

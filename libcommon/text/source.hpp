@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "text/descriptor.hpp"
 #include "text/error.hpp"
 
 namespace roster {
@@ -30,8 +31,11 @@ class Source {
   virtual std::size_t read(char* buffer, std::size_t capacity) = 0;
 };
 
-// The path "-" is standard input.
+// With this process's own rights. A path that comes from outside goes through World::open.
+Descriptor open_for_reading(const std::string& path);
 std::unique_ptr<Source> open_file(const std::string& path);
+std::unique_ptr<Source> open_standard_input();
+std::unique_ptr<Source> read_from(Descriptor descriptor, const std::string& path);
 
 // `bytes` must outlive the source.
 std::unique_ptr<Source> open_memory(std::string_view bytes);

@@ -24,6 +24,10 @@ std::string lowered(std::string_view text) {
   return out;
 }
 
+std::string padded(std::string_view text, std::size_t width) {
+  return std::string(text).append(width - std::min(width, text.size()), ' ');
+}
+
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
   const std::size_t at = text.find(separator);
   if (at == std::string_view::npos) return {text, {}};

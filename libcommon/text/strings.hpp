@@ -38,6 +38,8 @@ constexpr std::string_view take_word(std::string_view& text) {
 bool all_digits(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string lowered(std::string_view text);
+// With blanks after it, up to `width`.
+std::string padded(std::string_view text, std::size_t width);
 
 // The text before and after the first `separator`; with none, all of it and nothing.
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);

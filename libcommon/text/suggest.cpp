@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace roster {
 namespace {
@@ -30,6 +31,14 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
     return edit_distance(word, a) < edit_distance(word, b);
   });
   return nearest == known.end() ? "" : cat("; did you mean '", *nearest, "'?");
+}
+
+std::size_t choose(std::string_view what, std::string_view word,
+                   const std::vector<std::string_view>& known) {
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    if (equal_ignoring_case(known[i], word)) return i;
+  }
+  fail<UsageError>("there is no ", what, ' ', excerpt(word), suggest(word, known));
 }
 
 }  // namespace roster

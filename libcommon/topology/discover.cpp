@@ -1,6 +1,4 @@
 #include <hwloc.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 #include <memory>
 #include <new>
@@ -14,19 +12,8 @@ namespace {
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
-// hwloc takes plugin paths and files from the environment, even in a set-uid program.
-void refuse_steering_when_privileged() {
-  if (getauxval(AT_SECURE) == 0) return;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (std::string_view(*entry).starts_with("HWLOC_")) {
-      fail("a set-uid program does not accept HWLOC_* variables; unset them");
-    }
-  }
-}
-
 // Loads no more than cores and threads, and with `devices` the PCI bus.
 Topology load(bool devices) {
-  refuse_steering_when_privileged();
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) throw std::bad_alloc();
   Topology topology(raw, hwloc_topology_destroy);

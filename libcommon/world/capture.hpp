@@ -12,8 +12,10 @@ using TextMap = std::map<std::string, std::string>;
 struct Capture {
   TextMap flags;       // parameters given to the command itself
   TextMap parameters;  // those from the environment and from files
+  TextMap winners;     // the plugin that won each role
   TextMap variables;
   TextMap files;
+  TextMap excerpts;                       // written in the place of files
   std::map<std::string, int> unreadable;  // path and errno
   std::string hostname;
   std::vector<std::string> addresses;

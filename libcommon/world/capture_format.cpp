@@ -24,6 +24,15 @@ void add_list(Yaml& parent, const char* key, const std::vector<std::string>& tex
   for (const std::string& text : texts) list.children.push_back(Yaml::scalar("", text));
 }
 
+TextMap files_to_keep(const Capture& capture) {
+  TextMap files;
+  for (const auto& [path, text] : capture.files) {
+    const auto part = capture.excerpts.find(path);
+    files[path] = part != capture.excerpts.end() ? part->second : text;
+  }
+  return files;
+}
+
 Yaml describe_machine(const Capture& capture) {
   Yaml machine{Kind::map, "machine"};
   add_list(machine, "addresses", capture.addresses);
@@ -79,6 +88,7 @@ Capture interpret(const Yaml& root) {
   }
   Capture capture{.flags = read_map(root, "flags"),
                   .parameters = read_map(root, "parameters"),
+                  .winners = read_map(root, "winners"),
                   .variables = read_map(root, "variables"),
                   .files = read_map(root, "files")};
   for (const auto& [path, code] : read_map(root, "unreadable")) {
@@ -102,8 +112,9 @@ std::string write_capture(const Capture& capture) {
   root.children.push_back(Yaml::scalar(version_key, cat(version)));
   add_map(root, "flags", capture.flags);
   add_map(root, "parameters", capture.parameters);
+  add_map(root, "winners", capture.winners);
   add_map(root, "variables", capture.variables);
-  add_map(root, "files", capture.files);
+  add_map(root, "files", files_to_keep(capture));
   TextMap unreadable;
   for (const auto& [path, code] : capture.unreadable) unreadable[path] = cat(code);
   add_map(root, "unreadable", unreadable);

@@ -22,12 +22,12 @@ class ReplayWorld final : public World {
  public:
   explicit ReplayWorld(const Capture& capture) : capture_(capture) {}
 
-  const char* raw_variable(const std::string& name) override {
+  const char* variable(const std::string& name) override {
     const auto found = capture_.variables.find(name);
     return found == capture_.variables.end() ? nullptr : found->second.c_str();
   }
 
-  std::unique_ptr<Source> open(const std::string& path) override {
+  std::unique_ptr<Source> open(const std::string& path, NamedBy /*by*/) override {
     const auto file = capture_.files.find(path);
     const auto failure = capture_.unreadable.find(path);
     const bool failed = failure != capture_.unreadable.end();
@@ -85,19 +85,23 @@ class RecordingWorld final : public World {
     capture.hostname = world.hostname();
   }
 
-  const char* raw_variable(const std::string& name) override {
-    const char* value = world_.raw_variable(name);
+  const char* variable(const std::string& name) override {
+    const char* value = world_.variable(name);
     if (value != nullptr) capture_.variables[name] = value;
     return value;
   }
 
-  std::unique_ptr<Source> open(const std::string& path) override {
+  std::unique_ptr<Source> open(const std::string& path, NamedBy by) override {
     try {
-      return std::make_unique<RecordingSource>(world_.open(path), path, capture_);
+      return std::make_unique<RecordingSource>(world_.open(path, by), path, capture_);
     } catch (const FileError& error) {
       capture_.unreadable[path] = error.code();
       throw;
     }
+  }
+
+  void keep_only(const std::string& path, const std::string& text) override {
+    capture_.excerpts[path] = text;
   }
 
   std::string hostname() override { return capture_.hostname; }

@@ -37,7 +37,7 @@ Outcome read_allocation(const Host& host) {
   } else {
     return host.no_job(id, file.name());
   }
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
   return done();
 }
 

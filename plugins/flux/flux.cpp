@@ -81,7 +81,7 @@ Outcome read_allocation(const Host& host) {
               id ? "flux job info $FLUX_JOB_ID R" : "flux kvs get resource.R",
               "` and give its path in the parameter ras_flux_resources");
   }
-  host.set_text(ROSTER_FACT_JOB_ID, (id ? id : host.variable("FLUX_ENCLOSING_ID")).text());
+  host.tell_text(ROSTER_FACT_JOB_ID, (id ? id : host.variable("FLUX_ENCLOSING_ID")));
   return done();
 }
 

@@ -11,6 +11,8 @@ namespace {
 Outcome read_allocation(const Host& host) {
   const Setting file = host.parameter("ras_hostfile_path");
   if (!file) return not_mine("the parameter ras_hostfile_path is not set");
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_DECLARED);
+  host.cite(ROSTER_FACT_NODES, file.name());
   std::vector<std::int64_t> most;
   file.parse([&](std::string_view path) {
     read_host_file(*host.open(path), path, [&](const Mention& mention) {
@@ -20,7 +22,6 @@ Outcome read_allocation(const Host& host) {
       host.set_node(node, ROSTER_NODE_FACT_MAX_SLOTS, most[node] += *mention.max_slots);
     });
   });
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_DECLARED);
   return done();
 }
 

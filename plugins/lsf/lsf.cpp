@@ -136,7 +136,7 @@ Outcome read_allocation(const Host& host) {
     return host.no_job(id, "LSB_MCPU_HOSTS");
   }
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
   if (const auto number = id.number(0, UINT32_MAX)) {
     // The port that Lightning picks, so that the two agree.
     const std::int64_t index = host.variable("LSB_JOBINDEX").number().value_or(0);

@@ -52,7 +52,7 @@ Outcome read_allocation(const Host& host) {
     spread_over_list(host, list, total);
   }
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
   return done();
 }
 

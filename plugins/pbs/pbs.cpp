@@ -68,7 +68,9 @@ Outcome read_allocation(const Host& host) {
   check_lines(host, add_nodes(host, file));
   read_cores(host);
   read_gpus(host);
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
+  // Slurm's imitation of PBS has no server in its id.
+  host.set_text(ROSTER_FACT_SHORT_JOB_ID, cut(id.text(), '.').first);
   return done();
 }
 

@@ -46,7 +46,7 @@ Outcome read_allocation(const Host& host) {
   const auto cores = host.variable("PJM_VNODE_CORE").number(1);
   host.set(ROSTER_FACT_CORES_PER_SLOT, cores);
   host.set(ROSTER_FACT_TASK_CORES, cores);
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
   host.set(ROSTER_FACT_ARRAY_INDEX, host.variable("PJM_BULKNUM").number());
   return done();
 }

@@ -66,7 +66,7 @@ Outcome read_allocation(const Host& host) {
     if (file || host.variable("PE")) host.warn(*why, "; using this host alone");
   }
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
   if (const Setting index = host.variable("SGE_TASK_ID"); index.text() != "undefined") {
     host.set(ROSTER_FACT_ARRAY_INDEX, index.number());
   }

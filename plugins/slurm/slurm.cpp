@@ -1,6 +1,7 @@
 // Slurm: the nodes of a job or a step, and srun's ranks.
 #include <algorithm>
 
+#include "../launchers/table.hpp"
 #include "adapter/table.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"
@@ -9,11 +10,6 @@
 
 namespace roster::plugin::slurm {
 namespace {
-
-bool under_mpi_launcher(const Host& host) {
-  return static_cast<bool>(
-      host.any_variable({"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "MPI_LOCALRANKID"}));
-}
 
 bool is_arbitrary(const Host& host) {
   return host.variable("SLURM_DISTRIBUTION").text().starts_with("arbitrary");
@@ -71,7 +67,7 @@ Counts job_slots(const Host& host, const Component& part, const Counts& cpus,
                  const HostList& order) {
   Counts slots;
   // The step that started an MPI launcher's daemons overwrote the task counts on some hosts.
-  if (under_mpi_launcher(host) && !cpus.empty()) {
+  if (under_launchers_daemon(host) && !cpus.empty()) {
     const std::int64_t per_task = part.cpus_per_task.number(1).value_or(1);
     for (std::size_t i = 0; i < cpus.size(); ++i)
       slots.add(std::max<std::int64_t>(cpus[i] / per_task, 1));
@@ -103,8 +99,8 @@ void add_plain_job(const Host& host, const Component& job, const Counts& slots,
     const std::int64_t node = host.add_node(job.names[i], slots[i]);
     if (!cpus.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, cpus[i]);
   }
-  host.set(ROSTER_FACT_TASK_CORES, job.cpus_per_task.number(1));
-  if (cpus.empty()) host.set(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE").number(1));
+  host.tell(ROSTER_FACT_TASK_CORES, job.cpus_per_task, 1);
+  if (cpus.empty()) host.tell(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE"), 1);
 }
 
 void add_job(const Host& host, const Job& job) {
@@ -138,7 +134,7 @@ void add_step(const Host& host, const Job& job, const Step& step) {
     }
   }
   host.set(ROSTER_FACT_ENCLOSING_NODES, job_nodes);
-  host.set(ROSTER_FACT_TASK_CORES, host.variable("SLURM_CPUS_PER_TASK").number(1));
+  host.tell(ROSTER_FACT_TASK_CORES, host.variable("SLURM_CPUS_PER_TASK"), 1);
 
   if (!is_arbitrary(host) || step.names.size() == 1) return;
   const HostList order = arbitrary_hosts(host);
@@ -180,9 +176,9 @@ std::optional<std::int64_t> gpus_here(const Host& host) {
 Outcome read_allocation(const Host& host) {
   const Job job = read_job(host);
   if (job.components.empty()) return host.no_job(job.id, "SLURM_JOB_NODELIST");
-  host.set_text(ROSTER_FACT_JOB_ID, job.id.text());
-  host.set(ROSTER_FACT_GPUS_HERE, gpus_here(host));
-  if (under_mpi_launcher(host)) {
+  host.tell_text(ROSTER_FACT_JOB_ID, job.id);
+  host.apart(ROSTER_FACT_GPUS_HERE, [&] { host.set(ROSTER_FACT_GPUS_HERE, gpus_here(host)); });
+  if (under_launchers_daemon(host)) {
     add_job(host, job);
     guess_this_node(host);
     return done();

@@ -34,19 +34,23 @@ void add_default_workers(const Host& host) {
 }
 
 Outcome read_allocation(const Host& host) {
-  if (host.any_variable({"SPARK_EXECUTOR_DIRS", "SPARK_LOG_URL_STDOUT"})) {
+  const bool in_executor(host.any_variable({"SPARK_EXECUTOR_DIRS", "SPARK_LOG_URL_STDOUT"}));
+  const Setting file = host.any_variable({"SPARK_SLAVES", "SPARK_WORKERS"});
+  if (!in_executor && !file && !host.variable("MASTER").text().starts_with("spark://") &&
+      !host.asked_by_name()) {
+    return not_mine("none of SPARK_EXECUTOR_DIRS, SPARK_WORKERS and MASTER=spark://... is set");
+  }
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_HINT);
+  if (in_executor) {
     host.add_node(host.hostname(), 1);
     // OpenMP allows a list, one count for each level of nesting.
     const auto threads = to_integer(cut(host.variable("OMP_NUM_THREADS").text(), ',').first);
     if (threads > 0) host.set(ROSTER_FACT_TASK_CORES, threads);
-  } else if (const Setting file = host.any_variable({"SPARK_SLAVES", "SPARK_WORKERS"})) {
-    if (const auto unreadable = add_workers(host, file)) fail(*unreadable);
-  } else if (host.variable("MASTER").text().starts_with("spark://") || host.asked_by_name()) {
+  } else if (!file) {
     add_default_workers(host);
-  } else {
-    return not_mine("none of SPARK_EXECUTOR_DIRS, SPARK_WORKERS and MASTER=spark://... is set");
+  } else if (const auto unreadable = add_workers(host, file)) {
+    fail(*unreadable);
   }
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_DECLARED);
   return done();
 }
 

@@ -22,6 +22,6 @@ def test_library_exports_the_header_and_nothing_else():
     listing = succeed(["nm", "-D", "--defined-only", LIBRARIES / "libroster.so"])
     exported = [line.split()[-1] for line in listing.splitlines() if line.split()[1] != "A"]
     assert {name.split("@@")[0] for name in exported} == declared
-    assert all("@@ROSTER_1" in name for name in exported)
+    assert {name.split("@@")[1] for name in exported} == {"ROSTER_1", "ROSTER_2"}
     headers = succeed(["objdump", "-p", LIBRARIES / "libroster.so"])
     assert re.search(r"SONAME +libroster\.so\.1\n", headers) and "pmix" not in headers

@@ -10,6 +10,7 @@
 #include "handoff/map_text.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/hostfile.hpp"
+#include "job/reading.hpp"
 #include "mca/selection.hpp"
 #include "text/idset.hpp"
 #include "text/strings.hpp"
@@ -62,11 +63,12 @@ void run_plugins(const Capture& capture) {
     return all;
   }();
   const auto world = replaying(capture);
+  Environment environment(*world);
   Parameters parameters("");
   for (const auto& [key, value] : capture.parameters) parameters.offer(key, {value});
   for (const Plugin& plugin : loader.plugins()) {
     for (const roster_reader* reader : plugin.readers())
-      run_reader(*reader, {*world, parameters, capture.hostname}, false);
+      run_reader(*reader, {environment, parameters, capture.hostname}, false);
   }
 }
 

@@ -1,8 +1,9 @@
 /* A host that knows only plugin.h: it loads one plugin and drives it from a made-up environment.
  *
  *   mockhost PLUGIN table
- *   mockhost PLUGIN read [--fail-from N] [--longer] [--shorter] [--reads] [NAME=VALUE]...
+ *   mockhost PLUGIN read [--fail-from N] [--longer|--first|--shorter] [--reads] [NAME=VALUE]...
  *
+ * The host's table is longer than today's, as long as version 1's, or shorter than that.
  * NAME=VALUE gives a variable or a parameter, and @PATH=TEXT a file. Every report of the plugin
  * is printed as one line. */
 #include <dlfcn.h>
@@ -125,6 +126,14 @@ static int warn(void* self, const char* message) {
   return fails(self) || printf("warning %s\n", message) < 0 ? -1 : 0;
 }
 
+static int annotate(void* self, int fact, int kind, const char* text) {
+  return fails(self) || printf("note %d %d %s\n", fact, kind, text) < 0 ? -1 : 0;
+}
+
+static int keep_only(void* self, const char* path, const char* text) {
+  return fails(self) || printf("keep %s %zu\n", path, strlen(text)) < 0 ? -1 : 0;
+}
+
 static void explain(void* self, const char* message) {
   (void)self;
   printf("why %s\n", message);
@@ -173,12 +182,18 @@ static void run_reader(const roster_plugin* plugin, const roster_reader* reader,
               set_text,
               warn,
               explain,
-              last_error},
+              last_error,
+              annotate,
+              keep_only},
              {0}};
   memset(table.later_members, 0xff, sizeof table.later_members);
   for (; *words != NULL && strncmp(*words, "--", 2) == 0; ++words) {
     if (strcmp(*words, "--reads") == 0) self.tells_reads = 1;
     if (strcmp(*words, "--longer") == 0) table.host.size = sizeof table;
+    if (strcmp(*words, "--first") == 0) {
+      table.host.size = offsetof(roster_host, annotate);
+      memset((char*)&table.host + table.host.size, 0xff, sizeof table.host - table.host.size);
+    }
     if (strcmp(*words, "--shorter") == 0) table.host.size = offsetof(roster_host, add_node);
     if (strcmp(*words, "--fail-from") == 0 && words[1] != NULL)
       self.fail_from = strtol(*++words, NULL, 10);

@@ -73,6 +73,9 @@ def test_host_table_may_be_longer_but_not_shorter(name):
     plain = drive(name, "read", *own_job(name))
     assert READ in [outcome for outcome, _, _ in endings(plain)]
     assert drive(name, "read", "--longer", *own_job(name)) == plain
+    nodes = [line for line in plain if line[0] == "node"]
+    assert [line for line in drive(name, "read", "--first", *own_job(name))
+            if line[0] == "node"] == nodes
     assert set(endings(drive(name, "read", "--shorter", *own_job(name)))) == {(BROKEN, 0, 0)}
 
 

@@ -14,11 +14,11 @@ namespace roster::test {
 namespace {
 
 PROPERTY(Part, PartsTileTheJobEvenly) {
-  Allocation whole{.job_id = "42"};
+  NodeTable whole;
   Names slots;
   for (int node = pick(1, 6); node > 0; --node) {
     const int count = pick(1, 9);
-    whole.nodes.cores.set(whole.nodes.add(cat('n', node), count), 2 * count);
+    whole.add(cat('n', node), count);
     slots.insert(slots.end(), count, cat('n', node));
   }
   const int parts = pick(1, static_cast<int>(slots.size()));
@@ -27,16 +27,16 @@ PROPERTY(Part, PartsTileTheJobEvenly) {
   std::set<std::size_t> node_counts;
   std::map<std::string, std::set<std::int64_t>> sizes_on;
   for (int index = 0; index < parts; ++index) {
-    Allocation part = whole;
-    keep_part(part, part.part.emplace(Part{index, parts}));
-    node_counts.insert(part.nodes.size());
-    for (std::size_t node = 0; node < part.nodes.size(); ++node) {
-      joined.insert(joined.end(), part.nodes.slots(node), std::string(part.nodes.name(node)));
-      sizes_on[joined.back()].insert(part.nodes.slots(node));
-      RC_ASSERT(part.nodes.cores[node] == 2 * part.nodes.slots(node));
+    const Span span = cut_part(whole, Span::all_of(whole), {index, parts});
+    const NodeTable part = nodes_in(whole, span);
+    node_counts.insert(part.size());
+    for (std::uint32_t node = 0; node < part.size(); ++node) {
+      joined.insert(joined.end(), part.slots(node), std::string(part.name(node)));
+      sizes_on[joined.back()].insert(part.slots(node));
+      const Share share = span.share(whole, span.first_node + node);
+      RC_ASSERT(share.of(2 * share.total) == 2 * part.slots(node));
     }
-    Warnings warnings;
-    ports.insert(find_rendezvous(part, {}, nullptr, nullptr, warnings).port);
+    ports.insert(port_of_part(20000, {index, parts}));
   }
   RC_ASSERT(joined == slots);
   RC_ASSERT(*node_counts.begin() >= 1U && *node_counts.rbegin() - *node_counts.begin() <= 1U);

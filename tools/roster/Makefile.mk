@@ -1,6 +1,7 @@
 bin_PROGRAMS = %D%/roster
 tools_roster_roster_SOURCES = \
-  %D%/arguments.cpp %D%/capture.cpp %D%/cores.cpp %D%/env.cpp %D%/get.cpp %D%/help.hpp \
-  %D%/hostlist.cpp %D%/hosts.cpp %D%/info.cpp %D%/main.cpp %D%/map.cpp %D%/model.cpp %D%/model.hpp \
-  %D%/request.hpp %D%/session.cpp %D%/show.cpp
-tools_roster_roster_LDADD = libcommon/libcore.la
+  %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp \
+  %D%/main.cpp %D%/map.cpp %D%/request.hpp %D%/session.cpp %D%/session.hpp
+# It sees only the public headers, and has the library linked in so that it starts sooner.
+tools_roster_roster_CPPFLAGS = -I$(srcdir)/libcommon/include
+tools_roster_roster_LDADD = libcommon/libcapi.la

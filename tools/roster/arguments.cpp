@@ -3,17 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "handoff/host_formats.hpp"
-#include "handoff/map_text.hpp"
+#include "api.hpp"
 #include "help.hpp"
-#include "request.hpp"
-#include "text/strings.hpp"
-#include "text/suggest.hpp"
 
 namespace roster::command {
 namespace {
 
-using Words = std::vector<std::string>;
+std::string listed(const Words& words) { return CLI::detail::join(words, ", "); }
 
 CLI::Option* add_text(CLI::App& app, const std::string& names, const char* value_name,
                       const std::string& help,
@@ -38,7 +34,7 @@ void add_word(CLI::App& app, const char* name, const char* help, Words& target) 
 }
 
 void add_global_options(CLI::App& app, Request& request) {
-  auto& flags = request.job.flags;
+  auto& flags = request.parameters;
   const auto take_pairs = [&flags](const CLI::results_t& values) {
     for (std::size_t i = 0; i + 1 < values.size(); i += 2)
       flags.emplace_back(values[i], values[i + 1]);
@@ -50,8 +46,8 @@ void add_global_options(CLI::App& app, Request& request) {
       ->take_all();
   add_text(app, "--part", "I/N", "See only the I-th of N parts of the job, from 0",
            [&flags](const std::string& part) { flags.emplace_back("part", part); });
-  add_text(app, "--replay", "FILE", "Answer from a capture", request.job.replay);
-  app.add_flag("--here", request.job.here, "Take only the allocation from the capture");
+  add_text(app, "--replay", "FILE", "Answer from a capture", request.replay);
+  app.add_flag("--here", request.here, "Take only the allocation from the capture");
 }
 
 void add_count(CLI::App& app, Request& request) {
@@ -63,7 +59,8 @@ void add_json(CLI::App& app, Request& request) {
 }
 
 void add_map_format(CLI::App& app, Request& request) {
-  add_text(app, "--format", "F", cat("One of ", map_formats, "; the first by default"),
+  add_text(app, "--format", "F",
+           "One of " + listed(all_of(roster_map_format)) + "; the first by default",
            request.format);
 }
 
@@ -71,7 +68,7 @@ void add_context(CLI::App& app, Request& request) {
   request.contexts.emplace_back();
   const auto set = [&request](const char* option) {
     return [&request, option](const std::string& value) {
-      request.contexts.back().set(option, value);
+      request.contexts.back().options.emplace_back(option, value);
     };
   };
   add_text(app, "-n,--np", "N", "How many ranks; every free slot by default", set("np"));
@@ -81,7 +78,7 @@ void add_context(CLI::App& app, Request& request) {
   add_text(app, "--map-by", "POLICY", "slot (default), node, seq or ppr:N:node", set("map-by"));
   add_text(app, "--bind-to", "none|core", "Give each rank a core's CPUs", set("bind-to"));
   app.add_flag_callback(
-      "--oversubscribe", [&request] { request.contexts.back().oversubscribe = true; },
+      "--oversubscribe", [take = set("oversubscribe")] { take("true"); },
       "Allow more ranks than slots");
   add_text(app, "--head", "HOST", "The launcher's own node; the job's launch node by default",
            request.head);
@@ -91,9 +88,8 @@ void add_context(CLI::App& app, Request& request) {
 }
 
 void add_hosts_options(CLI::App& app, Request& request) {
-  std::vector<std::string_view> names;
-  for (const HostFormat& format : host_formats()) names.push_back(format.name);
-  auto* format = add_text(app, "--format", "F", "One of " + join(names, ", "), request.format);
+  auto* format = add_text(app, "--format", "F", "One of " + listed(all_of(roster_host_format)),
+                          request.format);
   add_count(app, request);
   add_text(app, "--template", "TEXT", "Text for each node, with {name}, {count} and {index}",
            request.entry_template)
@@ -102,13 +98,26 @@ void add_hosts_options(CLI::App& app, Request& request) {
 }
 
 void add_cores_options(CLI::App& app, Request& request) {
-  app.add_flag("--job", request.cores.job, "The job's CPUs on this host, even inside a task");
-  app.add_flag("--physical", request.cores.physical, "Count cores, not hardware threads");
+  app.add_flag("--job", request.of_job, "The job's CPUs on this host, even inside a task");
+  app.add_flag("--physical", request.physical, "Count cores, not hardware threads");
   app.add_flag("--all", request.all, "List each source");
 }
 
+void add_get_options(CLI::App& app, Request& request) {
+  add_word(app, "KEY", "One of those below, or warnings", request.words);
+  app.footer([] {
+    std::string keys = "Keys:\n";
+    for (std::int64_t i = 0; const roster_fact* fact = roster_fact_at(i); ++i) {
+      std::string name = fact->name;
+      name.resize(16, ' ');
+      if (fact->scope != ROSTER_SCOPE_NODE) keys += "  " + name + fact->help + '\n';
+    }
+    return keys;
+  });
+}
+
 struct Subcommand {
-  std::string_view name;
+  const char* name;
   void (*run)(const Request&, Session&);
   const char* summary;
   const char* examples;
@@ -117,15 +126,12 @@ struct Subcommand {
 
 constexpr std::array<Subcommand, 12> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
-    {"get", run_get, "Print one value of the model", help::get,
-     [](CLI::App& app, Request& request) {
-       add_word(app, "KEY", "Such as main_address", request.words);
-     }},
+    {"get", run_get, "Print one fact", help::get, add_get_options},
     {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
      add_hosts_options},
     {"cores", run_cores, "Print how many CPUs this process may use", help::cores,
      add_cores_options},
-    {"info", run_info, "List plugins and parameters, and why each plugin won or lost", help::info,
+    {"info", run_info, "List facts, plugins and parameters, and where each came from", help::info,
      add_json},
     {"capture", run_capture, "Print what was read, for --replay and bug reports", help::capture,
      [](CLI::App&, Request&) {}},
@@ -174,14 +180,14 @@ Text parse_with(CLI::App& app, Words words) {
   } catch (const CLI::CallForHelp&) {
     return app.help();
   } catch (const CLI::CallForVersion&) {
-    return "roster " ROSTER_VERSION_TEXT "\n";
+    return std::string("roster ") + roster_version() + '\n';
   } catch (const CLI::ParseError& error) {
-    fail<UsageError>(printable(error.what()));
+    throw Failure(bad_usage, error.what());
   }
 }
 
 Text parse_subcommand(const Subcommand& subcommand, Words words, Request& request) {
-  CLI::App app(subcommand.summary, cat("roster ", subcommand.name));
+  CLI::App app(subcommand.summary, std::string("roster ") + subcommand.name);
   subcommand.add_options(app, request);
   add_global_options(app, request);
   app.footer(subcommand.examples);
@@ -191,7 +197,7 @@ Text parse_subcommand(const Subcommand& subcommand, Words words, Request& reques
     // A command that takes any words gets unknown options among them.
     const bool ours = request.run != run_exec || request.words.empty();
     if (!help && ours && word.starts_with("--"))
-      fail<UsageError>("there is no option ", excerpt(word));
+      throw Failure(bad_usage, "there is no option '" + word + "'");
     request.words.push_back(word);
   }
   return help;
@@ -213,47 +219,47 @@ Text parse_contexts(const Subcommand& subcommand, const Words& words, Request& r
   return parse_subcommand(subcommand, context, request);
 }
 
-// Where the subcommand stands: after the global options and their values.
-Words::iterator find_subcommand(Words& words) {
-  auto word = words.begin();
-  while (word != words.end() && word->starts_with('-')) {
-    const std::ptrdiff_t values =
-        *word == "--mca" ? 2 : (*word == "--part" || *word == "--replay" ? 1 : 0);
-    word += std::min(values + 1, words.end() - word);
-  }
-  return word;
-}
-
-Text parse_without_subcommand(const Words& words, Request& request) {
+// Takes the global options off the front of `words`.
+Text parse_front(Words& words, Request& request) {
   CLI::App app("Tells which nodes, slots, cores and rank the batch scheduler gave this job.",
                "roster");
-  app.set_version_flag("--version", ROSTER_VERSION_TEXT);
+  app.set_version_flag("--version", roster_version());
   add_global_options(app, request);
-  add_json(app, request);
-  for (const Subcommand& subcommand : subcommands) {
-    app.add_subcommand(std::string(subcommand.name), subcommand.summary)->group("Commands");
-  }
-  app.footer(help::roster);
-  request.run = run_show;
-  return parse_with(app, words);
+  app.prefix_command();
+  app.footer([] {
+    std::string text = "Commands:\n";
+    for (const Subcommand& subcommand : subcommands) {
+      std::string name = subcommand.name;
+      name.resize(12, ' ');
+      text += "  " + name + subcommand.summary + '\n';
+    }
+    return text + '\n' + help::roster;
+  });
+  app.get_formatter()->label("OPTIONS", "OPTIONS] [COMMAND");
+  Text help = parse_with(app, words);
+  words = app.remaining();
+  return help;
+}
+
+// Takes its name out of `words`; none is `show`.
+const Subcommand& take_subcommand(Words& words) {
+  const auto name = std::find_if(words.begin(), words.end(),
+                                 [](const std::string& word) { return !word.starts_with('-'); });
+  if (name == words.end()) return subcommands.front();
+  Words known;
+  for (const Subcommand& each : subcommands) known.emplace_back(each.name);
+  const Subcommand& subcommand = subcommands.at(choose("command", *name, known));
+  words.erase(name);
+  return subcommand;
 }
 
 }  // namespace
 
 // Only the chosen subcommand's options are built, since this runs in every task of a job.
 Text parse_arguments(Words arguments, Request& request) {
-  const auto name = find_subcommand(arguments);
-  if (name == arguments.end()) return parse_without_subcommand(arguments, request);
-  const auto* subcommand =
-      std::find_if(subcommands.begin(), subcommands.end(),
-                   [&](const Subcommand& known) { return known.name == *name; });
-  if (subcommand == subcommands.end()) {
-    std::vector<std::string_view> known;
-    known.reserve(subcommands.size());
-    for (const Subcommand& each : subcommands) known.push_back(each.name);
-    fail<UsageError>("there is no command ", excerpt(*name), suggest(*name, known));
-  }
-  arguments.erase(name);
+  const bool has_front = !arguments.empty() && arguments.front().starts_with('-');
+  if (Text help = has_front ? parse_front(arguments, request) : std::nullopt) return help;
+  const Subcommand* subcommand = &take_subcommand(arguments);
   request.run = subcommand->run;
   if (request.run == run_map || request.run == run_encode)
     return parse_contexts(*subcommand, arguments, request);

@@ -4,9 +4,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "handoff/json.hpp"
-#include "handoff/variables.hpp"
-#include "request.hpp"
+#include "session.hpp"
 
 namespace roster::command {
 namespace {
@@ -14,53 +12,39 @@ namespace {
 constexpr int cannot_run = 126;
 constexpr int not_found = 127;
 
-std::vector<Variable> variables_for(const Request& request, Session& session) {
-  const auto rule = request.count ? std::optional(CountRule::parse(*request.count)) : std::nullopt;
-  return handoff_variables(session.job(), rule);
+// The job has its own copy of the environment, so this one may change meanwhile.
+void apply(void* failed, const char* name, const char* value) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread
+  if ((value != nullptr ? setenv(name, value, 1) : unsetenv(name)) != 0)
+    *static_cast<bool*>(failed) = true;
 }
 
 }  // namespace
 
 void run_env(const Request& request, Session& session) {
-  const auto variables = variables_for(request, session);
-  Writer& out = session.output();
-  if (!request.json) {
-    out.write(as_shell_lines(variables));
-    return;
-  }
-  const char* before = "{\n";
-  for (const auto& [name, value] : variables) {
-    if (value)
-      out.write(std::exchange(before, ",\n"), "  ", json_string(name), ": ", json_value(value));
-  }
-  out.write("\n}\n");
+  print_from([&](auto sink, void* data) {
+    return roster_job_write_variables(session.job(), or_null(request.count), request.json ? 1 : 0,
+                                      sink, data);
+  });
 }
 
 void run_exec(const Request& request, Session& session) {
-  if (request.words.empty()) fail<UsageError>("expected: roster exec -- COMMAND [ARGUMENT...]");
-  const auto variables = variables_for(request, session);
-  if (const Text& misplaced = session.job().rendezvous().misplaced) {
-    std::erase(session.job().warnings(), *misplaced);
-    fail(*misplaced);
-  }
-  session.output();
+  if (request.words.empty())
+    throw Failure(bad_usage, "expected: roster exec -- COMMAND [ARGUMENT...]");
+  const char* misplaced = nullptr;
+  check(roster_job_get_text(session.job(), "misplaced", &misplaced));
+  if (misplaced != nullptr) throw Failure(bad_input, misplaced);
+  bool failed = false;
+  check(roster_job_variables(session.job(), or_null(request.count), apply, &failed));
+  if (failed) throw std::bad_alloc();
+  session.report();
 
   session.restore_environment();
-  for (const auto& [name, value] : variables) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread
-    if ((value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str())) != 0)
-      throw std::bad_alloc();
-  }
-  std::vector<std::string> words = request.words;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
+  const auto arguments = null_ended(request.words);
+  execvp(arguments[0], const_cast<char* const*>(arguments.data()));
   const int error = errno;
-  throw ExitError(
-      cat("cannot run ", excerpt(words[0]), ": ", std::generic_category().message(error)),
-      error == ENOENT ? not_found : cannot_run);
+  throw Failure(error == ENOENT ? not_found : cannot_run,
+                "cannot run '" + request.words[0] + "': " + std::generic_category().message(error));
 }
 
 }  // namespace roster::command

@@ -16,9 +16,7 @@ inline constexpr const char* show = R"(Examples:
   roster show
   roster show --json | jq .nodes)";
 
-inline constexpr const char* get =
-    R"(Keys are those of 'roster show --json', and num_nodes and num_slots.
-Examples:
+inline constexpr const char* get = R"(Examples:
   roster get main_address
   roster get node_rank)";
 

@@ -2,26 +2,31 @@
 
 #include <cstdio>
 
-#include "request.hpp"
+#include "session.hpp"
 
 namespace roster::command {
 namespace {
 
-constexpr int bad_input = 1;
-constexpr int bad_usage = 2;
+// The command needs no rights but its user's, and `exec` must pass on no others.
+void drop_privileges() {
+  const uid_t user = getuid();
+  const gid_t group = getgid();
+  if (user == geteuid() && group == getegid()) return;
+  if (setresgid(group, group, group) != 0 || setresuid(user, user, user) != 0)
+    throw Failure(bad_input, "cannot give up the rights of a set-uid program");
+}
 
-void run(const std::vector<std::string>& arguments, Request& request) {
-  request.job.installation = Installation::of_command();
-  request.job.environment = environ;
-  Session session(request.job);
+void run(const Words& arguments, Request& request) {
+  drop_privileges();
+  Session session(request);
   try {
     if (const Text help = parse_arguments(arguments, request)) {
-      session.output().write(*help);
+      print(*help);
     } else {
       request.run(request, session);
     }
-    session.finish();
-  } catch (const Error&) {
+    session.report();
+  } catch (const Failure&) {
     session.report();
     throw;
   }
@@ -33,15 +38,13 @@ int run_and_report(int count, char** arguments, Request& request) {
     return 0;
   } catch (const ClosedPipe&) {
     return 0;
+  } catch (const Failure& failure) {
+    say(failure.what());
+    if (failure.status() == bad_usage) std::ignore = std::fputs("Try 'roster --help'.\n", stderr);
+    return failure.status();
   } catch (const std::bad_alloc&) {
     std::ignore = std::fputs("roster: out of memory\n", stderr);
     return bad_input;
-  } catch (const UsageError& error) {
-    say(cat(error.what(), "\nTry 'roster --help'."));
-    return bad_usage;
-  } catch (const ExitError& error) {
-    say(error.what());
-    return error.status();
   } catch (const std::exception& error) {
     say(error.what());
     return bad_input;

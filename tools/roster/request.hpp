@@ -1,30 +1,40 @@
 // What the command line asks for, and the subcommands that answer it.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "job/job.hpp"
-#include "placement/context.hpp"
-#include "text/writer.hpp"
 
 namespace roster::command {
 
+using Text = std::optional<std::string>;
+using Words = std::vector<std::string>;
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
 class Session;
+
+struct Context {
+  Settings options;
+  Text label;
+};
 
 struct Request {
   void (*run)(const Request&, Session&) = nullptr;
-  JobOptions job;
+  Settings parameters;
+  Text replay;
+  bool here = false;
 
   bool json = false;
   Text format;
   Text count;
   Text entry_template;
   Text separator;
-  CoreQuery cores;
+  bool of_job = false;
+  bool physical = false;
   bool all = false;
   std::string operation;
-  std::vector<std::string> words;
+  Words words;
   std::vector<Context> contexts;
   Text head;
   Text from;
@@ -33,52 +43,7 @@ struct Request {
 
 // Fills `request`, which also tells how far a bad command line got.
 // Returns the text of --help or --version where one is asked for.
-Text parse_arguments(std::vector<std::string> arguments, Request& request);
-
-// One run of the command: its job, read on demand, and its standard output.
-class Session {
- public:
-  explicit Session(const JobOptions& options);
-
-  // The first call says what the job is read for.
-  Job& job(Purpose purpose = {}) { return job_ ? *job_ : job_.emplace(options_, purpose); }
-
-  // Ends the reading: prints the warnings, or fails on them under `strict`.
-  Writer& output();
-  // The same for a result that holds the warnings itself.
-  Writer& quiet_output();
-  // For `info` and `capture`, which must work whatever the job is like.
-  Writer& lenient_output();
-
-  // Prints what is still to be said on standard error.
-  void report();
-  void finish();
-
-  // Undoes what the session did to the environment, before another program inherits it.
-  void restore_environment() const;
-
- private:
-  const JobOptions& options_;
-  std::optional<Job> job_;
-  Writer out_;
-  bool hid_hwloc_plugins_;
-  std::size_t attempts_told_ = 0;
-};
-
-// Thrown when the reader of standard output has gone.
-struct ClosedPipe {};
-
-// Ends the command with this status, after a message.
-class ExitError : public Error {
- public:
-  ExitError(const std::string& message, int status) : Error(message), status_(status) {}
-  int status() const { return status_; }
-
- private:
-  int status_;
-};
-
-void say(std::string_view message);
+Text parse_arguments(Words arguments, Request& request);
 
 void run_show(const Request& request, Session& session);
 void run_get(const Request& request, Session& session);

@@ -1,11 +1,13 @@
+#include "session.hpp"
+
+#include <sys/auxv.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
-
-#include "request.hpp"
 
 namespace roster::command {
 namespace {
@@ -26,69 +28,84 @@ int write_all(int descriptor, std::string_view bytes) {
   return error;
 }
 
+void check_written(int error) {
+  if (error == EPIPE) throw ClosedPipe();
+  if (error != 0)
+    throw Failure(bad_input, "cannot write the result: " + std::generic_category().message(error));
+}
+
+int say_lines(void* /*data*/, const char* bytes, std::size_t size) {
+  for (std::string_view rest(bytes, size); !rest.empty();) {
+    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1);
+    say(rest.substr(0, end));
+    rest.remove_prefix(end + 1);
+  }
+  return 0;
+}
+
 constexpr const char* hwloc_plugins = "HWLOC_PLUGINS_PATH";
 
 // roster uses none of hwloc's plugins, but only this variable keeps hwloc from loading them all,
 // with their X11, OpenCL and XML libraries. Returns whether it set it.
 // NOLINTBEGIN(concurrency-mt-unsafe): the command has one thread
 bool hide_hwloc_plugins() {
-  return !is_privileged() && std::getenv(hwloc_plugins) == nullptr &&
+  return getauxval(AT_SECURE) == 0 && std::getenv(hwloc_plugins) == nullptr &&
          setenv(hwloc_plugins, "/dev/null", 0) == 0;
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
-void write_result(std::string_view bytes) {
-  const int error = write_all(STDOUT_FILENO, bytes);
-  if (error == EPIPE) throw ClosedPipe();
-  if (error != 0) fail("cannot write the result: ", std::generic_category().message(error));
-}
-
 }  // namespace
 
-void say(std::string_view message) { write_all(STDERR_FILENO, cat("roster: ", message, '\n')); }
+void say(std::string_view message) {
+  std::string line = "roster: " + std::string(message.substr(0, 2000));
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  write_all(STDERR_FILENO, line + '\n');
+}
 
-Session::Session(const JobOptions& options)
-    : options_(options), out_(write_result), hid_hwloc_plugins_(hide_hwloc_plugins()) {}
+void print(std::string_view result) { check_written(write_all(STDOUT_FILENO, result)); }
+
+void print_from(const std::function<roster_status(roster_sink, void*)>& write) {
+  int error = 0;
+  const roster_sink sink = [](void* data, const char* bytes, std::size_t size) {
+    return *static_cast<int*>(data) = write_all(STDOUT_FILENO, {bytes, size});
+  };
+  const roster_status status = write(sink, &error);
+  check_written(error);
+  check(status);
+}
+
+Session::Session(const Request& request)
+    : request_(request), hid_hwloc_plugins_(hide_hwloc_plugins()) {}
 
 void Session::restore_environment() const {
   if (hid_hwloc_plugins_) unsetenv(hwloc_plugins);  // NOLINT(concurrency-mt-unsafe)
 }
 
-Writer& Session::output() {
-  quiet_output();
-  return lenient_output();
+roster_job* Session::job(unsigned flags) {
+  if (job_) return job_.get();
+  if (request_.here && !request_.replay) throw Failure(bad_usage, "--here needs --replay FILE");
+  const auto options = make<Owned<roster_options, roster_options_destroy>>(roster_options_create);
+  for (const auto& [key, value] : request_.parameters)
+    check(roster_options_set_flag(options.get(), key.c_str(), value.c_str()));
+  if (request_.replay)
+    check(
+        roster_options_set_replay(options.get(), request_.replay->c_str(), request_.here ? 1 : 0));
+  job_ = make<decltype(job_)>(roster_job_open, options.get(), flags);
+  return job_.get();
 }
 
-Writer& Session::quiet_output() {
-  try {
-    if (job_) job_->enforce_strict();
-  } catch (const Error&) {
-    job_->warnings().clear();  // they are in the message
-    throw;
-  }
-  return out_;
-}
-
-Writer& Session::lenient_output() {
-  report();
-  return out_;
+Words Session::take_warnings() {
+  Words warnings;
+  for (; const char* warning = roster_job_warning(job_.get(), warnings_taken_); ++warnings_taken_)
+    warnings.emplace_back(warning);
+  return warnings;
 }
 
 void Session::report() {
-  if (!job_) return;
-  const auto attempts =
-      job_->parameters().is_on("verbose") ? job_->attempts() : std::vector<Attempt>();
-  for (; attempts_told_ < attempts.size(); ++attempts_told_) {
-    const Attempt& attempt = attempts[attempts_told_];
-    say(cat(attempt.role, ' ', attempt.name, " (priority ", attempt.priority,
-            "): ", attempt.outcome, ": ", attempt.reason));
-  }
-  for (const std::string& warning : std::exchange(job_->warnings(), {})) say("warning: " + warning);
-}
-
-void Session::finish() {
-  report();
-  out_.flush();
+  if (job_ && !std::exchange(traced_, true))
+    roster_job_write(job_.get(), ROSTER_REPORT_TRACE, say_lines, nullptr);
+  for (const std::string& warning : take_warnings()) say("warning: " + warning);
 }
 
 }  // namespace roster::command

@@ -5,7 +5,7 @@
  * keeps no state between calls and lets no exception out, so any thread may call it at any time.
  *
  * Every table carries its own size and only ever grows at the end. Accept a longer table than you
- * know; use a member added after version 1 only if the size covers it.
+ * know; test a member that is marked as added with ROSTER_HAS before you use it.
  */
 #ifndef ROSTER_PLUGIN_H
 #define ROSTER_PLUGIN_H
@@ -19,11 +19,18 @@ extern "C" {
 
 #define ROSTER_PLUGIN_ABI_MAJOR 1
 
+/* Whether a table that you were given has this pointer: if (ROSTER_HAS(host, annotate)) ... */
+#define ROSTER_HAS(table, member)                                                           \
+  ((size_t)((const char*)(&(table)->member + 1) - (const char*)(table)) <= (table)->size && \
+   (table)->member != NULL)
+
 /* How a reading ends. Call explain() before returning either of the last two. */
 enum {
   ROSTER_READ = 0,
   ROSTER_NOT_MINE = 1,
-  ROSTER_BROKEN = 2 /* the job is this plugin's but cannot be read; nothing else is tried */
+  /* The job is this plugin's, but its nodes or its rank cannot be read. No other reader is tried.
+   * The other facts that an allocation's reader has reported by then still hold. */
+  ROSTER_BROKEN = 2
 };
 
 /* The explanation that tells the host that it was memory, not the job, that failed. */
@@ -38,8 +45,13 @@ enum {
   ROSTER_FACT_LAUNCH_NODE = 2,     /* a listed host that is no compute node; do not add it */
   ROSTER_FACT_THIS_NODE = 3,       /* the scheduler's word for this host; beats its name */
   ROSTER_FACT_THIS_NODE_GUESS = 4, /* the same, used only if the host's name finds nothing */
-  ROSTER_FACT_MAIN_HOST = 5        /* where rank 0 runs; either role may tell */
+  ROSTER_FACT_MAIN_HOST = 5,       /* where rank 0 runs; either role may tell */
+  /* Added: the id under which another scheduler's variables would know this same job. */
+  ROSTER_FACT_SHORT_JOB_ID = 6
 };
+
+/* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
+#define ROSTER_TEXT_FACT(fact) ((fact) + 0x1000)
 
 /* Facts for set_number(). */
 enum {
@@ -56,13 +68,25 @@ enum {
   ROSTER_FACT_SIZE = 10,
   ROSTER_FACT_LOCAL_RANK = 11,
   ROSTER_FACT_LOCAL_SIZE = 12,
-  ROSTER_FACT_LAUNCH_NODE_RANK = 13 /* this host's index among the hosts of the launch */
+  ROSTER_FACT_LAUNCH_NODE_RANK = 13, /* this host's index among the hosts of the launch */
+  /* Added, for annotate() alone. There CORES_HERE and GPUS_HERE stand for every node's. */
+  ROSTER_FACT_NODES = 14,
+  ROSTER_FACT_ORDER = 15 /* of single slots, as add_turn() gives it */
+};
+
+/* What annotate() says of a fact. */
+enum {
+  ROSTER_NOTE_SOURCE = 1,  /* the variable or file that it came from, for `roster info` */
+  ROSTER_NOTE_WARNING = 2, /* shown only to those who use the fact */
+  ROSTER_NOTE_ERROR = 3    /* why it cannot be read; the other facts are spared */
 };
 
 enum {
-  ROSTER_TRAIT_NO_SCHEDULER = 1,  /* the nodes are just this machine; any host may be named */
-  ROSTER_TRAIT_DECLARED = 2,      /* someone listed the nodes; no scheduler granted them */
-  ROSTER_TRAIT_CORES_AT_LEAST = 4 /* cores are a lower bound, and no less than the slots */
+  ROSTER_TRAIT_NO_SCHEDULER = 1,   /* the nodes are just this machine; any host may be named */
+  ROSTER_TRAIT_DECLARED = 2,       /* someone listed the nodes; no scheduler granted them */
+  ROSTER_TRAIT_CORES_AT_LEAST = 4, /* cores are a guess, and no less than the slots */
+  ROSTER_TRAIT_HINT =
+      8 /* added: declared, and not to roster; a runtime needs to be told to use it */
 };
 
 /* Facts for set_node_number(). */
@@ -110,18 +134,40 @@ typedef struct roster_host {
   int (*set_number)(void* context, int fact, int64_t value);
   int (*set_text)(void* context, int fact, const char* value);
 
+  /* Of the nodes, or of the rank. If the reader then declines, everyone sees the warning. */
   int (*warn)(void* context, const char* message);
   /* Why the job is not this plugin's, or what is broken: name the variable, or file and line. */
   void (*explain)(void* context, const char* message);
   const char* (*last_error)(void* context);
+
+  /* Added: says something, a ROSTER_NOTE_*, of one fact. */
+  int (*annotate)(void* context, int fact, int kind, const char* text);
+  /* Added: a capture is to hold `text` in the place of the file. Give "" before you open a file
+   * that may hold secrets, and afterwards the part that you need to read it the same way again. */
+  int (*keep_only)(void* context, const char* path, const char* text);
 } roster_host;
 
 /* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,
- * is declared by the host. The highest priority is asked first: give the inner layer more. */
+ * is declared by the host. */
 typedef struct roster_reader {
   uint32_t size;
   int32_t role;
   const char* name;
+  /* The highest is asked first. An inner layer inherits the outer one's variables, so it needs
+   * more.
+   *
+   * Allocation
+   *   100    what the user names to roster, such as a host file
+   *   80-99  schedulers that run inside another's job (Flux 90, HTCondor 80)
+   *   30-79  batch schedulers; one that imitates another's variables needs more than that one
+   *          (Slurm 70, PBS 60, LSF 55)
+   *   1-29   layers above a scheduler, and mere hints (Moab 20, Spark 10)
+   *   0      this machine, which always answers
+   * Task
+   *   95-100 launchers of one node's workers, which another launcher starts (torchrun 100)
+   *   70-94  MPI launchers, whose daemons a scheduler starts (Open MPI 90, Hydra 80)
+   *   45-69  the schedulers' own launchers (jsrun 65, srun 50)
+   *   1-44   variables that other launchers set as well (PALS 40, PMI 30) */
   int32_t priority;
   int (*read)(const struct roster_reader* self, const roster_host* host);
   const void* data; /* the plugin's own, so that one function can serve several readers */

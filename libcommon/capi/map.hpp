@@ -1,0 +1,10 @@
+#pragma once
+
+#include <set>
+
+#include "placement/map.hpp"
+
+struct roster_map {
+  roster::Map map;
+  mutable std::set<std::string> names;  // those that were handed out
+};

@@ -1,0 +1,52 @@
+// The nodes that this process sees: the plugin's, after the parameters that reshape them, and
+// which of them this host is.
+#pragma once
+
+#include "job/part.hpp"
+#include "job/setup.hpp"
+
+namespace roster {
+
+class Allocation {
+ public:
+  // The reading must outlive it.
+  Allocation(const Reading& reading, Setup& setup);
+
+  // Empty where the scheduler does not tell them.
+  const NodeTable& nodes() const { return reshaped_ ? *reshaped_ : reading_->nodes; }
+  Position here() const { return here_; }
+  const Text& launch_node() const { return launch_node_; }
+  const std::optional<Part>& part() const { return part_; }
+  // Whether the part is less than what the reader told.
+  bool is_cut() const { return nodes().total_slots() < reading_->nodes.total_slots(); }
+
+  // A node's index in the reading, and how much of it the part holds.
+  std::uint32_t in_reading(std::size_t node) const { return span_.first_node + node; }
+  Share share(std::size_t node) const { return span_.share(reading_->nodes, in_reading(node)); }
+  Share share_here() const { return here_ ? share(*here_) : unlisted_share_; }
+
+  // Whether the reader's facts about its own host are about this node.
+  bool is_readers_node(std::size_t node) const { return in_reading(node) == readers_node_; }
+  // Whether they are about this host, though it is no node: the nodes are not known.
+  bool is_readers_unlisted_host() const { return readers_host_ && nodes().empty(); }
+
+  // A name from the reading, as nodes() has it.
+  std::string spelling(const std::string& name) const;
+
+ private:
+  void find_this_host(Setup& setup);
+  void take_part(const Assignment& given);
+  void shorten_names();
+
+  const Reading* reading_;
+  std::optional<NodeTable> reshaped_;
+  Span span_;
+  Share unlisted_share_;
+  std::optional<Part> part_;
+  Position readers_node_;
+  bool readers_host_ = true;
+  Position here_;
+  Text launch_node_;
+};
+
+}  // namespace roster

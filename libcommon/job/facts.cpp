@@ -1,0 +1,187 @@
+#include "job/facts.hpp"
+
+#include "job/cores.hpp"
+#include "job/gpus.hpp"
+#include "job/rendezvous.hpp"
+#include "job/task.hpp"
+#include "text/strings.hpp"
+#include "text/suggest.hpp"
+
+namespace roster {
+namespace {
+
+constexpr auto text = ROSTER_TYPE_TEXT;
+constexpr auto number = ROSTER_TYPE_NUMBER;
+constexpr auto list = ROSTER_TYPE_LIST;
+constexpr auto of_job = ROSTER_SCOPE_JOB;
+constexpr auto of_node = ROSTER_SCOPE_NODE;
+constexpr auto of_host = ROSTER_SCOPE_HOST;
+constexpr auto of_task = ROSTER_SCOPE_TASK;
+constexpr bool essential = true;
+
+// A fact that a plugin reports, and that needs no rule.
+template <int fact>
+Value told_text(Job& job) {
+  return job.text(fact);
+}
+template <int fact>
+Value told_of_task(Job& job) {
+  return job.task_number(fact);
+}
+template <auto rule>
+Value by(Job& job) {
+  return rule(job);
+}
+
+Count unless_zero(std::int64_t count) { return count > 0 ? Count(count) : std::nullopt; }
+
+Text scheduler(Job& job) {
+  job.notes().cite("the plugin that won");
+  return job.scheduler().name();
+}
+
+Text authority(Job& job) {
+  job.notes().cite(job.scheduler().name());
+  if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) return "none";
+  if (job.has_trait(ROSTER_TRAIT_HINT)) return "hint";
+  return job.has_trait(ROSTER_TRAIT_DECLARED) ? "user" : "scheduler";
+}
+
+List node_names(Job& job) {
+  List names;
+  for (const std::string_view name : job.readable_nodes().names().list()) names.emplace_back(name);
+  return names;
+}
+
+Count num_nodes(Job& job) { return unless_zero(std::ssize(job.readable_nodes())); }
+Count num_slots(Job& job) { return unless_zero(job.readable_nodes().total_slots()); }
+Text launch_node(Job& job) { return job.allocation().launch_node(); }
+
+Text hostname(Job& job) {
+  const Assignment* given = job.parameters().assignment("hostname");
+  job.notes().cite(given != nullptr ? given->origin : "the system");
+  return job.setup().hostname();
+}
+
+Count node_rank(Job& job) { return job.allocation().here(); }
+
+Text launcher(Job& job) {
+  if (!job.in_task()) return std::nullopt;
+  job.notes().cite("the launcher that won");
+  return job.launcher().name();
+}
+
+Count num_task_nodes(Job& job) { return find_launch(job).hosts; }
+Count task_node_rank(Job& job) { return find_launch(job).host_index; }
+Count port(Job& job) { return main_port(job); }
+
+constexpr auto fact_table = std::to_array<Fact>({
+    {{"scheduler", text, of_job, "the plugin that gave the allocation"}, by<scheduler>, essential},
+    {{"authority", text, of_job, "who lists the nodes: scheduler, user, hint or none"},
+     by<authority>},
+    {{"job_id", text, of_job, "the job's id"}, told_text<ROSTER_FACT_JOB_ID>},
+    {{"num_nodes", number, of_job, "how many nodes there are"}, by<num_nodes>, essential},
+    {{"num_slots", number, of_job, "the sum of their slots"}, by<num_slots>, essential},
+    {{"launch_node", text, of_job, "a listed host that is no compute node"}, by<launch_node>},
+    {{"hostname", text, of_host, "this host's name"}, by<hostname>},
+    {{"node_rank", number, of_host, "this host's index in the nodes"}, by<node_rank>},
+    {{"cores", number, of_host, "CPUs granted to the job on this host"}, by<cores_here>},
+    {{"task_cores", number, of_host, "CPUs granted to one task on this host"}, by<task_cores_here>},
+    {{"launcher", text, of_task, "what started this task"}, by<launcher>, essential},
+    {{"rank", number, of_task, "its rank, from 0"}, told_of_task<ROSTER_FACT_RANK>, essential},
+    {{"size", number, of_task, "how many tasks the launch has"},
+     told_of_task<ROSTER_FACT_SIZE>,
+     essential},
+    {{"local_rank", number, of_task, "its rank among the tasks on this host"},
+     told_of_task<ROSTER_FACT_LOCAL_RANK>,
+     essential},
+    {{"local_size", number, of_task, "how many tasks this host has"},
+     told_of_task<ROSTER_FACT_LOCAL_SIZE>,
+     essential},
+    {{"num_task_nodes", number, of_task,
+      "the nodes of this launch, which may be fewer than the job's"},
+     by<num_task_nodes>},
+    {{"task_node_rank", number, of_task, "this host's index among those"}, by<task_node_rank>},
+    {{"main_address", text, of_job, "the host on which rank 0 listens"}, by<main_address>},
+    {{"main_port", number, of_job, "the port on which it listens"}, by<port>},
+    {{"misplaced", text, of_task, "what is wrong, if this is rank 0 and not on the main address"},
+     by<misplaced_rank_zero>},
+    {{"nodes", list, of_job, "the compute nodes, each once, in the scheduler's order"},
+     by<node_names>,
+     essential},
+});
+
+NodeReader names(Job& job) {
+  return [&nodes = job.readable_nodes()](std::size_t node) { return Text(nodes.name(node)); };
+}
+NodeReader slots(Job& job) {
+  return [&nodes = job.readable_nodes()](std::size_t node) { return Count(nodes.slots(node)); };
+}
+template <typename Counts>
+NodeReader counts(Job& job) {
+  return [&job, all = Counts(job)](std::size_t node) {
+    return or_unknown(job, [&] { return all[node]; });
+  };
+}
+
+constexpr auto node_fact_table = std::to_array<NodeFact>({
+    {{"name", text, of_node, "as the scheduler spells it"}, names},
+    {{"slots", number, of_node, "how many tasks it is meant to run"}, slots},
+    {{"cores", number, of_node, "CPUs granted on it"}, counts<NodeCores>},
+    {{"gpus", number, of_node, "GPUs granted on it"}, counts<NodeGpus>},
+});
+
+template <typename Row>
+const Row& find_row(std::span<const Row> table, const char* what, std::string_view name) {
+  for (const Row& row : table) {
+    if (row.declared.name == name) return row;
+  }
+  std::vector<std::string_view> known;
+  for (const Row& row : table) known.emplace_back(row.declared.name);
+  return table[choose(what, name, known)];
+}
+
+}  // namespace
+
+Count Value::number() const {
+  const auto* held = std::get_if<std::int64_t>(this);
+  return held != nullptr ? Count(*held) : std::nullopt;
+}
+
+Text Value::text() const {
+  if (const auto* held = std::get_if<std::string>(this)) return *held;
+  if (const List* items = list()) return join(*items, ",");
+  return number() ? Text(cat(*number())) : std::nullopt;
+}
+
+std::span<const Fact> facts() { return fact_table; }
+std::span<const NodeFact> node_facts() { return node_fact_table; }
+const Fact& find_fact(std::string_view name) { return find_row(facts(), "key", name); }
+const NodeFact& find_node_fact(std::string_view name) {
+  return find_row(node_facts(), "key of a node", name);
+}
+
+Value value_of(Job& job, const Fact& fact) {
+  return fact.essential ? fact.read(job) : or_unknown(job, [&] { return fact.read(job); });
+}
+
+NodeReader reader_of(Job& job, const NodeFact& fact) {
+  job.readable_nodes();
+  NodeReader reader = or_unknown(job, [&] { return fact.open(job); });
+  return reader ? reader : [](std::size_t /*node*/) { return Value(); };
+}
+
+Answer examine(Job& job, const Fact& fact) {
+  Answer answer;
+  try {
+    answer.value = job.notes().gather(answer.remarks, [&] { return fact.read(job); });
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    answer.error = error.what();
+  }
+  if (answer.value.index() == 0) answer.remarks.source.clear();
+  return answer;
+}
+
+}  // namespace roster

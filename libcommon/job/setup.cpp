@@ -1,0 +1,129 @@
+#include "job/setup.hpp"
+
+#include <unistd.h>
+
+#include "mca/selection.hpp"
+#include "text/strings.hpp"
+
+namespace roster {
+namespace {
+
+using From = JobOptions::Parameter::From;
+
+// These say how roster runs on this machine, and nothing of the job.
+bool is_about_this_run(std::string_view key) {
+  return chooses_plugins(key) || equal_ignoring_case(key, "verbose");
+}
+
+Text user_parameter_file(World& world) {
+  const char* config = world.variable("XDG_CONFIG_HOME");
+  if (config != nullptr && *config != '\0') return cat(config, "/roster/params.yaml");
+  const char* home = world.variable("HOME");
+  return home != nullptr ? Text(cat(home, "/.config/roster/params.yaml")) : std::nullopt;
+}
+
+}  // namespace
+
+Setup::Setup(const JobOptions& options) : live_(options.environment, options.user) {
+  choose_worlds(options);
+  take_flags(options);
+  if (!options.bare) take_surroundings(replay_world_ && !options.here);
+  take_replayed(options.here);
+
+  const char* chosen = parameters_.text("hostname");
+  job_hostname_ = hostname_ = chosen != nullptr ? chosen : world().hostname();
+  if (!options.here) return;
+  job_hostname_ = replayed_.hostname;
+  for (const TextMap* captured : {&replayed_.parameters, &replayed_.flags}) {
+    if (captured->contains("hostname")) job_hostname_ = captured->at("hostname");
+  }
+}
+
+void Setup::choose_worlds(const JobOptions& options) {
+  const bool replays = options.replay_path || options.replay_text;
+  if (options.here && (!replays || options.record))
+    fail<UsageError>("--here needs --replay FILE, and a command other than capture");
+  World* world = &live_;
+  if (replays) {
+    const std::string path = options.replay_path.value_or("the capture");
+    replayed_ = read_capture(
+        *(options.replay_text ? open_memory(*options.replay_text) : open_argument(path)), path);
+    replay_world_ = replaying(replayed_);
+    world = replay_world_.get();
+  }
+  if (options.record) {
+    recording_world_ = recording(*world, recorded_);
+    world = recording_world_.get();
+  }
+  job_environment_.emplace(*world);
+  environment_.emplace(options.here ? live_ : *world);
+}
+
+void Setup::take_flags(const JobOptions& options) {
+  for (auto given = options.parameters.rbegin(); given != options.parameters.rend(); ++given) {
+    if (given->from == From::user && chooses_plugins(given->key) && live_.acts_for_user())
+      fail("a program that acts for another user does not let that user set ", given->key);
+    if (given->from != From::preset) parameters_.offer(given->key, {given->value, "--mca", true});
+  }
+  for (const auto& [key, value, from] : options.parameters) {
+    if (from == From::preset) parameters_.set_default(key, value);
+  }
+}
+
+// A user's parameters never choose the code that runs with more rights than theirs. A set-uid
+// program did not ask for any of them.
+void Setup::take_surroundings(bool only_about_this_run) {
+  if (!user_of_privileged_program()) {
+    for (auto& [key, given] : parameters_in(live_.entries())) {
+      if (chooses_plugins(key) && live_.acts_for_user()) continue;
+      if (!only_about_this_run || is_about_this_run(key)) parameters_.offer(key, std::move(given));
+    }
+    const Text file = only_about_this_run ? Text() : user_parameter_file(live_);
+    if (file) take_file(*file, true);
+  }
+  if (!only_about_this_run) take_file(installation_.site_parameters, false);
+}
+
+void Setup::take_file(const std::string& path, bool is_users) {
+  // Asked first, since nearly every run finds no file and an exception costs more than the call.
+  const bool as_user = is_users && live_.acts_for_user();
+  if (!as_user && access(path.c_str(), F_OK) != 0) return;
+  std::unique_ptr<Source> file;
+  try {
+    file = is_users ? live_.open(path, NamedBy::environment) : open_file(path);
+  } catch (const FileError&) {
+    if (as_user) return;
+    throw;
+  }
+  for (auto& [key, given] : read_parameter_file(*file, path)) {
+    if (!as_user || !chooses_plugins(key)) parameters_.offer(key, std::move(given));
+  }
+}
+
+// A capture comes from someone else, so it never says which code to load.
+void Setup::take_replayed(bool here) {
+  for (const TextMap* captured : {&replayed_.flags, &replayed_.parameters}) {
+    for (const auto& [key, value] : *captured) {
+      if (is_about_this_run(key) || (here && key == "hostname")) continue;
+      const bool splits_a_step = key == "part" && captured == &replayed_.flags;
+      parameters_.offer(key, {value, "the capture", splits_a_step});
+    }
+  }
+}
+
+Text Setup::replayed_winner(int role) const {
+  const auto found = replayed_.winners.find(role_key(role));
+  const bool applies = role == ROSTER_ROLE_ALLOCATION || !allocation_is_from_elsewhere();
+  return applies && found != replayed_.winners.end() ? Text(found->second) : std::nullopt;
+}
+
+Capture& Setup::recorded() {
+  if (!recording_world_) fail<UsageError>("only a job opened with ROSTER_RECORD has a capture");
+  for (const auto& [key, given] : parameters_.assignments()) {
+    if (is_about_this_run(key)) continue;
+    (given.from_flag ? recorded_.flags : recorded_.parameters)[key] = given.value;
+  }
+  return recorded_;
+}
+
+}  // namespace roster

@@ -1,0 +1,43 @@
+// One run of the command: its job, opened on demand, and its two output streams.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "api.hpp"
+
+namespace roster::command {
+
+// Thrown when the reader of standard output has gone.
+struct ClosedPipe {};
+
+// One line on standard error. Bytes that a terminal would obey are replaced.
+void say(std::string_view message);
+void print(std::string_view result);
+// Prints what a function of the API writes to the sink that it is given.
+void print_from(const std::function<roster_status(roster_sink, void*)>& write);
+
+class Session {
+ public:
+  explicit Session(const Request& request);
+
+  // The first call's flags count.
+  roster_job* job(unsigned flags = 0);
+
+  // Says the warnings that are new, and under `verbose` what was tried.
+  void report();
+  // Takes those warnings, for a result that holds them itself.
+  Words take_warnings();
+
+  // Undoes what the session did to the environment, before another program inherits it.
+  void restore_environment() const;
+
+ private:
+  const Request& request_;
+  Owned<roster_job, roster_job_destroy> job_;
+  bool hid_hwloc_plugins_;
+  std::int64_t warnings_taken_ = 0;
+  bool traced_ = false;
+};
+
+}  // namespace roster::command
