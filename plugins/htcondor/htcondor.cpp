@@ -9,20 +9,31 @@
 namespace roster::plugin {
 namespace {
 
+// An ad also holds the job's environment and arguments, so no other attribute is kept.
+constexpr std::array attributes{"allremotehosts",  "remotehosts", "clusterid", "procid",
+                                "cpusprovisioned", "machine",     "cpus",      "gpus"};
+
 // One "Name = value" a line. Names are blind to case.
 class Ad {
  public:
   Ad(const Host& host, const char* variable) : variable_(variable) {
     const Setting file = host.variable(variable);
+    if (!file) return;
+    std::string needed;
+    host.keep_only(file.text(), needed);
     const auto visit = [&](const Line& line) {
       const auto [name, text] = cut(line.text, '=');
+      const std::string key = lowered(trim(name));
+      if (std::find(attributes.begin(), attributes.end(), key) == attributes.end()) return;
+      needed += cat(line.text, '\n');
       std::string_view value = trim(text);
       if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"')) {
         value = value.substr(1, value.size() - 2);
       }
-      if (value != "undefined") values_[lowered(trim(name))] = value;
+      if (value != "undefined") values_[key] = value;
     };
-    if (file) host.read_lines(file, visit, Comments::keep);
+    host.read_lines(file, visit, Comments::keep);
+    host.keep_only(file.text(), needed);
   }
 
   Setting operator[](std::string_view name) const {
@@ -78,7 +89,7 @@ Outcome read_allocation(const Host& host) {
     host.set(ROSTER_FACT_GPUS_HERE, to_integer(machine["GPUs"].text()));
   }
   // The nodes of one parallel job differ in ProcId, yet must agree on the port.
-  host.set_text(ROSTER_FACT_JOB_ID, job["ClusterId"].text());
+  host.tell_text(ROSTER_FACT_JOB_ID, job["ClusterId"]);
   if (!size) host.set(ROSTER_FACT_ARRAY_INDEX, job["ProcId"].number());
   return done();
 }

@@ -24,15 +24,21 @@ void read_cores(const Host& host) {
   const Setting file = host.variable("OAR_RESOURCE_PROPERTIES_FILE");
   if (!file) return;
   std::map<std::int64_t, std::set<std::string>> cpusets;
+  // A site may put anything among the properties.
+  std::string needed;
+  host.keep_only(file.text(), needed);
   const auto visit = [&](const Line& line) {
     if (property(line.text, "type") != "default") return;
-    const auto node = host.find_node(property(line.text, "network_address"));
+    const std::string_view name = property(line.text, "network_address");
     const std::string_view cpuset = property(line.text, "cpuset");
-    if (node && !cpuset.empty()) cpusets[*node].emplace(cpuset);
+    const auto node = host.find_node(name);
+    if (!node || cpuset.empty() || !cpusets[*node].emplace(cpuset).second) return;
+    needed += cat("type = 'default' , network_address = '", name, "' , cpuset = '", cpuset, "'\n");
   };
   if (const auto unreadable = host.try_read_lines(file, visit, Comments::keep)) {
-    host.warn(*unreadable, "; assuming one core for each slot");
+    host.warn_of(ROSTER_FACT_CORES_HERE, *unreadable, "; assuming one core for each slot");
   }
+  host.keep_only(file.text(), needed);
   for (const auto& [node, cpus] : cpusets)
     host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(cpus));
 }
@@ -44,8 +50,8 @@ Outcome read_allocation(const Host& host) {
   if (!file && !(id && file.exists())) return host.no_job(id, file.name());
   host.add_node_file(file);
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  read_cores(host);
-  host.set_text(ROSTER_FACT_JOB_ID, id.text());
+  host.apart(ROSTER_FACT_CORES_HERE, [&] { read_cores(host); });
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
   return done();
 }
 
