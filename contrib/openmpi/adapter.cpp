@@ -1,7 +1,6 @@
 #include "adapter.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 
 namespace roster::openmpi {
@@ -10,17 +9,26 @@ void check(roster_status status) {
   if (status != ROSTER_OK) throw std::runtime_error(roster_last_error());
 }
 
-Job read_job(const char* readers) {
+Job open_job() {
   roster_options* options = nullptr;
   check(roster_options_create(&options));
   const std::unique_ptr<roster_options, Destroy<roster_options_destroy>> owner(options);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): mpirun changes its environment on this thread only
-  if (!orte_keep_fqdn_hostnames && std::getenv("ROSTER_MCA_short_names") == nullptr)
-    check(roster_options_set(options, "short_names", "true"));
-  if (readers != nullptr) check(roster_options_set(options, "ras", readers));
+  if (!orte_keep_fqdn_hostnames) check(roster_options_set_default(options, "short_names", "true"));
   roster_job* job = nullptr;
-  check(roster_job_read(options, &job));
+  check(roster_job_open(options, 0, &job));
   return Job(job);
+}
+
+std::int64_t number_of(roster_job* job, const char* fact) {
+  std::int64_t number = ROSTER_UNKNOWN;
+  check(roster_job_get_number(job, fact, &number));
+  return number;
+}
+
+std::string_view text_of(roster_job* job, const char* fact) {
+  const char* text = nullptr;
+  check(roster_job_get_text(job, fact, &text));
+  return text != nullptr ? text : "";
 }
 
 Plan create_plan() {

@@ -6,6 +6,7 @@
 #include <exception>
 #include <memory>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
 #include "orte.hpp"
@@ -23,9 +24,10 @@ using Map = std::unique_ptr<roster_map, Destroy<roster_map_destroy>>;
 // Throws roster's message.
 void check(roster_status status);
 
-// Reads the job with names spelt as Open MPI spells those of a host file. `readers`, if given,
-// replaces roster's parameter `ras`.
-Job read_job(const char* readers = nullptr);
+// Its names are spelt as Open MPI spells those of a host file.
+Job open_job();
+std::int64_t number_of(roster_job* job, const char* fact);
+std::string_view text_of(roster_job* job, const char* fact);
 Plan create_plan();
 Map place(roster_job* job, const roster_plan* plan);
 

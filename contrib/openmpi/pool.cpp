@@ -21,6 +21,17 @@ bool is_usable(const orte_node_t* node, const orte_job_t& launch) {
          node->state != ORTE_NODE_STATE_NOT_INCLUDED;
 }
 
+using Turns = std::vector<std::pair<std::int64_t, std::int64_t>>;  // node and slots
+
+Turns turns_of(roster_job* job) {
+  Turns turns;
+  const auto add = [](void* all, std::int64_t node, std::int64_t slots) {
+    static_cast<Turns*>(all)->emplace_back(node, slots);
+  };
+  check(roster_job_turns(job, add, &turns));
+  return turns;
+}
+
 }  // namespace
 
 Pool::Pool(const orte_job_t& launch) {
@@ -34,27 +45,16 @@ Pool::Pool(const orte_job_t& launch) {
   if (nodes_.empty()) throw std::runtime_error("mpirun has no node that may take ranks");
 }
 
-// One entry for each slot of the job that lies on a node of the pool.
-std::vector<orte_node_t*> Pool::slots_in_order_of(roster_job* job, bool interleaved) const {
-  if (job == nullptr || roster_job_number(job, ROSTER_NODE_COUNT) == 0) return {};
-  const Plan every_slot = create_plan();
-  check(roster_plan_add_context(every_slot.get(), nullptr));
-  check(roster_plan_set(every_slot.get(), "map-by", interleaved ? "seq" : "slot"));
-  const Map map = place(job, every_slot.get());
-
-  std::vector<orte_node_t*> nodes(roster_map_number(map.get(), ROSTER_MAP_NODES));
+// The pool's node for each of the job's, or null.
+std::vector<orte_node_t*> Pool::nodes_of(roster_job* job) const {
+  if (job == nullptr) return {};
+  std::vector<orte_node_t*> nodes(std::max<std::int64_t>(number_of(job, "num_nodes"), 0));
   for (orte_node_t* node : nodes_) {
-    std::int64_t index = roster_job_number(job, ROSTER_NODE_RANK);
-    if (node != here_) check(roster_map_find_node(map.get(), node->name, &index));
+    std::int64_t index = number_of(job, "node_rank");
+    if (node != here_) check(roster_job_find_node(job, node->name, &index));
     if (index != ROSTER_UNKNOWN) nodes.at(index) = node;
   }
-  std::vector<orte_node_t*> slots;
-  for (std::int64_t i = 0; i < roster_map_number(map.get(), ROSTER_MAP_RANKS); ++i) {
-    roster_rank rank{};
-    check(roster_map_get_rank(map.get(), i, &rank));
-    if (nodes[rank.node] != nullptr) slots.push_back(nodes[rank.node]);
-  }
-  return slots;
+  return nodes;
 }
 
 // Open MPI's count of slots stands, also where another reader than roster's made it.
@@ -68,7 +68,13 @@ void Pool::add_to(roster_plan* plan, roster_job* job, bool interleaved) const {
                                node == here_ ? ROSTER_NODE_IS_HERE : 0));
     given[node] += slots;
   };
-  for (const orte_node_t* node : slots_in_order_of(job, interleaved)) give(node, 1);
+  const std::vector<orte_node_t*> listed = nodes_of(job);
+  for (const auto& [index, slots] : interleaved && !listed.empty() ? turns_of(job) : Turns()) {
+    if (listed[index] != nullptr) give(listed[index], slots);
+  }
+  for (const orte_node_t* node : listed) {
+    if (node != nullptr) give(node, node->slots);
+  }
   for (const orte_node_t* node : nodes_) give(node, node->slots);
 }
 

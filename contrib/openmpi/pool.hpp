@@ -21,7 +21,7 @@ class Pool {
   orte_node_t* node_named(const std::string& name) const;
 
  private:
-  std::vector<orte_node_t*> slots_in_order_of(roster_job* job, bool interleaved) const;
+  std::vector<orte_node_t*> nodes_of(roster_job* job) const;
 
   std::vector<orte_node_t*> nodes_;
   std::unordered_map<std::string, orte_node_t*> by_name_;

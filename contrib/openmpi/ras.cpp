@@ -32,29 +32,17 @@ int register_parameters() {
   return ORTE_SUCCESS;
 }
 
-// The message with which reading fails; empty if it does not.
-std::string failure_of(const char* readers) {
-  try {
-    read_job(readers);
-    return {};
-  } catch (const std::runtime_error& error) {
-    return error.what();
-  }
-}
-
-// Spark's list of workers grants nothing, and some Flux jobs list no host. mpirun works in both
-// without roster, so only a user who names roster gets its reading of them.
+// A mere hint grants nothing, and some jobs list no host. mpirun works in both without roster, so
+// only a user who names roster gets its reading of them.
 bool is_ours() {
-  const bool named = is_named(orte_ras_base_framework);
   try {
-    const Job job = read_job();
-    if (roster_job_number(job.get(), ROSTER_IN_JOB) == 0) return false;
-    return named || (roster_job_number(job.get(), ROSTER_NODE_COUNT) > 0 &&
-                     std::strcmp(roster_job_text(job.get(), ROSTER_SCHEDULER), "spark") != 0);
-  } catch (const std::runtime_error& error) {
-    // A broken job is reported by allocate(), if no other reader wins.
-    const bool only_spark = failure_of("spark") == error.what() && failure_of("^spark").empty();
-    return named || !only_spark;
+    const Job job = open_job();
+    const std::string_view authority = text_of(job.get(), "authority");
+    if (authority == "none") return false;
+    return is_named(orte_ras_base_framework) ||
+           (authority != "hint" && number_of(job.get(), "num_nodes") > 0);
+  } catch (const std::runtime_error&) {
+    return true;  // allocate() reports a broken job, if no other reader wins
   }
 }
 
@@ -70,20 +58,22 @@ void keep_place_of_this_node() {
 }
 
 void list_nodes(roster_job* job, opal_list_t* nodes) {
-  const std::int64_t count = roster_job_number(job, ROSTER_NODE_COUNT);
-  const std::int64_t here = roster_job_number(job, ROSTER_NODE_RANK);
-  if (count == 0) {
-    throw std::runtime_error(std::string(roster_job_text(job, ROSTER_SCHEDULER)) +
+  const std::int64_t count = number_of(job, "num_nodes");
+  const std::int64_t here = number_of(job, "node_rank");
+  if (count == ROSTER_UNKNOWN) {
+    throw std::runtime_error(std::string(text_of(job, "scheduler")) +
                              " does not tell this job's hosts; list them in a file, and set "
                              "ROSTER_MCA_ras_hostfile_path to it");
   }
   for (std::int64_t index = 0; index < count; ++index) {
-    roster_node listed{};
-    check(roster_job_node(job, index, &listed));
+    const char* name = nullptr;
+    std::int64_t slots = 0;
+    check(roster_job_node_text(job, index, "name", &name));
+    check(roster_job_node_number(job, index, "slots", &slots));
     orte_node_t* node = OBJ_NEW(orte_node_t);
     // Open MPI takes any other spelling of this host for a remote one.
-    node->name = strdup(index == here ? orte_process_info.nodename : listed.name);
-    node->slots = static_cast<orte_std_cntr_t>(listed.slots);
+    node->name = strdup(index == here ? orte_process_info.nodename : name);
+    node->slots = static_cast<orte_std_cntr_t>(slots);
     node->state = ORTE_NODE_STATE_UP;
     opal_list_append(nodes, &node->super);
   }
@@ -95,7 +85,7 @@ void list_nodes(roster_job* job, opal_list_t* nodes) {
 
 int allocate(orte_job_t* launch, opal_list_t* nodes) {
   const int status = guarded([&] {
-    const Job job = read_job();
+    const Job job = open_job();
     list_nodes(job.get(), nodes);
     report_warnings(job.get());
     return ORTE_SUCCESS;

@@ -80,13 +80,15 @@ void add_context(roster_plan* plan, orte_app_context_t& app, const orte_job_map_
 }
 
 Map place_on(const Pool& pool, orte_job_t& launch) {
-  const Job job = orte_managed_allocation ? read_job() : nullptr;
+  const Job job = orte_managed_allocation ? open_job() : nullptr;
   const Plan plan = create_plan();
+  // The reader has told the warnings about the nodes.
+  if (job) number_of(job.get(), "num_nodes");
+  const std::int64_t earlier = roster_job_number(job.get(), ROSTER_WARNING_COUNT);
   pool.add_to(plan.get(), job.get(), policy_of(*launch.map) == "seq");
   for (orte_app_context_t* app : items_of<orte_app_context_t>(launch.apps))
     add_context(plan.get(), *app, *launch.map);
 
-  const std::int64_t earlier = roster_job_number(job.get(), ROSTER_WARNING_COUNT);
   Map map = place(job.get(), plan.get());
   report_warnings(job.get(), earlier);
   return map;
