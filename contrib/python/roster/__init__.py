@@ -5,8 +5,13 @@
 
 Lightning's cluster environment is in roster.lightning, which this package does not import.
 """
+from ._facts import Fact, facts
 from ._library import RosterError, library_version
+from ._options import User
 from .hostlist import HostList
-from .job import Job, Node, Task, capture
+from .job import Explanation, Job, Node, Task, capture, host_formats
+from .placement import Context, Map, MapNode, PoolNode, Rank, map_formats, place
 
-__all__ = ["HostList", "Job", "Node", "RosterError", "Task", "capture", "library_version"]
+__all__ = ["Context", "Explanation", "Fact", "HostList", "Job", "Map", "MapNode", "Node",
+           "PoolNode", "Rank", "RosterError", "Task", "User", "capture", "facts", "host_formats",
+           "library_version", "map_formats", "place"]

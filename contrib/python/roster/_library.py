@@ -1,12 +1,16 @@
-"""Finds libroster, and declares the part of roster.h that this package calls."""
+"""Finds libroster, and declares the functions of roster.h that this package calls."""
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import os
 import shutil
 import sysconfig
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint, c_void_p
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +24,21 @@ class RosterError(RuntimeError):
     """Bad input, a broken job, or no library."""
 
 
-class CNode(ctypes.Structure):
-    _fields_ = [("name", ctypes.c_char * NAME_SIZE), ("slots", c_int64), ("cores", c_int64),
-                ("gpus", c_int64)]
+class CFact(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("type", c_int), ("scope", c_int), ("help", c_char_p)]
 
 
+class CRank(ctypes.Structure):
+    _fields_ = [("rank", c_int64), ("node", c_int64), ("local_rank", c_int64),
+                ("node_rank", c_int64), ("context", c_int64), ("cpus", c_char_p)]
+
+
+Sink = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 VariableVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_char_p)
-_OUT = POINTER(c_void_p)
+LimitVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int64)
+TurnVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64)
+_OUT, _NUMBERS, _TEXTS = POINTER(c_void_p), POINTER(c_int64), POINTER(c_char_p)
+_SINK = [Sink, c_void_p]
 
 # The result's type, then the arguments'. An int result is a roster_status.
 _PROTOTYPES: dict[str, list[Any]] = {
@@ -37,24 +49,66 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "hostlist_destroy": [None, c_void_p],
     "hostlist_count": [c_int64, c_void_p],
     "hostlist_nth": [c_int, c_void_p, c_int64, c_char_p],
-    "hostlist_find": [c_int, c_void_p, c_char_p, POINTER(c_int64)],
+    "hostlist_find": [c_int, c_void_p, c_char_p, _NUMBERS],
     "hostlist_fold": [c_int, c_void_p, _OUT],
+    "hostlist_write": [c_int, c_void_p, *_SINK],
     "hostlist_combine": [c_int, c_void_p, c_int, c_void_p, _OUT],
     "options_create": [c_int, _OUT],
     "options_destroy": [None, c_void_p],
     "options_set": [c_int, c_void_p, c_char_p, c_char_p],
-    "options_set_environment": [c_int, c_void_p, POINTER(c_char_p)],
+    "options_set_default": [c_int, c_void_p, c_char_p, c_char_p],
+    "options_set_environment": [c_int, c_void_p, _TEXTS],
+    "options_set_user": [c_int, c_void_p, c_uint32, c_uint32, POINTER(c_uint32), c_size_t],
     "options_set_replay": [c_int, c_void_p, c_char_p, c_int],
-    "job_read": [c_int, c_void_p, _OUT],
+    "options_set_replay_text": [c_int, c_void_p, c_char_p, c_uint],
+    "fact_at": [POINTER(CFact), c_int64],
+    "job_open": [c_int, c_void_p, c_uint, _OUT],
     "job_destroy": [None, c_void_p],
-    "job_text": [c_char_p, c_void_p, c_int],
-    "job_number": [c_int64, c_void_p, c_int],
+    "job_get_text": [c_int, c_void_p, c_char_p, _TEXTS],
+    "job_get_number": [c_int, c_void_p, c_char_p, _NUMBERS],
+    "job_get_list": [c_int, c_void_p, c_char_p, POINTER(_TEXTS)],
+    "job_node_text": [c_int, c_void_p, c_int64, c_char_p, _TEXTS],
+    "job_node_number": [c_int, c_void_p, c_int64, c_char_p, _NUMBERS],
+    "job_node_list": [c_int, c_void_p, c_int64, c_char_p, POINTER(_TEXTS)],
+    "job_explain": [c_int, c_void_p, c_char_p, c_int, _TEXTS],
     "job_warning": [c_char_p, c_void_p, c_int64],
-    "job_node": [c_int, c_void_p, c_int64, POINTER(CNode)],
-    "job_usable_cores": [c_int, c_void_p, c_uint, POINTER(c_int64)],
+    "job_find_node": [c_int, c_void_p, c_char_p, _NUMBERS],
+    "job_turns": [c_int, c_void_p, TurnVisitor, c_void_p],
+    "job_core_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_variables": [c_int, c_void_p, c_char_p, VariableVisitor, c_void_p],
-    "capture": [c_int, c_void_p, _OUT],
+    "job_write_hosts": [c_int, c_void_p, *[c_char_p] * 4, *_SINK],
+    "job_write": [c_int, c_void_p, c_int, *_SINK],
+    "host_format": [c_char_p, c_int64],
+    "plan_create": [c_int, _OUT],
+    "plan_destroy": [None, c_void_p],
+    "plan_add_context": [c_int, c_void_p, c_char_p],
+    "plan_set": [c_int, c_void_p, c_char_p, c_char_p],
+    "plan_add_node": [c_int, c_void_p, c_char_p, c_int64, c_int64, c_uint],
+    "map_place": [c_int, c_void_p, c_void_p, _OUT],
+    "map_destroy": [None, c_void_p],
+    "map_number": [c_int64, c_void_p, c_int],
+    "map_label": [c_char_p, c_void_p, c_int64],
+    "map_node_number": [c_int, c_void_p, c_int64, c_char_p, _NUMBERS],
+    "map_node_text": [c_int, c_void_p, c_int64, c_char_p, _TEXTS],
+    "map_find_node": [c_int, c_void_p, c_char_p, _NUMBERS],
+    "map_get_rank": [c_int, c_void_p, c_int64, POINTER(CRank)],
+    "map_ranks_on": [c_int, c_void_p, c_int64, POINTER(CRank), c_int64, _NUMBERS],
+    "map_set_head": [c_int, c_void_p, c_char_p],
+    "map_set_daemons": [c_int, c_void_p, _NUMBERS, c_int64],
+    "map_set_architectures": [c_int, c_void_p, _TEXTS, c_int64],
+    "map_set_other_ranks": [c_int, c_void_p, _NUMBERS, c_int64],
+    "map_encode": [c_int, c_void_p, _OUT, POINTER(c_size_t)],
+    "map_decode": [c_int, c_char_p, c_size_t, _OUT],
+    "map_read": [c_int, c_void_p, c_char_p, c_uint, _OUT],
+    "map_format": [c_char_p, c_int64],
+    "map_write": [c_int, c_void_p, c_void_p, c_char_p, c_char_p, *_SINK],
 }
+
+# ctypes lets go of the GIL, and a handle has no lock of its own. A fork waits for this one, so that
+# the child finds no handle half changed and no lock held.
+_lock = threading.RLock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release,
+                    after_in_child=_lock.release)
 
 
 def _locate() -> str:
@@ -84,15 +138,31 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
-def library_version() -> str:
-    return os.fsdecode(library().roster_version())
-
-
-def check(status: int) -> None:
-    if status == ERROR_MEMORY:
-        raise MemoryError
-    if status != 0:
+def call(name: str, *arguments: object) -> Any:
+    """Calls roster_NAME with texts encoded, and raises if it returns a failing status."""
+    encoded = [c_string(each) if isinstance(each, (str, os.PathLike)) else each
+               for each in arguments]
+    with _lock:
+        result = getattr(library(), f"roster_{name}")(*encoded)
+        if _PROTOTYPES[name][0] is not c_int or result == 0:
+            return result
+        if result == ERROR_MEMORY:
+            raise MemoryError
         raise RosterError(os.fsdecode(library().roster_last_error()))
+
+
+class Handle:
+    """Made by roster_MAKER, and destroyed when the last of its users has gone."""
+
+    def __init__(self, kind: str, maker: str, *arguments: object) -> None:
+        self._as_parameter_ = c_void_p()
+        call(maker, *arguments, ctypes.byref(self._as_parameter_))
+        destroy = getattr(library(), f"roster_{kind}_destroy")
+        weakref.finalize(self, destroy, self._as_parameter_).atexit = False
+
+
+def library_version() -> str:
+    return os.fsdecode(call("version"))
 
 
 def c_string(text: str | os.PathLike[str]) -> bytes:
@@ -102,13 +172,69 @@ def c_string(text: str | os.PathLike[str]) -> bytes:
     return encoded
 
 
-def take_string(pointer: c_void_p) -> str:
-    """Copies and frees a string that the library allocated."""
-    try:
-        return os.fsdecode(ctypes.string_at(pointer))
-    finally:
-        library().roster_free(pointer)
+def c_strings(texts: Iterable[str | None]) -> ctypes.Array[c_char_p]:
+    """A NULL-ended array."""
+    encoded = [None if text is None else c_string(text) for text in texts]
+    return (c_char_p * (len(encoded) + 1))(*encoded)
+
+
+def decoded(text: bytes | None) -> str | None:
+    return None if text is None else os.fsdecode(text)
 
 
 def known(number: int) -> int | None:
     return None if number == UNKNOWN else number
+
+
+def get_number(name: str, *arguments: object) -> int | None:
+    number = c_int64()
+    call(name, *arguments, ctypes.byref(number))
+    return known(number.value)
+
+
+def get_text(name: str, *arguments: object) -> str | None:
+    text = c_char_p()
+    with _lock:  # another thread could change the handle that owns the text
+        call(name, *arguments, ctypes.byref(text))
+        return decoded(text.value)
+
+
+def get_list(name: str, *arguments: object) -> list[str] | None:
+    items = _TEXTS()
+    call(name, *arguments, ctypes.byref(items))
+    if not items:
+        return None
+    found: list[str] = []
+    while items[len(found)] is not None:
+        found.append(os.fsdecode(items[len(found)]))
+    return found
+
+
+def numbered(name: str, *arguments: object) -> list[str]:
+    """All that a function gives for the indexes from 0, up to its first NULL."""
+    found: list[str] = []
+    while (text := call(name, *arguments, len(found))) is not None:
+        found.append(os.fsdecode(text))
+    return found
+
+
+def written(name: str, *arguments: object) -> str:
+    """All that a function gives to its sink."""
+    pieces: list[bytes] = []
+
+    def take(_: object, start: int, size: int) -> int:
+        pieces.append(ctypes.string_at(start, size))
+        return 0
+
+    call(name, *arguments, Sink(take), None)
+    return os.fsdecode(b"".join(pieces))
+
+
+@contextlib.contextmanager
+def allocated() -> Iterator[c_void_p]:
+    """A pointer for the library to fill, which is freed afterwards."""
+    pointer = c_void_p()
+    try:
+        yield pointer
+    finally:
+        call("free", pointer)

@@ -2,12 +2,10 @@
 from __future__ import annotations
 
 import ctypes
-import threading
-import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
-from ._library import NAME_SIZE, c_string, check, known, library, take_string
+from ._library import NAME_SIZE, Handle, allocated, call, get_number, written
 
 _UNION, _INTERSECT, _MINUS = 1, 2, 3
 
@@ -17,17 +15,13 @@ class HostList(Sequence[str]):
 
     def __init__(self, hosts: str | Iterable[str] = "") -> None:
         expression = hosts if isinstance(hosts, str) else ",".join(hosts)
-        handle = ctypes.c_void_p()
-        check(library().roster_hostlist_parse(c_string(expression), ctypes.byref(handle)))
-        self._own(handle)
-
-    def _own(self, handle: ctypes.c_void_p) -> None:
-        self._handle = handle
-        self._lock = threading.Lock()  # a search builds a table inside the handle
-        weakref.finalize(self, library().roster_hostlist_destroy, handle).atexit = False
+        self._handle = Handle("hostlist", "hostlist_parse", expression)
 
     def __len__(self) -> int:
-        return int(library().roster_hostlist_count(self._handle))
+        return int(call("hostlist_count", self._handle))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(written("hostlist_write", self._handle).split())
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -39,15 +33,12 @@ class HostList(Sequence[str]):
         if isinstance(index, slice):
             return HostList(self[i] for i in range(len(self))[index])
         name = ctypes.create_string_buffer(NAME_SIZE)
-        check(library().roster_hostlist_nth(self._handle, range(len(self))[index], name))
+        call("hostlist_nth", self._handle, range(len(self))[index], name)
         return name.value.decode()
 
     def find(self, name: str) -> int | None:
         """The first index of `name`."""
-        index = ctypes.c_int64()
-        with self._lock:
-            check(library().roster_hostlist_find(self._handle, c_string(name), ctypes.byref(index)))
-        return known(index.value)
+        return get_number("hostlist_find", self._handle, name)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self.find(name) is not None
@@ -55,11 +46,9 @@ class HostList(Sequence[str]):
     def _combine(self, operation: int, other: HostList) -> HostList:
         if not isinstance(other, HostList):
             raise TypeError(f"expected a HostList, found {type(other).__name__}")
-        handle = ctypes.c_void_p()
-        check(library().roster_hostlist_combine(self._handle, operation, other._handle,
-                                                ctypes.byref(handle)))
         result = HostList.__new__(HostList)
-        result._own(handle)
+        result._handle = Handle("hostlist", "hostlist_combine", self._handle, operation,
+                                other._handle)
         return result
 
     def __or__(self, other: HostList) -> HostList:
@@ -72,9 +61,9 @@ class HostList(Sequence[str]):
         return self._combine(_MINUS, other)
 
     def __str__(self) -> str:
-        expression = ctypes.c_void_p()
-        check(library().roster_hostlist_fold(self._handle, ctypes.byref(expression)))
-        return take_string(expression)
+        with allocated() as expression:
+            call("hostlist_fold", self._handle, ctypes.byref(expression))
+            return ctypes.string_at(expression).decode()
 
     def __repr__(self) -> str:
         return f"HostList({str(self)!r})"

@@ -1,47 +1,29 @@
 """The allocation and the task: what `roster show --json` prints."""
 from __future__ import annotations
 
-import contextlib
-import ctypes
+import copy
 import enum
-import functools
+import json
 import os
-import threading
-import weakref
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
-from ._library import (CNode, RosterError, VariableVisitor, c_string, check, known, library,
-                       take_string)
+from ._facts import read, types
+from ._library import (Handle, LimitVisitor, RosterError, TurnVisitor, VariableVisitor, call,
+                       decoded, get_number, get_text, known, numbered, written)
+from ._options import Options, User
 from .hostlist import HostList
 
 _CORES_OF_JOB, _CORES_PHYSICAL = 1, 2
 
 
-class _Text(enum.IntEnum):
-    SCHEDULER = 1
-    JOB_ID = 2
-    LAUNCH_NODE = 3
-    HOSTNAME = 4
-    LAUNCHER = 5
-    MAIN_ADDRESS = 6
-    MISPLACED = 7
-
-
-class _Number(enum.IntEnum):
-    NODE_COUNT = 1
-    NODE_RANK = 2
-    CORES = 3
-    TASK_CORES = 4
-    RANK = 5
-    SIZE = 6
-    LOCAL_RANK = 7
-    LOCAL_SIZE = 8
-    MAIN_PORT = 9
-    LAUNCH_NODE_COUNT = 10
-    LAUNCH_NODE_RANK = 11
-    IN_JOB = 12
-    WARNING_COUNT = 13
+class _Report(enum.IntEnum):
+    SUMMARY = 1
+    JSON = 2
+    INFO_JSON = 4
+    CAPTURE = 5
 
 
 @dataclass(frozen=True)
@@ -65,122 +47,149 @@ class Task:
     node_count: int | None
 
 
-@contextlib.contextmanager
-def _options(parameters: Mapping[str, str] | None, environment: Mapping[str, str] | None,
-             replay: str | os.PathLike[str] | None = None,
-             here: bool = False) -> Iterator[ctypes.c_void_p]:
-    if here and replay is None:
-        raise ValueError("here=True needs a capture to replay")
-    options = ctypes.c_void_p()
-    check(library().roster_options_create(ctypes.byref(options)))
-    try:
-        for key, value in (parameters or {}).items():
-            check(library().roster_options_set(options, c_string(key), c_string(value)))
-        if environment is not None:
-            entries = [c_string(f"{name}={value}") for name, value in environment.items()]
-            null_ended = (ctypes.c_char_p * (len(entries) + 1))(*entries)
-            check(library().roster_options_set_environment(options, null_ended))
-        if replay is not None:
-            check(library().roster_options_set_replay(options, c_string(replay), here))
-        yield options
-    finally:
-        library().roster_options_destroy(options)
+@dataclass(frozen=True)
+class Explanation:
+    source: str | None
+    error: str | None
+    warnings: list[str]
 
 
 class Job:
-    """This process's job, or the local machine outside one. What is not known is None.
+    """This process's job, or the local machine outside one.
 
-    `parameters` are as --mca, `replay` and `here` as --replay and --here, and `environment` is
-    read in place of the process's own. A broken job raises RosterError.
+    Every fact is an attribute, read at its first use; what is not known is None. `parameters` are
+    as --mca, `replay` and `here` as --replay and --here, and `environment` is read in place of the
+    process's own. Broken nodes or a broken rank raise RosterError: at once, or with check=False
+    only where they are needed.
+
+    A Job can be copied, pickled, and used by threads and forked children.
     """
 
     def __init__(self, *, parameters: Mapping[str, str] | None = None,
                  environment: Mapping[str, str] | None = None,
-                 replay: str | os.PathLike[str] | None = None, here: bool = False) -> None:
-        self._handle = ctypes.c_void_p()
-        self._lock = threading.Lock()  # ctypes lets go of the GIL, and a handle has no lock
-        with _options(parameters, environment, replay, here) as options:
-            check(library().roster_job_read(options, ctypes.byref(self._handle)))
-        weakref.finalize(self, library().roster_job_destroy, self._handle).atexit = False
+                 replay: str | os.PathLike[str] | None = None, here: bool = False,
+                 user: User | None = None, check: bool = True) -> None:
+        if here and replay is None:
+            raise ValueError("here=True needs a capture to replay")
+        self._open(Options(dict(parameters or {}), environment and dict(environment), user,
+                           replay and (replay if replay == "-" else Path(replay).absolute()),
+                           here=here))
+        if check:
+            for key in ("num_nodes", "rank", "main_address", "main_port"):
+                self.get(key)
 
-        self.scheduler = self._text(_Text.SCHEDULER)
-        self.in_job = bool(self._number(_Number.IN_JOB))
-        self.job_id = self._text(_Text.JOB_ID)
-        self.launch_node = self._text(_Text.LAUNCH_NODE)
-        self.hostname = self._text(_Text.HOSTNAME)
-        self.num_nodes = self._number(_Number.NODE_COUNT) or None
-        self.node_rank = self._number(_Number.NODE_RANK)
-        self.cores = self._number(_Number.CORES)
-        self.task_cores = self._number(_Number.TASK_CORES)
-        self.main_address = self._text(_Text.MAIN_ADDRESS)
-        self.main_port = self._number(_Number.MAIN_PORT)
-        #: Why rank 0 must not wait for the others here; None unless it is on the wrong node.
-        self.misplaced = self._text(_Text.MISPLACED)
-        #: None outside a launched task, as in a batch script.
-        self.task = self._read_task()
+    def _open(self, options: Options) -> None:
+        self._options = options
+        self._handle: Handle = options.open_job()
+        self._nodes: tuple[Node, ...] | None = None
 
-    def _text(self, key: _Text) -> str | None:
-        text = library().roster_job_text(self._handle, key)
-        return None if text is None else os.fsdecode(text)
+    def __getstate__(self) -> Options:
+        # A job that has only its allocation from a capture reads the rest anew, wherever it is.
+        if self._options.here:
+            path = self._options.replay
+            return replace(self._options, replay=None, replay_text=Path(path).read_text()
+                           if path else self._options.replay_text)
+        return self._options.replaying(self.capture())
 
-    def _number(self, key: _Number) -> int | None:
-        return known(library().roster_job_number(self._handle, key))
+    def __setstate__(self, options: Options) -> None:
+        self._open(options)
 
-    def _read_task(self) -> Task | None:
-        rank = self._number(_Number.RANK)
-        if rank is None:
-            return None
-        return Task(launcher=self._text(_Text.LAUNCHER), rank=rank,
-                    size=self._number(_Number.SIZE),
-                    local_rank=self._number(_Number.LOCAL_RANK),
-                    local_size=self._number(_Number.LOCAL_SIZE),
-                    node_rank=self._number(_Number.LAUNCH_NODE_RANK),
-                    node_count=self._number(_Number.LAUNCH_NODE_COUNT))
+    def __copy__(self) -> Job:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
 
-    def _read_node(self, index: int) -> Node:
-        node = CNode()
-        check(library().roster_job_node(self._handle, index, ctypes.byref(node)))
-        return Node(node.name.decode(), node.slots, known(node.cores), known(node.gpus))
+    def __deepcopy__(self, _: object) -> Job:
+        return copy.copy(self)
 
-    @functools.cached_property
-    def nodes(self) -> tuple[Node, ...]:
-        """In the scheduler's order; empty where it does not tell them."""
-        with self._lock:
-            return tuple(map(self._read_node, range(self.num_nodes or 0)))
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_") or key not in types(False):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {key!r}")
+        return self.get(key)
 
-    @property
-    def num_slots(self) -> int | None:
-        return sum(node.slots for node in self.nodes) or None
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *types(False)})
 
-    @property
-    def hosts(self) -> HostList:
-        return HostList(node.name for node in self.nodes)
+    def get(self, key: str, node: int | None = None) -> Any:
+        """A fact of the job, as `roster get`; or of the node with this index."""
+        return self.warnings if (key, node) == ("warnings", None) else read(self._handle, key, node)
+
+    def explain(self, key: str) -> Explanation:
+        """Where a fact came from, or why it is broken."""
+        source, error, warnings = (get_text("job_explain", self._handle, key, about)
+                                   for about in (1, 2, 3))
+        return Explanation(source, error, warnings.split("\n") if warnings else [])
 
     @property
     def warnings(self) -> list[str]:
-        """Counts that disagree, and assumptions made. variables() can add more."""
-        with self._lock:
-            return [os.fsdecode(library().roster_job_warning(self._handle, index))
-                    for index in range(self._number(_Number.WARNING_COUNT) or 0)]
+        """Of the facts that have been used so far."""
+        return numbered("job_warning", self._handle)
+
+    @property
+    def in_job(self) -> bool:
+        return bool(self.get("authority") != "none")
+
+    @property
+    def task(self) -> Task | None:
+        """None outside a launched task, as in a batch script."""
+        if self.get("rank") is None:
+            return None
+        return Task(*map(self.get, ("launcher", "rank", "size", "local_rank", "local_size",
+                                    "task_node_rank", "num_task_nodes")))
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """In the scheduler's order; empty where it does not tell them."""
+        if self._nodes is None:
+            self._nodes = tuple(
+                Node(*(self.get(key, node) for key in ("name", "slots", "cores", "gpus")))
+                for node in range(self.get("num_nodes") or 0))
+        return self._nodes
+
+    @property
+    def hosts(self) -> HostList:
+        return HostList(self.get("nodes"))
+
+    def find_node(self, name: str) -> int | None:
+        """A node's index, by exact name, else by unique first label."""
+        return get_number("job_find_node", self._handle, name)
+
+    def turns(self) -> list[tuple[int, int]]:
+        """The slots in the scheduler's rank order, as (node, slots) for each run on one node."""
+        found: list[tuple[int, int]] = []
+        call("job_turns", self._handle,
+             TurnVisitor(lambda _, node, slots: found.append((node, slots))), None)
+        return found
+
+    def _limits(self, function: str, flags: int) -> dict[str, int | None]:
+        found: dict[str, int | None] = {}
+        call(function, self._handle, flags,
+             LimitVisitor(lambda _, name, limit: found.update({name.decode(): known(limit)})), None)
+        return found
+
+    def core_limits(self, *, whole_job: bool = False,
+                    physical: bool = False) -> dict[str, int | None]:
+        """Each bound on usable_cores(), as `roster cores --all`."""
+        return self._limits("job_core_limits",
+                            _CORES_OF_JOB * whole_job | _CORES_PHYSICAL * physical)
 
     def usable_cores(self, *, whole_job: bool = False, physical: bool = False) -> int:
         """How many CPUs this process may use, as `roster cores [--job] [--physical]`."""
-        flags = (_CORES_OF_JOB if whole_job else 0) | (_CORES_PHYSICAL if physical else 0)
-        cores = ctypes.c_int64()
-        with self._lock:
-            check(library().roster_job_usable_cores(self._handle, flags, ctypes.byref(cores)))
-        return cores.value
+        return self.core_limits(whole_job=whole_job, physical=physical)["usable"] or 1
+
+    def host_file(self, format: str | None = None, *, count: int | str | None = None,
+                  template: str | None = None, separator: str | None = None) -> str:
+        """What `roster hosts` prints with these options."""
+        return written("job_write_hosts", self._handle, format, _text(count), template, separator)
 
     def variables(self, count: int | str | None = None) -> dict[str, str | None]:
         """What `roster env [--count COUNT]` prints. None means that the name is to be unset."""
         found: dict[str, str | None] = {}
 
         def visit(_: object, name: bytes, value: bytes | None) -> None:
-            found[os.fsdecode(name)] = None if value is None else os.fsdecode(value)
+            found[os.fsdecode(name)] = decoded(value)
 
-        rule = None if count is None else c_string(str(count))
-        with self._lock:
-            check(library().roster_job_variables(self._handle, rule, VariableVisitor(visit), None))
+        call("job_variables", self._handle, _text(count), VariableVisitor(visit), None)
         return found
 
     def export(self, count: int | str | None = None) -> None:
@@ -193,11 +202,32 @@ class Job:
             else:
                 os.environ[name] = value
 
+    def summary(self) -> str:
+        """What `roster show` prints."""
+        return written("job_write", self._handle, _Report.SUMMARY)
+
+    def model(self) -> Any:
+        """What `roster show --json` prints, parsed."""
+        return json.loads(written("job_write", self._handle, _Report.JSON))
+
+    def info(self) -> Any:
+        """What `roster info --json` prints, parsed."""
+        return json.loads(written("job_write", self._handle, _Report.INFO_JSON))
+
+    def capture(self) -> str:
+        """The YAML of `roster capture`, for Job(replay=...)."""
+        return written("job_write", self._handle, _Report.CAPTURE)
+
+
+def _text(count: int | str | None) -> str | None:
+    return None if count is None else str(count)
+
 
 def capture(*, parameters: Mapping[str, str] | None = None,
             environment: Mapping[str, str] | None = None) -> str:
     """The YAML of `roster capture`, for Job(replay=...). It works on a broken job too."""
-    text = ctypes.c_void_p()
-    with _options(parameters, environment) as options:
-        check(library().roster_capture(options, ctypes.byref(text)))
-    return take_string(text)
+    return Job(parameters=parameters, environment=environment, check=False).capture()
+
+
+def host_formats() -> list[str]:
+    return numbered("host_format")
