@@ -1,7 +1,12 @@
 """The C API, from C programs."""
 import re
 
-from support import LIBRARIES, PLUGINS, PROGRAMS, SOURCE, run, succeed
+from support import LIBRARIES, PLUGINS, PROGRAMS, SANITIZED, SOURCE, run, succeed
+
+
+def declared():
+    header = (SOURCE / "libcommon/include/roster/roster.h").read_text()
+    return set(re.findall(r"\b(roster_\w+)\(", header))
 
 
 def test_threads_on_separate_handles():
@@ -12,16 +17,21 @@ def test_threads_on_separate_handles():
 def test_every_failed_allocation_is_an_error_code():
     # A made-up machine spares hwloc thousands of visits to the real one.
     machine = {"HWLOC_SYNTHETIC": "core:2 pu:1", "HWLOC_PLUGINS_PATH": "/nowhere"}
-    output = succeed([PROGRAMS / "starved", PLUGINS], env=machine, timeout=300)
-    assert int(output.split()[0]) > 500
+    stride = 7 if SANITIZED else 1  # a sanitized tour takes many times as long
+    output = succeed([PROGRAMS / "starved", PLUGINS, stride], env=machine, timeout=600)
+    allocations, reallocs = map(int, re.findall(r"\d+", output))
+    assert allocations > 500 and reallocs > 0
+
+
+def test_tour_calls_every_function():
+    tour = (SOURCE / "tests/api/tour.c").read_text()
+    assert [name for name in declared() if f"{name}(" not in tour] == []
 
 
 def test_library_exports_the_header_and_nothing_else():
-    header = (SOURCE / "libcommon/include/roster/roster.h").read_text()
-    declared = set(re.findall(r"\b(roster_\w+)\(", header))
     listing = succeed(["nm", "-D", "--defined-only", LIBRARIES / "libroster.so"])
     exported = [line.split()[-1] for line in listing.splitlines() if line.split()[1] != "A"]
-    assert {name.split("@@")[0] for name in exported} == declared
+    assert {name.split("@@")[0] for name in exported} == declared()
     assert {name.split("@@")[1] for name in exported} == {"ROSTER_1", "ROSTER_2"}
     headers = succeed(["objdump", "-p", LIBRARIES / "libroster.so"])
     assert re.search(r"SONAME +libroster\.so\.1\n", headers) and "pmix" not in headers

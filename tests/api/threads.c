@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tour.h"
 
@@ -18,8 +19,9 @@ static void* work(void* data) {
   worker* self = data;
   for (int round = 0; round < rounds; ++round) {
     roster_hostlist* list = NULL;
+    self->faults += tour(self->plugins, NULL) != ROSTER_OK;
     self->faults += roster_hostlist_parse(self->bad_list, &list) != ROSTER_ERROR_INPUT;
-    self->faults += tour(self->plugins) != ROSTER_OK;
+    usleep(5000); /* meanwhile the other threads fail in their own ways */
     self->faults += strstr(roster_last_error(), self->bad_list) == NULL;
     self->faults += roster_hostlist_parse(NULL, &list) != ROSTER_ERROR_USAGE;
   }

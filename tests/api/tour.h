@@ -7,8 +7,9 @@
 extern "C" {
 #endif
 
-/* Returns the first failure, and aborts on a wrong answer. `plugins` is a folder or NULL. */
-roster_status tour(const char* plugins);
+/* Aborts on a wrong answer. `plugins` is a folder or NULL. Where memory runs out, it goes on with
+ * the same handles if `recover`, which may be NULL, returns true; else it returns that failure. */
+roster_status tour(const char* plugins, int (*recover)(void));
 
 #ifdef __cplusplus
 }
