@@ -22,6 +22,7 @@ def check(done, expect):
         return
     assert done.returncode == 0, done.stderr
     got = json.loads(done.stdout)
+    got |= {f"node_{key}": [node[key] for node in got["nodes"]] for key in ("cores", "gpus")}
     got["nodes"] = [[node["name"], node["slots"]] for node in got["nodes"]]
     wanted = {"rank": None, "launch_node": None, **expect}
     warning = wanted.pop("warning", "")
@@ -34,7 +35,7 @@ def check(done, expect):
 
 @pytest.mark.parametrize("case", job_cases(), ids=lambda case: case["name"])
 def test_job(case, tmp_path):
-    env = {**lay_out(case, tmp_path), "UNRELATED_SECRET": "hunter2"}
+    env = {**lay_out(case, tmp_path), "UNRELATED_SECRET": "hunter2", "HWLOC_SYNTHETIC": "pu:4"}
     here = ["--mca", "hostname", case["hostname"]]
     live = run([ROSTER, *here, "show", "--json"], env=env)
     check(live, case["expect"])
