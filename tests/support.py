@@ -15,6 +15,7 @@ PLUGINS = BUILD / "plugins/.libs"
 LIBRARIES = BUILD / "libcommon/.libs"
 PROGRAMS = BUILD / "tests/bin"
 SANITIZED = bool(os.environ.get("ROSTER_TEST_SANITIZED"))
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def environment(**variables):
@@ -72,6 +73,12 @@ def need_namespaces():
     need_programs("unshare", "ip")
     if not _namespaces_allowed():
         pytest.skip("this machine does not allow network, mount, UTS and PID namespaces")
+
+
+def need_set_uid(folder):
+    need_programs("setpriv")
+    if os.geteuid() != 0 or os.statvfs(folder).f_flag & os.ST_NOSUID or SANITIZED:
+        pytest.skip("this needs root, a file system that allows set-uid, and no sanitizer")
 
 
 def compile_c(source, output, *flags, include=SOURCE / "libcommon/include"):

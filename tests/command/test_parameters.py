@@ -28,6 +28,13 @@ def test_strongest_source_wins_and_is_named(tmp_path):
     assert parameter("hostname", "--mca", "hostname", "flag", env=env) == ("flag", "--mca")
 
 
+@pytest.mark.parametrize("line", [
+    "--mca=ras local hosts", "hosts --mca=ras local", "--part=0/1 --mca ras local hosts",
+    "--mca hostname hosts --mca ras local hosts", "--mca ras_slurm_priority -5 hosts"])
+def test_flags_stand_anywhere_and_in_either_form(line):
+    assert roster(*line.split(), env=SLURM) == "localhost\n"
+
+
 def test_unknown_key_gets_the_nearest():
     assert "'ras_lsf_launch_node'" in refusal("--mca", "ras_lsf_lanch_node", "none", status=2)
     assert "'short_names'" in model(env={"ROSTER_MCA_shortnames": "1"})["warnings"][0]

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, SANITIZED, SOURCE, compile_c, need_programs, run, succeed
+from support import BUILD, NOBODY, SANITIZED, SOURCE, compile_c, need_set_uid, run, succeed
 
 OWN_PLUGINS = {"ROSTER_MCA_mca_base_component_path": ""}
 JOB = {"SLURM_JOB_NODELIST": "n[1-2]", "SLURM_TASKS_PER_NODE": "3,1", **OWN_PLUGINS}
@@ -74,10 +74,8 @@ def test_example_plugin_builds_against_the_installed_header(tree, tmp_path):
 
 
 def test_set_uid_host_takes_no_paths_from_the_environment(tree):
-    need_programs("setpriv")
     folder = tree("bin/roster").parent
-    if os.geteuid() != 0 or os.statvfs(folder).f_flag & os.ST_NOSUID:
-        pytest.skip("making a set-uid program needs root, and a file system that allows it")
+    need_set_uid(folder)
     plain = build_program(tree, folder / "plain")
     privileged = Path(shutil.copy(plain, folder / "privileged"))
     privileged.chmod(0o4755)
@@ -85,13 +83,25 @@ def test_set_uid_host_takes_no_paths_from_the_environment(tree):
     (folder / "config/roster/params.yaml").write_text("ras: pbs\n")
     (folder / "private").write_text("secret\n")
     (folder / "private").chmod(0o600)
-    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     for steering in ({"ROSTER_MCA_mca_base_component_path": folder},
                      {"XDG_CONFIG_HOME": folder / "config"}):
-        assert run([*nobody, plain], env={**JOB, **steering}).returncode == 1
-        assert succeed([*nobody, privileged], env={**JOB, **steering}).startswith("n1 has 3")
-    done = run([*nobody, privileged], env={"PBS_NODEFILE": folder / "private"})
+        assert run([*NOBODY, plain], env={**JOB, **steering}).returncode == 1
+        assert succeed([*NOBODY, privileged], env={**JOB, **steering}).startswith("n1 has 3")
+    done = run([*NOBODY, privileged], env={"PBS_NODEFILE": folder / "private"})
     assert "Permission denied" in done.stderr and not done.stdout
+
+
+def test_set_uid_command_reads_and_runs_as_its_user(tree):
+    folder = tree("bin/roster").parent
+    need_set_uid(folder)
+    command = Path(shutil.copy(folder / "roster", folder / "set-uid"))
+    command.chmod(0o4755)
+    (folder / "closed").write_text("top secret\n")
+    (folder / "closed").chmod(0o600)
+    as_nobody = [*NOBODY, command]
+    done = run([*as_nobody, "map", "--hostfile", folder / "closed"], env=JOB)
+    assert "Permission denied" in done.stderr and "secret" not in done.stderr
+    assert succeed([*as_nobody, "exec", "--", "id", "-u"], env=JOB) == "65534\n"
 
 
 def test_manual_pages_name_every_command_and_function(tree):

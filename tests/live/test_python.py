@@ -1,5 +1,7 @@
 """The Python package, and Lightning's cluster environment under every scheduler."""
+import copy
 import dataclasses
+import gc
 import json
 import os
 import pickle
@@ -72,7 +74,10 @@ def test_job_is_the_model_of_the_command(enter, scheduler):
         assert [dataclasses.asdict(node) for node in job.nodes] == model.pop("nodes")
         for key in ("launcher", "rank", "size", "local_rank", "local_size"):
             assert getattr(job.task, key, None) == model.pop(key), (case["name"], key)
+        warnings = model.pop("warnings")
         assert {key: getattr(job, key) for key in model} == model, case["name"]
+        assert {key: job.get(key) for key in model} == model
+        assert sorted(job.warnings) == sorted(warnings)
 
 
 def test_cores_and_variables_are_those_of_the_command(enter):
@@ -95,6 +100,85 @@ def test_parameters_capture_and_replay(tmp_path):
     assert (job.in_job, str(job.hosts), job.node_rank) == (True, "n[1-2]", 1)
     with pytest.raises(roster.RosterError, match="hostname"):
         roster.Job(parameters={"hostnme": "n2"})
+
+
+def test_broken_facts_raise_only_where_they_are_needed(enter):
+    enter(SLURM | {"MASTER_PORT": "0"}, "n1")
+    job = roster.Job()
+    assert job.main_port is None and "MASTER_PORT" in job.warnings[0]
+    assert "MASTER_PORT" in job.explain("main_port").error
+    with pytest.raises(roster.RosterError, match="main_port"):
+        job.get("mainport")
+    assert not hasattr(job, "mainport") and "num_slots" in dir(job)
+
+    enter({"PBS_NODEFILE": "/nowhere", "PMI_RANK": "3"}, "n1")
+    job = roster.Job(check=False)
+    assert (job.scheduler, job.rank, job.usable_cores() > 0) == ("pbs", 3, True)
+    with pytest.raises(roster.RosterError, match="PBS_NODEFILE"):
+        job.nodes
+
+
+def test_reports_are_those_of_the_command(enter):
+    enter(SLURM, "n2")
+    job = roster.Job()
+    assert job.summary() == support.roster(env=os.environ)
+    assert job.model() == support.model(env=os.environ)
+    for name in roster.host_formats():
+        assert job.host_file(name) == support.roster("hosts", "--format", name, env=os.environ)
+    assert job.host_file(template="{name}={count}", separator=" ", count=3) == "n1=3 n2=3\n"
+    info = job.info()
+    assert [fact["key"] for fact in info["facts"] + info["node_facts"]] == [
+        fact.name for fact in roster.facts()]
+    assert list(job.core_limits()) == ["scheduler", "allowed", "bound", "cgroup", "usable"]
+    assert (job.find_node("N2.x"), job.turns(), job.get("slots", node=1)) == (
+        1, [(0, 2), (1, 2)], 2)
+
+
+def test_placement(enter, tmp_path):
+    enter(SLURM, "n2")
+    placed = roster.place(roster.Context(np=3, map_by="node", label="a"), roster.Context())
+    words = "map -n 3 --map-by node a : --format".split()
+    for name in roster.map_formats():
+        assert placed.text(name) == support.roster(*words, name, env=os.environ)
+    placed.set_head("login")
+    placed.set_daemons([4, None, 0])
+    placed.set_other_ranks([0, 9, 0])
+    placed.set_architectures(["x", None, None])
+    (tmp_path / "map").write_text(placed.text("json"))
+    for again in (pickle.loads(pickle.dumps(placed)), roster.Map.read(tmp_path / "map", json=True)):
+        assert (len(again), again.head, again.labels) == (4, 2, ["a", ""])
+        assert again.nodes[0] == roster.MapNode("n1", 2, 4, "x")
+        assert again.ranks_on(again.find_node("n2")) == [again[1], again[-1]]
+        assert again[-1] == roster.Rank(3, 1, 1, 10, 1, None)
+    assert roster.place(nodes=[roster.PoolNode("own", 2, other_ranks=1)]).text("seq") == "own\n"
+
+
+def test_job_can_be_copied_and_pickled(enter, tmp_path):
+    enter({"PBS_NODEFILE": "@DIR@/f", "TOKEN": "hunter2"}, "b", {"f": "a\nb\n"})
+    (tmp_path / "job.yaml").write_text(roster.capture())
+    jobs = [roster.Job(), roster.Job(environment=os.environ),
+            roster.Job(replay=tmp_path / "job.yaml", here=True)]
+    wanted = jobs[0].model()
+    twins = [duplicate(job) for job in jobs for duplicate in (copy.copy, copy.deepcopy)]
+    pickles = [pickle.dumps(job) for job in jobs]
+    del jobs
+    gc.collect()
+    os.remove(os.environ["PBS_NODEFILE"])
+    assert b"hunter2" not in b"".join(pickles)
+    assert [job.model() for job in (*twins, *map(pickle.loads, pickles))] == [wanted] * 9
+
+
+def test_child_forked_while_another_thread_reads():
+    done = python("""if True:
+        import os, signal, threading, roster
+        job = roster.Job()
+        threading.Thread(target=lambda: job.nodes).start()
+        for _ in range(5):
+            if os.fork() == 0:
+                signal.alarm(50)
+                os._exit(len(job.nodes) != 5000)
+            print(os.wait()[1])""", SLURM_JOB_NODELIST="n[1-5000]", ROSTER_LIBRARY=LIBRARY)
+    assert done.stdout.split() == ["0"] * 5, done.stderr
 
 
 def test_host_list():

@@ -21,9 +21,22 @@ static int read_job(const roster_reader* self, const roster_host* host) {
   return host->add_node(host->context, NODE, sizeof NODE - 1, 1) < 0 ? ROSTER_BROKEN : ROSTER_READ;
 }
 
+#ifdef RANK
+static int read_task(const roster_reader* self, const roster_host* host) {
+  (void)self;
+  host->set_number(host->context, RANK, 2);
+  host->set_number(host->context, RANK + 1, 2); /* its size */
+  return ROSTER_READ;
+}
+static const roster_reader task = {sizeof task, ROSTER_ROLE_TASK, "odd", 5, read_task, NULL};
+#define TASK &task
+#else
+#define TASK NULL
+#endif
+
 static const roster_reader reader = {sizeof reader, ROSTER_ROLE_ALLOCATION, "odd", 5, read_job,
                                      NULL};
-static const roster_reader* const readers[] = {&reader, NULL};
+static const roster_reader* const readers[] = {&reader, TASK, NULL};
 static const roster_plugin plugin = {MAJOR, SIZE, "odd", "1", NULL, readers};
 
 const roster_plugin* QUERY(void) { return &plugin; }

@@ -54,6 +54,11 @@ def test_host_refuses_a_bad_name_from_a_plugin(tmp_path):
     assert "expected a host name" in refusal(*build(tmp_path, '-DNODE="a;b"'), "hosts")
 
 
+@pytest.mark.parametrize("fact", ["ROSTER_FACT_RANK", "ROSTER_FACT_LOCAL_RANK"])
+def test_host_refuses_a_rank_past_its_size(tmp_path, fact):
+    assert "rank 2 is not below" in refusal(*build(tmp_path, f"-DRANK={fact}"), "show")
+
+
 def test_plugin_copied_alone(tmp_path):
     shutil.copy(PLUGINS / "roster_slurm.so", tmp_path)
     alone = ["--mca", "mca_base_component_path", tmp_path]
