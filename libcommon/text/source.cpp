@@ -1,6 +1,7 @@
 #include "text/source.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,8 +19,13 @@ class FileSource final : public Source {
       : path_(std::move(path)), descriptor_(std::move(descriptor)) {}
 
   std::size_t read(char* buffer, std::size_t capacity) override {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor_.get(), buffer, capacity));
-    if (got < 0) throw FileError(path_, errno);
+    ssize_t got = 0;
+    while ((got = ::read(descriptor_.get(), buffer, capacity)) < 0) {
+      if (errno != EINTR && errno != EAGAIN) throw FileError(path_, errno);
+      // Whoever shares a pipe may have made it non-blocking.
+      pollfd readable{descriptor_.get(), POLLIN, 0};
+      poll(&readable, 1, -1);
+    }
     // Only a file that fills the first piece is worth a stat.
     const bool may_be_huge = total_ == 0 && static_cast<std::size_t>(got) == capacity;
     total_ += got;

@@ -1,5 +1,6 @@
 #include "session.hpp"
 
+#include <poll.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -18,10 +19,14 @@ int write_all(int descriptor, std::string_view bytes) {
   int error = 0;
   while (!bytes.empty() && error == 0) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (written < 0) {
-      error = errno;
-    } else {
+    if (written >= 0) {
       bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      // Whoever shares a pipe may have made it non-blocking.
+      pollfd writable{descriptor, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else {
+      error = errno;
     }
   }
   std::ignore = std::signal(SIGPIPE, handler);
