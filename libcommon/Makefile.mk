@@ -12,9 +12,10 @@ libcommon_libbase_la_SOURCES = \
   %D%/text/writer.hpp \
   %D%/hostlist/buffer.hpp %D%/hostlist/expand.cpp %D%/hostlist/expression.hpp \
   %D%/hostlist/fold.cpp %D%/hostlist/gather.cpp %D%/hostlist/gather.hpp \
-  %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp %D%/hostlist/hostlist.cpp \
-  %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp \
-  %D%/hostlist/name.hpp %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp
+  %D%/hostlist/host_line.cpp %D%/hostlist/host_line.hpp %D%/hostlist/hostfile.cpp \
+  %D%/hostlist/hostfile.hpp %D%/hostlist/hostlist.cpp %D%/hostlist/hostlist.hpp \
+  %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp \
+  %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
 libcommon_libadapter_la_SOURCES = \
   %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/table.hpp
 

@@ -48,7 +48,8 @@ tests_bin_starved_LDFLAGS = $(TEST_LINK)
 CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockhost/test_loader.py \
   %D%/api/test_api.py %D%/command/test_parameters.py %D%/command/test_schedulers.py \
   %D%/command/test_output.py %D%/command/test_handoff.py %D%/command/test_map.py \
-  %D%/command/test_bad_input.py %D%/command/test_facts.py %D%/command/test_trust.py \
+  %D%/command/test_bad_input.py %D%/command/test_facts.py %D%/command/test_growth.py \
+  %D%/command/test_trust.py \
   %D%/api/test_layout.py %D%/compat/test_version1.py %D%/compat/test_version1_pmix.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \

@@ -62,7 +62,11 @@ roster_status roster_job_write_hosts(roster_job* job, const char* format, const 
     check_format(chosen);
     const CountRule rule = count != nullptr ? CountRule::parse(count) : CountRule();
     write_to(sink, data, [&](Writer& out) {
-      const NodeCounts counts = use(job, [&](Job& read) { return NodeCounts(read, rule); });
+      const NodeCounts counts = use(job, [&](Job& read) {
+        NodeCounts found(read, rule);
+        check_counts(read, found, chosen);
+        return found;
+      });
       write_hosts(out, job->job.nodes(), counts, chosen);
     });
   });

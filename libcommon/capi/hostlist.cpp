@@ -1,5 +1,3 @@
-#include <array>
-
 #include "capi/guard.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/gather.hpp"
@@ -17,24 +15,32 @@ struct roster_hostlist {
 
 namespace {
 
-HostList append(const HostList& a, const HostList& b) {
-  HostList both = a;
-  for (const std::string_view name : b) both.push_trusted(name);
-  return both;
-}
-
-auto* function_for(roster_set_operation operation) {
-  constexpr std::array operations{unite, intersect, subtract, append};
-  check_index(operation - ROSTER_UNION, operations.size(), "set operation");
-  return operations[operation - ROSTER_UNION];
+HostList combine(HostList a, roster_set_operation operation, const HostList& b) {
+  switch (operation) {
+    case ROSTER_UNION: return unite(std::move(a), b);
+    case ROSTER_INTERSECT: return intersect(a, b);
+    case ROSTER_MINUS: return subtract(a, b);
+    case ROSTER_CONCATENATE: return append(std::move(a), b);
+  }
+  fail<UsageError>("there is no set operation ", int{operation});
 }
 
 HostList gather(roster_set_operation operation, Expressions expressions) {
-  const auto combine = function_for(operation);
   if (operation == ROSTER_CONCATENATE || expressions.empty()) return concatenate(expressions);
   HostList hosts = concatenate(expressions.first(1));
-  for (std::size_t i = 1; i < expressions.size(); ++i)
-    hosts = combine(hosts, concatenate(expressions.subspan(i, 1)));
+  // Each step goes through the whole result, so short lists wait until they are worth one.
+  HostList waiting;
+  const auto take_waiting = [&] {
+    hosts = combine(std::move(hosts), operation, std::exchange(waiting, {}));
+  };
+  for (std::size_t i = 1; i < expressions.size(); ++i) {
+    HostList next = concatenate(expressions.subspan(i, 1));
+    if (waiting.size() + next.size() > max_nodes) take_waiting();
+    waiting = waiting.empty() ? std::move(next) : append(std::move(waiting), next);
+    if (operation == ROSTER_INTERSECT || waiting.size() >= hosts.size() ||
+        i + 1 == expressions.size())
+      take_waiting();
+  }
   return hosts;
 }
 
@@ -112,6 +118,6 @@ roster_status roster_hostlist_combine(const roster_hostlist* a, roster_set_opera
                                       const roster_hostlist* b, roster_hostlist** result) {
   return guarded([&] {
     require(a, b, result);
-    *result = new roster_hostlist{function_for(operation)(a->hosts, b->hosts)};
+    *result = new roster_hostlist{combine(a->hosts, operation, b->hosts)};
   });
 }

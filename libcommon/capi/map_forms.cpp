@@ -29,8 +29,11 @@ roster_status roster_map_read(roster_job* job, const char* path, unsigned flags,
     require(path, map);
     *map = new roster_map{use_or_bare(job, [&](Job& read) {
       const auto file = read.setup().open_argument(path);
-      return (flags & ROSTER_MAP_FROM_JSON) != 0 ? read_map_json(*file, path)
-                                                 : decode_file(*file, path);
+      if ((flags & ROSTER_MAP_FROM_JSON) == 0) return decode_file(*file, path);
+      Warnings warnings;
+      Map found = read_map_json(*file, path, warnings);
+      read.notes().warn(warnings);
+      return found;
     })};
   });
 }

@@ -12,7 +12,8 @@ namespace roster {
 namespace {
 
 constexpr std::string_view magic = "\x89RMP";
-constexpr unsigned char version = 1;
+// A map with no weave is written as version 1, which every release reads.
+constexpr unsigned char newest_version = 2;
 constexpr std::size_t checksum_bytes = 4;
 // Stands for as many ranks as the block's first node has slots, so that they are not told twice.
 constexpr std::int32_t as_slots = 0;
@@ -28,15 +29,20 @@ struct BlockColumn {
   std::int64_t least;
 };
 
-constexpr std::array<BlockColumn, 9> block_columns{{{&Block::first_node, 0},
-                                                    {&Block::nodes, 1},
-                                                    {&Block::node_step, -max_nodes},
-                                                    {&Block::per_node, as_slots},
-                                                    {&Block::rounds, 1},
-                                                    {&Block::context, 0},
-                                                    {&Block::first_local_rank, 0},
-                                                    {&Block::among_jobs_shift, -max_ranks},
-                                                    {&Block::first_binding, unbound}}};
+constexpr std::array<BlockColumn, 10> block_columns{{{&Block::first_node, 0},
+                                                     {&Block::nodes, 1},
+                                                     {&Block::node_step, -max_nodes},
+                                                     {&Block::per_node, as_slots},
+                                                     {&Block::rounds, 1},
+                                                     {&Block::context, 0},
+                                                     {&Block::first_local_rank, 0},
+                                                     {&Block::among_jobs_shift, -max_ranks},
+                                                     {&Block::first_binding, unbound},
+                                                     {&Block::woven_after, 0}}};
+
+std::span<const BlockColumn> columns_of(int version) {
+  return std::span(block_columns).first(version == 1 ? 9 : 10);
+}
 
 void write_texts(SectionWriter& section, const std::vector<std::string>& texts) {
   section.number(std::ssize(texts));
@@ -52,10 +58,10 @@ std::vector<std::string> read_texts(SectionReader& section) {
   return texts;
 }
 
-void write_blocks(SectionWriter& section, const Map& map) {
+void write_blocks(SectionWriter& section, const Map& map, int version) {
   section.number(std::ssize(map.blocks));
   std::vector<std::int64_t> values(map.blocks.size());
-  for (const BlockColumn& column : block_columns) {
+  for (const BlockColumn& column : columns_of(version)) {
     std::transform(map.blocks.begin(), map.blocks.end(), values.begin(), [&](const Block& block) {
       const bool full =
           column.member == &Block::per_node && block.per_node == map.slots[block.first_node];
@@ -76,29 +82,34 @@ void check_block(const Block& block, const Map& map, std::int64_t ranks_before) 
                     on_node * block.nodes <= max_ranks - ranks_before &&
                     block.context < std::ssize(map.labels) &&
                     (block.first_binding == unbound || !map.cpu_lists.empty());
-  if (!fits) refuse_damage("a block of ranks is out of range");
+  const bool weaves =
+      block.woven_after == 0 || (!map.blocks.empty() && map.blocks.back().rounds == block.rounds &&
+                                 map.blocks.back().woven_after == block.woven_after - 1);
+  if (!fits || !weaves) refuse_damage("a block of ranks is out of range");
 }
 
-void read_blocks(SectionReader& section, Map& map) {
+void read_blocks(SectionReader& section, Map& map, int version) {
   const std::int64_t count = section.number(0, max_blocks);
   std::vector<Sequence> columns;
   columns.reserve(block_columns.size());
-  for (const BlockColumn& column : block_columns) {
+  for (const BlockColumn& column : columns_of(version)) {
     const bool is_node = column.member == &Block::first_node;
     columns.push_back(
         section.sequence(count, column.least, is_node ? map.slots.size() - 1 : max_ranks));
   }
   std::vector<Sequence::Cursor> cursors(columns.begin(), columns.end());
-  for (std::int64_t i = 0; i < count; ++i) {
-    Block block{.first_rank = static_cast<std::int32_t>(map.size())};
+  for (std::int64_t i = 0, ranks = 0; i < count; ++i) {
+    Block block;
     for (std::size_t c = 0; c < cursors.size(); ++c) {
       block.*block_columns[c].member = static_cast<std::int32_t>(cursors[c].next());
     }
     if (block.per_node == as_slots)
       block.per_node = static_cast<std::int32_t>(map.slots[block.first_node]);
-    check_block(block, map, map.size());
+    check_block(block, map, ranks);
+    ranks += block.size();
     map.blocks.push_back(block);
   }
+  number_ranks(map.blocks);
 }
 
 void check_magic(std::string_view start) {
@@ -119,7 +130,10 @@ std::string encode(const Map& map) {
        {&map.slots, &map.daemons, &map.architecture_ids, &map.other_ranks}) {
     section.sequence(*column);
   }
-  write_blocks(section, map);
+  const bool woven = std::any_of(map.blocks.begin(), map.blocks.end(),
+                                 [](const Block& block) { return block.woven_after > 0; });
+  const int version = woven ? newest_version : 1;
+  write_blocks(section, map, version);
 
   std::string bytes = cat(magic, static_cast<char>(version), pack_names(map.names->list()),
                           std::move(section).finish().value_or(""));
@@ -129,9 +143,10 @@ std::string encode(const Map& map) {
 Map decode(std::string_view bytes) {
   check_magic(bytes);
   if (bytes.size() < magic.size() + 1 + checksum_bytes) fail("the packed map is cut off");
-  if (const auto found = static_cast<unsigned char>(bytes[magic.size()]); found != version) {
-    fail("the packed map has version ", int{found}, " and this roster reads version ", int{version},
-         "; it is damaged, or needs a newer roster");
+  const int version = static_cast<unsigned char>(bytes[magic.size()]);
+  if (version < 1 || version > newest_version) {
+    fail("the packed map has version ", version, " and this roster reads up to version ",
+         int{newest_version}, "; it is damaged, or needs a newer roster");
   }
   std::string_view body = bytes.substr(0, bytes.size() - checksum_bytes);
   if (checksum(body) != bytes.substr(body.size())) {
@@ -154,7 +169,7 @@ Map decode(std::string_view bytes) {
   map.architecture_ids =
       section.sequence(nodes, no_architecture, std::ssize(map.architectures) - 1);
   map.other_ranks = section.sequence(nodes, 0, max_ranks);
-  read_blocks(section, map);
+  read_blocks(section, map, version);
   if (!section.finish().empty()) refuse_damage("it has bytes left over");
   return map;
 }

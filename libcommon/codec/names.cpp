@@ -51,7 +51,7 @@ std::vector<std::int64_t> count_members(const Sequence& family_of, std::int64_t 
   return members;
 }
 
-bool ascends(const Sequence& values) {
+bool rises(const Sequence& values) {
   for (std::size_t r = 0; r < values.runs().size(); ++r) {
     const Sequence::Run& run = values.runs()[r];
     if (values.length(r) > 1 && run.step <= 0) return false;
@@ -71,7 +71,7 @@ Family unpack_family(SectionReader& section, std::int64_t members, int base, Mod
     field.width = section.number(0, max_field_digits);
     field.place = section.number(0, std::ssize(family.fields) - 1);
     field.values = section.sequence(section.number(1, members), 0, max_coded, models.values);
-    if (!ascends(field.values)) refuse_damage("a field's values do not ascend");
+    if (!rises(field.values)) refuse_damage("a field's values do not ascend");
   }
   const auto weights = family.weights();
   if (!weights || !family.spells_only_names(base) || weights->back() < members) {

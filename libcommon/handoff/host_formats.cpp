@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "hostlist/expression.hpp"
 #include "text/strings.hpp"
@@ -22,7 +23,7 @@ constexpr std::array<HostFormat, 14> formats{{
     {"list", "{name}:{count}", ","},
     {"parallel", "{count}/{name}"},
     {"julia", "{count}*{name}"},
-    {"charm", "host {name} ++cpus {count}", "\n", Shape::each_node, "group main\n"},
+    {"charm", "host {name} ++cpus {count}", "\n", Shape::each_node, "group main\n", "", true},
     {"fluent", "{name}", "\n", Shape::each_process},
     {"cfx", "{name}*{count}", ","},
     {"mapdl", "{name}:{count}", ":"},
@@ -91,6 +92,18 @@ const HostFormat& find_host_format(std::string_view name) {
 }
 
 void check_format(const HostFormat& format) { parse_entry(format.entry); }
+
+void check_counts(Job& job, const NodeCounts& counts, const HostFormat& format) {
+  if (!format.ignores_counts) return;
+  std::set<std::int64_t> seen;
+  for (std::size_t node = 0, nodes = job.nodes().size(); node < nodes; ++node)
+    seen.insert(counts[node]);
+  seen.erase(0);
+  if (seen.size() < 2) return;
+  job.warn("the nodes have from ", *seen.begin(), " to ", *seen.rbegin(),
+           " processes, but the reader of a ", format.name,
+           " file deals them evenly; give --count ", *seen.begin());
+}
 
 void write_hosts(Writer& out, const NodeTable& nodes, const NodeCounts& counts,
                  const HostFormat& format) {

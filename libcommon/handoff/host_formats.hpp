@@ -18,6 +18,7 @@ struct HostFormat {
   Shape shape = Shape::each_node;
   std::string_view before;
   std::string_view after;
+  bool ignores_counts = false;  // its reader deals processes evenly, whatever the file says
 };
 
 std::span<const HostFormat> host_formats();
@@ -25,6 +26,9 @@ const HostFormat& find_host_format(std::string_view name);
 
 // Refuses a malformed entry.
 void check_format(const HostFormat& format);
+
+// Warns where the format's reader will not follow the counts.
+void check_counts(Job& job, const NodeCounts& counts, const HostFormat& format);
 
 // Leaves out nodes whose count is 0. Ends with a newline.
 void write_hosts(Writer& out, const NodeTable& nodes, const NodeCounts& counts,

@@ -3,10 +3,12 @@
 #include <istream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "handoff/map_text.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
+#include "text/suggest.hpp"
 
 namespace roster {
 namespace {
@@ -61,6 +63,8 @@ std::optional<std::string> text(const Json& object, const char* key) {
 // Takes each element of the document's arrays as it is parsed, so that none is kept as JSON.
 class MapReader {
  public:
+  explicit MapReader(Warnings& warnings) : warnings_(warnings) {}
+
   bool on_event(int depth, Json::parse_event_t event, const Json& value) {
     if (depth > deepest) fail("it is nested more deeply than the limit of ", deepest);
     if (depth == 1 && event == Json::parse_event_t::key) array_ = value.get<std::string>();
@@ -68,6 +72,7 @@ class MapReader {
     if (array_ == "nodes") {
       within(cat("node ", names_.size()), [&] { add_node(value); });
     } else if (array_ == "contexts") {
+      check_keys(value, "a context", {"label"});
       map_.labels.push_back(text(value, "label").value_or(""));
     } else if (array_ == "ranks") {
       within(cat("rank ", ranks_.size()), [&] { add_rank(value); });
@@ -84,6 +89,7 @@ class MapReader {
              "\" is an array of objects, as `roster map --format json` prints");
       }
     }
+    check_keys(rest, "the map", {"head", "nodes", "contexts", "ranks"});
     if (member(rest, "contexts") == nullptr)
       map_.labels.resize(std::min(highest_context_ + 1, max_texts + 1));
     if (std::ssize(map_.labels) > max_texts) fail("more contexts than the limit of ", max_texts);
@@ -108,7 +114,23 @@ class MapReader {
     std::int32_t binding;
   };
 
+  // A mistyped key would silently leave its default.
+  void check_keys(const Json& object, const char* owner,
+                  std::initializer_list<std::string_view> known) {
+    constexpr std::size_t most_warnings = 10;
+    for (auto entry = object.begin(); entry != object.end() && unknown_.size() < most_warnings;
+         ++entry) {
+      const std::string& key = entry.key();
+      if (std::find(known.begin(), known.end(), key) != known.end() ||
+          !unknown_.emplace(owner, key).second)
+        continue;
+      warnings_.push_back(cat(owner, " has the unknown key ", excerpt(key), ", which is ignored",
+                              suggest(key, known)));
+    }
+  }
+
   void add_node(const Json& node) {
+    check_keys(node, "a node", {"name", "slots", "daemon", "architecture"});
     const std::size_t position = names_.size();
     const std::string name = text(node, "name").value_or("");
     if (names_.intern(name) != position) fail(name, " is listed twice");
@@ -118,6 +140,7 @@ class MapReader {
   }
 
   void add_rank(const Json& rank) {
+    check_keys(rank, "a rank", {"rank", "node", "local_rank", "node_rank", "context", "cpus"});
     if (number(rank, "rank", std::ssize(ranks_)) != std::ssize(ranks_))
       fail("ranks must run 0, 1, 2 and so on");
     const auto small = [&](const char* key, std::int32_t otherwise) {
@@ -169,6 +192,8 @@ class MapReader {
     return Sequence(others);
   }
 
+  Warnings& warnings_;
+  std::set<std::pair<std::string, std::string>> unknown_;
   Map map_;
   std::string array_;
   NameSet names_;
@@ -184,11 +209,11 @@ class MapReader {
 
 }  // namespace
 
-Map read_map_json(Source& source, std::string_view path) {
+Map read_map_json(Source& source, std::string_view path, Warnings& warnings) {
   return within(file_label(path), [&] {
     SourceBuffer buffer(source);
     std::istream stream(&buffer);
-    MapReader reader;
+    MapReader reader(warnings);
     try {
       const Json rest =
           Json::parse(stream, [&](int depth, Json::parse_event_t event, const Json& value) {

@@ -5,6 +5,7 @@
 
 #include "placement/map.hpp"
 #include "text/source.hpp"
+#include "text/values.hpp"
 #include "text/writer.hpp"
 #include "topology/cpus.hpp"
 
@@ -18,6 +19,6 @@ void write_map(Writer& out, const Map& map, std::string_view format, Position on
                const std::function<const Cpus&()>& cpus);
 
 // Reads what the format "json" writes.
-Map read_map_json(Source& source, std::string_view path);
+Map read_map_json(Source& source, std::string_view path, Warnings& warnings);
 
 }  // namespace roster

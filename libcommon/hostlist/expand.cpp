@@ -6,6 +6,7 @@
 
 #include "hostlist/expression.hpp"
 #include "hostlist/name.hpp"
+#include "hostlist/steps.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
 
@@ -62,7 +63,13 @@ constexpr bool is_separator(char c) { return c == ',' || is_blank(c); }
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : at_(text.data()), end_(at_ + text.size()) {}
+  explicit Parser(std::string_view text) {
+    if (text.find('/') != std::string_view::npos) text = rewritten_ = without_steps(text);
+    at_ = text.data();
+    end_ = at_ + text.size();
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
 
   bool next(Item& item) {
     while (at_ != end_ && is_separator(*at_)) ++at_;
@@ -143,8 +150,9 @@ class Parser {
     fail("bad host list ", excerpt({start_, end_}), ": ", why);
   }
 
-  const char* at_;
-  const char* end_;
+  std::string rewritten_;
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
   const char* start_ = nullptr;
 };
 

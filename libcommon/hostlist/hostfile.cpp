@@ -1,72 +1,16 @@
 #include "hostlist/hostfile.hpp"
 
 #include <algorithm>
-#include <initializer_list>
+#include <deque>
+#include <map>
 
 #include "hostlist/expression.hpp"
-#include "hostlist/name.hpp"
+#include "hostlist/host_line.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
-
-bool is_one_of(std::string_view key, std::initializer_list<std::string_view> known) {
-  return std::any_of(known.begin(), known.end(),
-                     [&](std::string_view word) { return equal_ignoring_case(key, word); });
-}
-
-void set_slots(Mention& mention, std::string_view count) {
-  if (mention.counted) fail("expected one slot count, found a second: ", excerpt(count));
-  mention.slots = parse_integer(count, 1);
-  mention.counted = true;
-}
-
-// Reads "[user@]HOSTS[:N]". An IPv6 address takes a count only in brackets: "[::1]:2".
-Mention parse_host(std::string_view word) {
-  Mention mention;
-  if (const std::size_t at = word.find('@'); at != npos && at > 0) word.remove_prefix(at + 1);
-  const std::size_t colon = word.find(':');
-  const std::size_t close = word.find(']');
-  if (word.starts_with('[') && colon < close && close != npos) {
-    const std::string_view rest = word.substr(close + 1);
-    if (!rest.empty() && rest.front() != ':') fail("expected [ADDRESS]:N, found ", excerpt(word));
-    if (!rest.empty()) set_slots(mention, rest.substr(1));
-    word = word.substr(1, close - 1);
-  } else if (colon != npos && colon == word.rfind(':')) {
-    set_slots(mention, word.substr(colon + 1));
-    word = word.substr(0, colon);
-  }
-  mention.name = word;
-  return mention;
-}
-
-// Reads what follows the host: a bare count, and KEY=VALUE with or without blanks.
-void parse_settings(Mention& mention, std::string_view rest) {
-  for (rest = trim(rest); !rest.empty(); rest = trim(rest)) {
-    const std::string_view found = rest;
-    if (is_digit(rest.front())) {
-      set_slots(mention, take_word(rest));
-      continue;
-    }
-    const auto [before, after] = cut(rest, '=');
-    const std::string_view key = before.size() == rest.size() ? "" : trim(before);
-    rest = after;
-    const std::string_view value = take_word(rest);
-    if (is_one_of(key, {"slots", "count", "cpu"})) {
-      set_slots(mention, value);
-    } else if (is_one_of(key, {"max_slots", "max-slots"})) {
-      mention.max_slots = parse_integer(value, 1);
-    } else if (!is_one_of(key, {"user", "username", "port", "binding", "ifhn"})) {
-      fail("expected a count, slots=N or max_slots=N after the host, found ", excerpt(found));
-    }
-  }
-  if (!mention.max_slots) return;
-  if (!mention.counted) mention = {mention.name, *mention.max_slots, true, mention.max_slots};
-  if (mention.slots > mention.max_slots) fail("expected max_slots to be at least slots");
-}
 
 // How far `text` is a name that needs no parsing.
 std::size_t plain_length(std::string_view text) {
@@ -75,74 +19,140 @@ std::size_t plain_length(std::string_view text) {
          text.begin();
 }
 
+std::int64_t count_of(const Mention& mention) {
+  const std::int64_t hosts = relative_node(mention.name) ? 1 : count_hosts(mention.name);
+  if (hosts == 0) check_name(mention.name);
+  return hosts;
+}
+
 void visit_hosts(Mention mention, const MentionVisitor& visit) {
-  const HostList hosts = expand(mention.name);
-  if (hosts.empty()) check_name(mention.name);
-  for (const std::string_view name : hosts) {
+  if (relative_node(mention.name)) {
+    visit(mention);
+    return;
+  }
+  for (const std::string_view name : expand(mention.name)) {
     mention.name = name;
     visit(mention);
   }
 }
 
-// "a:2,n[1,3]:4" has two items.
-void visit_items(std::string_view list, const std::function<void(std::string_view)>& visit) {
-  std::size_t start = 0;
-  bool in_brackets = false;
-  for (std::size_t i = 0; i <= list.size(); ++i) {
-    if (i == list.size() || (!in_brackets && (list[i] == ',' || is_blank(list[i])))) {
-      if (i > start) visit(list.substr(start, i - start));
-      start = i + 1;
-    } else if (list[i] == '[' || list[i] == ']') {
-      in_brackets = list[i] == '[';
+class FileReader {
+ public:
+  explicit FileReader(const MentionVisitor& visit) : visit_(visit) {}
+
+  void read(const Line& line) {
+    // In a large file nearly every line is one name and the same settings as the line before.
+    const std::size_t length = plain_length(line.text);
+    const std::string_view settings = line.text.substr(length);
+    if (!streaming_ || !equal_short(settings, usual_settings_)) {
+      read_any(line);
+      return;
+    }
+    any_host_ = true;
+    visit_({line.text.substr(0, length), usual_.slots * line.repeats,
+            usual_.counted || line.repeats > 1,
+            usual_.max_slots ? std::optional(*usual_.max_slots * line.repeats) : std::nullopt});
+  }
+
+  // Visits what was held back.
+  void finish(std::string_view path) {
+    if (!any_host_ && ranks_.empty()) fail(file_label(path), " names no host");
+    if (any_host_ && !ranks_.empty()) fail(file_label(path), " has lines of both ranks and hosts");
+    for (const Held& held : held_) {
+      at_line(path, held.number, [&] {
+        for (std::int64_t i = 0; i < held.repeats; ++i)
+          parse_line(held.text, [&](const Mention& mention) { visit_hosts(mention, visit_); });
+      });
+    }
+    for (std::int64_t expected = 0; const auto& [rank, held] : ranks_) {
+      if (rank != expected++) fail(file_label(path), " has no line for rank ", expected - 1);
+      at_line(path, held.number,
+              [&, &name = held.text] { visit_({name, 1, true, std::nullopt, true}); });
     }
   }
-}
 
-void visit_any_line(const Line& line, const MentionVisitor& visit) {
-  std::string_view settings = line.text;
-  const std::string_view word = take_word(settings);
-  if (word.find_first_not_of(',') == npos) check_name(word);
-  for (std::int64_t i = 0; i < line.repeats; ++i) {
-    visit_items(word, [&](std::string_view item) {
-      Mention mention = parse_host(item);
-      parse_settings(mention, settings);
-      visit_hosts(mention, visit);
-    });
+ private:
+  struct Held {
+    std::string text;
+    std::int64_t repeats;
+    std::int64_t number;
+  };
+
+  static void at_line(std::string_view path, std::int64_t number, const auto& work) {
+    within(cat(file_label(path), ", line ", number), work);
   }
-}
+
+  void read_any(const Line& line) {
+    if (const auto ranked = parse_rank_line(line.text)) {
+      const Held held{std::string(ranked->host), 1, line.number};
+      if (!ranks_.try_emplace(ranked->rank, held).second || line.repeats > 1)
+        fail("rank ", ranked->rank, " is given twice");
+      return;
+    }
+    // Ranges are counted to the end of the file before any is expanded, so that a short file
+    // that passes the limit is refused at once.
+    if (!streaming_ || line.text.find('[') != std::string_view::npos) {
+      hold(line);
+      return;
+    }
+    const std::string_view name = line.text.substr(0, plain_length(line.text));
+    const std::string_view settings = line.text.substr(name.size());
+    const bool is_usual = settings.empty() || is_blank(settings.front());
+    for (std::int64_t i = 0; i < line.repeats; ++i) {
+      parse_line(line.text, [&](const Mention& mention) {
+        count_of(mention);
+        any_host_ = true;
+        visit_(mention);
+        if (!is_usual || mention.name != name) return;
+        usual_ = mention;
+        usual_settings_ = settings;
+      });
+    }
+  }
+
+  void hold(const Line& line) {
+    streaming_ = false;
+    parse_line(line.text, [&](const Mention& mention) {
+      any_host_ = true;
+      const std::int64_t slots = count_of(mention) * mention.slots;
+      if (slots > (max_ranks - held_slots_) / line.repeats)
+        fail("more slots than the limit of ", max_ranks);
+      held_slots_ += slots * line.repeats;
+    });
+    held_.push_back({std::string(line.text), line.repeats, line.number});
+  }
+
+  const MentionVisitor& visit_;
+  bool any_host_ = false;
+  bool streaming_ = true;
+  std::string usual_settings_;
+  Mention usual_;
+  std::deque<Held> held_;
+  std::int64_t held_slots_ = 0;
+  std::map<std::int64_t, Held> ranks_;
+};
 
 }  // namespace
 
+std::optional<std::int64_t> relative_node(std::string_view name) {
+  if (!name.starts_with('+')) return std::nullopt;
+  if (name.size() < 3 || lower(name[1]) != 'n' || !all_digits(name.substr(2)))
+    fail("expected +nK, the job's K-th node, found ", excerpt(name));
+  return parse_integer(name.substr(2), 0);
+}
+
 void read_host_file(Source& source, std::string_view path, const MentionVisitor& visit) {
-  bool any = false;
-  // In a large file nearly every line is one name and the same settings as the line before.
-  std::string usual_settings;
-  Mention usual;
-  LineReader(source, path).for_each([&](const Line& line) {
-    any = true;
-    const std::size_t length = plain_length(line.text);
-    const std::string_view settings = line.text.substr(length);
-    if (!settings.empty() && !is_blank(settings.front())) {
-      visit_any_line(line, visit);
-      return;
-    }
-    if (!equal_short(settings, usual_settings)) {
-      parse_settings(usual = {}, settings);
-      usual_settings = settings;
-    }
-    visit({line.text.substr(0, length), usual.slots * line.repeats,
-           usual.counted || line.repeats > 1,
-           usual.max_slots ? std::optional(*usual.max_slots * line.repeats) : std::nullopt});
-  });
-  if (!any) fail(file_label(path), " names no host");
+  FileReader reader(visit);
+  LineReader(source, path).for_each([&](const Line& line) { reader.read(line); });
+  reader.finish(path);
 }
 
 void read_host_option(std::string_view list, const MentionVisitor& visit) {
   std::int64_t hosts = 0;
-  visit_items(list, [&](std::string_view item) { hosts += count_hosts(parse_host(item).name); });
+  parse_items(list, [&](const Mention& mention) { hosts += count_of(mention); });
   if (hosts == 0) fail("the list names no host");
   if (hosts > max_nodes) refuse_too_many_hosts();
-  visit_items(list, [&](std::string_view item) { visit_hosts(parse_host(item), visit); });
+  parse_items(list, [&](const Mention& mention) { visit_hosts(mention, visit); });
 }
 
 }  // namespace roster

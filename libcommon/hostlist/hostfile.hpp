@@ -16,7 +16,11 @@ struct Mention {
   std::int64_t slots = 1;
   bool counted = false;  // false for one bare name, which states no count
   std::optional<std::int64_t> max_slots;
+  bool is_rank = false;  // a line of a rank file; those come in the order of their ranks
 };
+
+// K, for the name "+nK": the job's K-th node, from 0.
+std::optional<std::int64_t> relative_node(std::string_view name);
 
 using MentionVisitor = std::function<void(const Mention&)>;
 

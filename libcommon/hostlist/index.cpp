@@ -30,11 +30,18 @@ Position find_by_label(const HostList& names, std::string_view host) {
     const std::string_view name = names[i];
     const bool may_match =
         name.size() >= label.size() && lower(name[label.size() - 1]) == lower(label.back());
-    if (!may_match || !same_host(name, label)) continue;
+    if (!may_match || !equal_ignoring_case(first_label(name), label)) continue;
     if (found) return std::nullopt;
     found = i;
   }
   return found;
+}
+
+bool ascends(const HostList& names) {
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if (!precedes(names[i - 1], names[i])) return false;
+  }
+  return true;
 }
 
 NameIndex::NameIndex(const HostList& hosts) {
@@ -86,9 +93,9 @@ void NameIndex::reserve(std::size_t names) {
 
 std::uint32_t NameSet::intern(std::string_view name) {
   const auto end = static_cast<std::uint32_t>(size());
-  const bool ascends =
+  const bool in_order =
       !index_ && latest_ + 1 >= end && (end == 0 || precedes(list_[end - 1], name));
-  if (!ascends) return intern_out_of_order(name);
+  if (!in_order) return intern_out_of_order(name);
   list_.push(name);
   return latest_ = end;
 }
@@ -128,8 +135,15 @@ Position HostMatcher::find(const NameSet& names, std::string_view name) {
   return look_up_label(names, first_label(name));
 }
 
+Position HostMatcher::find_same(const NameSet& names, std::string_view name) {
+  const Position found = find(names, name);
+  return found && same_host(names[*found], name) ? found : std::nullopt;
+}
+
 Position HostMatcher::look_up_label(const NameSet& names, std::string_view label) {
   for (; labelled_ < names.size(); ++labelled_) {
+    // Room first, so that a failure leaves the two in step.
+    if (owners_.size() == owners_.capacity()) owners_.reserve(2 * owners_.size() + 1);
     const std::uint32_t at = labels_.intern(lowered(first_label(names[labelled_])));
     if (at < owners_.size()) {
       owners_[at].reset();

@@ -15,6 +15,9 @@ using Position = std::optional<std::uint32_t>;
 // The only name that shares the first label of `host`, in either case.
 Position find_by_label(const HostList& names, std::string_view host);
 
+// Whether each name comes after the one before, so that none is a repeat.
+bool ascends(const HostList& names);
+
 // A hash table of positions in a list, which each call is given so that the list may move.
 class NameIndex {
  public:
@@ -66,6 +69,8 @@ class NameSet {
 class HostMatcher {
  public:
   Position find(const NameSet& names, std::string_view name);
+  // The same, but never a host in another domain, which may be another host.
+  Position find_same(const NameSet& names, std::string_view name);
 
  private:
   Position look_up_label(const NameSet& names, std::string_view label);

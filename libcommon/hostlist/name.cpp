@@ -1,5 +1,7 @@
 #include "hostlist/name.hpp"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
 
 #include "text/error.hpp"
@@ -29,7 +31,16 @@ std::string_view first_label(std::string_view name) {
 }
 
 bool same_host(std::string_view a, std::string_view b) {
-  return equal_ignoring_case(first_label(a), first_label(b));
+  if (a.size() > b.size()) std::swap(a, b);
+  const bool is_start = a.size() == b.size() || (b[a.size()] == '.' && !is_address(b));
+  return is_start && equal_ignoring_case(a, b.substr(0, a.size()));
+}
+
+void check_no_count(std::string_view name) {
+  if (name.find(':') == std::string_view::npos) return;
+  in6_addr ignored{};
+  if (inet_pton(AF_INET6, std::string(cut(name, '%').first).c_str(), &ignored) != 1)
+    fail(excerpt(name), " has a colon but is no IPv6 address; a count cannot stand there");
 }
 
 std::string cray_node_name(std::int64_t number) {

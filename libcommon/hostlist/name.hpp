@@ -45,8 +45,11 @@ bool is_address(std::string_view name);
 // The name up to its first dot; an address stays whole.
 std::string_view first_label(std::string_view name);
 
-// Whether two spellings name one host: the same first label, in either case.
+// Whether two spellings name one host: in either case, and one of them with less of its domain.
 bool same_host(std::string_view a, std::string_view b);
+
+// Refuses a colon in a name that is no IPv6 address, as in "a:2", where it brings a count.
+void check_no_count(std::string_view name);
 
 // The host that a Cray system means by a bare node number.
 std::string cray_node_name(std::int64_t number);

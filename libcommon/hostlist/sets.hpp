@@ -6,8 +6,9 @@
 namespace roster {
 
 // `a`, then once each the hosts of `b` that it lacks.
-HostList unite(const HostList& a, const HostList& b);
+HostList unite(HostList a, const HostList& b);
 HostList intersect(const HostList& a, const HostList& b);
 HostList subtract(const HostList& a, const HostList& b);
+HostList append(HostList a, const HostList& b);
 
 }  // namespace roster

@@ -32,10 +32,25 @@ Position locate_by_address(const NameSet& nodes, const Identity& self) {
   return std::nullopt;
 }
 
+// Where several names share its first label, as the pods run.worker-0.lab and run.worker-1.lab do.
+Position locate_among_alike(const NameSet& nodes, std::string_view hostname) {
+  if (hostname.find('.') == std::string_view::npos) return std::nullopt;
+  Position found;
+  for (std::uint32_t node = 0; node < nodes.size(); ++node) {
+    if (!same_host(nodes[node], hostname)) continue;
+    if (found) return std::nullopt;
+    found = node;
+  }
+  return found;
+}
+
 }  // namespace
 
 Position locate(const NameSet& nodes, const Identity& self) {
-  if (const Position named = HostMatcher().find(nodes, self.hostname)) return named;
+  if (const Position exact = nodes.find(self.hostname)) return exact;
+  // A machine's own domain is often another than the one in which the scheduler knows it.
+  if (const Position named = find_by_label(nodes.list(), self.hostname)) return named;
+  if (const Position longer = locate_among_alike(nodes, self.hostname)) return longer;
   if (const Position addressed = locate_by_address(nodes, self)) return addressed;
   return nodes.find("localhost");
 }

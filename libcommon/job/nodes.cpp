@@ -45,7 +45,10 @@ std::uint32_t NodeTable::add(std::string_view name, std::int64_t slots) {
   if (slots < 1) fail(excerpt(name), " has no slots");
   if (slots > max_ranks - total_slots_) fail("more slots than the limit of ", max_ranks);
   const std::uint32_t node = names_.intern(name);
-  if (node == slots_.size()) slots_.push(0);
+  if (node == slots_.size()) {
+    slots_.push(0);
+    check_no_count(name);
+  }
   slots_[node] += slots;
   total_slots_ += slots;
   turns.add(node, slots);

@@ -16,11 +16,44 @@ bool numbers_on(const Block& block, const Block& next, std::int64_t taken) {
 
 }  // namespace
 
+void number_ranks(std::vector<Block>& blocks) {
+  std::int64_t next = 0;
+  for (auto first = blocks.begin(); first != blocks.end();) {
+    const auto end = end_of_weave(first, blocks.end());
+    std::int64_t step = 0;
+    for (auto block = first; block != end; step += block++->round_size())
+      block->first_rank = static_cast<std::int32_t>(next + step);
+    next += step * first->rounds;
+    for (; first != end; ++first) first->round_step = static_cast<std::int32_t>(step);
+  }
+}
+
+void BlockBuilder::count_ranks(std::int64_t more) {
+  if (more > max_ranks - ranks_) fail("more ranks than the limit of ", max_ranks);
+  ranks_ += more;
+}
+
+void BlockBuilder::keep(const Block& block) {
+  if (std::ssize(blocks_) == max_blocks)
+    fail("the placement has more irregular pieces than the limit of ", max_blocks);
+  blocks_.push_back(block);
+}
+
+void BlockBuilder::add_woven(std::vector<Block> rows, std::int32_t rounds) {
+  close_cell();
+  close_row();
+  for (std::int32_t before = 0; Block & row : rows) {
+    row.rounds = rounds;
+    row.woven_after = before++;
+    count_ranks(row.size());
+    keep(row);
+  }
+  settled_ = blocks_.size();
+}
+
 void BlockBuilder::add(Block piece) {
   if (piece.size() == 0) return;
-  if (piece.size() > max_ranks - ranks_) fail("more ranks than the limit of ", max_ranks);
-  piece.first_rank = static_cast<std::int32_t>(ranks_);
-  ranks_ += piece.size();
+  count_ranks(piece.size());
   if (piece.nodes > 1) {
     close_cell();
     close_row();
@@ -55,15 +88,13 @@ void BlockBuilder::close_cell() {
 
 void BlockBuilder::close_row() {
   if (row_.per_node == 0) return;
-  Block* last = blocks_.empty() ? nullptr : &blocks_.back();
+  Block* last = blocks_.size() == settled_ ? nullptr : &blocks_.back();
   if (last != nullptr && last->first_node == row_.first_node && last->nodes == row_.nodes &&
       last->node_step == row_.node_step && last->per_node == row_.per_node &&
       numbers_on(*last, row_, std::int64_t{last->per_node} * last->rounds)) {
     last->rounds += row_.rounds;
-  } else if (std::ssize(blocks_) < max_blocks) {
-    blocks_.push_back(row_);
   } else {
-    fail("the placement has more irregular pieces than the limit of ", max_blocks);
+    keep(row_);
   }
   row_.per_node = 0;
 }
@@ -71,6 +102,7 @@ void BlockBuilder::close_row() {
 std::vector<Block> BlockBuilder::finish() && {
   close_cell();
   close_row();
+  number_ranks(blocks_);
   return std::move(blocks_);
 }
 

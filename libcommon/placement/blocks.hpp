@@ -1,6 +1,7 @@
 // Ranks as regular blocks: so many on each of a row of nodes, for so many rounds.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -22,20 +23,38 @@ struct Block {
   std::int32_t nodes = 1;
   std::int32_t node_step = 0;
   std::int32_t rounds = 1;
-  std::int32_t first_rank = 0;
+  // A weave is blocks whose rounds take turns. This counts the blocks before this one in its weave.
+  std::int32_t woven_after = 0;
 
-  std::int64_t size() const { return std::int64_t{per_node} * nodes * rounds; }
+  // These two follow from the blocks before, and from the others of a weave.
+  std::int32_t first_rank = 0;
+  std::int32_t round_step = 0;  // ranks from one of its rounds to the next
+
+  std::int64_t round_size() const { return std::int64_t{per_node} * nodes; }
+  std::int64_t size() const { return round_size() * rounds; }
   bool operator==(const Block&) const = default;
 };
+
+// The end of the weave that starts at `first`. Most blocks are a weave of one.
+template <typename Iterator>
+Iterator end_of_weave(Iterator first, Iterator end) {
+  return std::find_if(first + 1, end, [](const Block& block) { return block.woven_after == 0; });
+}
+
+// Sets first_rank and round_step. The blocks must hold no more ranks than the limit.
+void number_ranks(std::vector<Block>& blocks);
 
 // Takes ranks in order, in pieces of any size, and joins the pieces that continue a pattern.
 class BlockBuilder {
  public:
-  // A piece's first_rank is set here.
   void add(Block piece);
+  // One round of each row in turn, so many times.
+  void add_woven(std::vector<Block> rows, std::int32_t rounds);
   std::vector<Block> finish() &&;
 
  private:
+  void count_ranks(std::int64_t more);
+  void keep(const Block& block);
   void close_cell();
   void close_row();
 
@@ -43,6 +62,7 @@ class BlockBuilder {
   Block cell_{.per_node = 0};
   Block row_{.per_node = 0};
   std::vector<Block> blocks_;
+  std::size_t settled_ = 0;  // so many blocks may not grow
   std::int64_t ranks_ = 0;
 };
 

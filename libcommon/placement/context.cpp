@@ -29,11 +29,13 @@ bool parse_choice(std::string_view text, std::string_view no, std::string_view y
 // Gathers mentions of hosts, which may have to be among those of an enclosing list.
 class Selection {
  public:
-  Selection() = default;
-  Selection(const NodeTable& outer, Position here, const char* outer_name)
-      : outer_(&outer), here_(here), outer_name_(outer_name) {}
+  // With no `outer`, any host may be named.
+  Selection(const Pool& pool, const NodeTable* outer, HostMatcher& matcher, const char* outer_name)
+      : pool_(pool), outer_(outer), matcher_(matcher), outer_name_(outer_name) {}
 
-  void add(const Mention& mention) {
+  void add(Mention mention) {
+    if (mention.name.starts_with('+')) mention.name = relative_name(mention.name);
+    are_ranks_ = mention.is_rank;
     const Position known = outer_ != nullptr ? find_in_outer(mention.name) : std::nullopt;
     const std::uint32_t node =
         hosts_.add(known ? outer_->name(*known) : mention.name, mention.slots);
@@ -48,7 +50,7 @@ class Selection {
     }
   }
 
-  NodeTable finish(Warnings& warnings) && {
+  Hosts finish(Warnings& warnings) && {
     bool warned = false;
     for (std::uint32_t node = 0; node < origins_.size(); ++node) {
       const auto [outer, counted] = origins_[node];
@@ -63,7 +65,7 @@ class Selection {
         hosts_.max_slots.set(node, std::min(*most, hosts_.max_slots[node].value_or(*most)));
       }
     }
-    return std::move(hosts_);
+    return {std::move(hosts_), are_ranks_};
   }
 
  private:
@@ -72,21 +74,34 @@ class Selection {
     bool counted;
   };
 
-  Position find_in_outer(std::string_view name) {
-    if (const Position known = matcher_.find(outer_->names(), name)) return known;
-    if (name != "localhost" || !here_) fail(excerpt(name), " is not in ", outer_name_);
-    return here_;
+  std::string_view relative_name(std::string_view name) const {
+    const NodeTable& nodes = pool_.nodes();
+    const std::int64_t index = *relative_node(name);
+    if (index >= std::ssize(nodes))
+      fail("there is no ", name, " among the job's ", nodes.size(), " nodes, which count from +n0");
+    return nodes.name(index);
   }
 
-  const NodeTable* outer_ = nullptr;  // without one, any host may be named
-  Position here_;
-  const char* outer_name_ = "";
-  HostMatcher matcher_;
+  Position find_in_outer(std::string_view name) {
+    if (const Position known = matcher_.find_same(outer_->names(), name)) return known;
+    const Position own = name == "localhost" && pool_.here
+                             ? outer_->names().find(pool_.nodes().name(*pool_.here))
+                             : std::nullopt;
+    if (own) return own;
+    check_no_count(name);
+    fail(excerpt(name), " is not in ", outer_name_);
+  }
+
+  const Pool& pool_;
+  const NodeTable* outer_;
+  HostMatcher& matcher_;
+  const char* outer_name_;
+  bool are_ranks_ = false;
   NodeTable hosts_;
   std::vector<Origin> origins_;
 };
 
-NodeTable select(Selection selection, Warnings& warnings, const auto& read) {
+Hosts select(Selection& selection, Warnings& warnings, const auto& read) {
   read([&](const Mention& mention) { selection.add(mention); });
   return std::move(selection).finish(warnings);
 }
@@ -115,22 +130,23 @@ void Context::set(std::string_view option, std::string_view value) {
   }
 }
 
-NodeTable select_hosts(const Context& context, const Pool& pool, Warnings& warnings) {
-  if (!context.hostfile && !context.hosts) return pool.nodes();
-  const Selection of_pool =
-      pool.is_job ? Selection(pool.nodes(), pool.here, "the job") : Selection();
+Hosts select_hosts(const Context& context, const Pool& pool, Warnings& warnings) {
+  if (!context.hostfile && !context.hosts) return {pool.nodes()};
+  Selection of_pool(pool, pool.is_job ? &pool.nodes() : nullptr, pool.matcher, "the job");
   const auto read_option = [&](const MentionVisitor& visit) {
     within("--host", [&] { read_host_option(*context.hosts, visit); });
   };
   if (!context.hostfile) return select(of_pool, warnings, read_option);
 
-  NodeTable from_file =
+  Hosts from_file =
       select(of_pool, warnings, [&, &path = *context.hostfile](const MentionVisitor& visit) {
         read_host_file(*pool.open(path), path, visit);
       });
   if (!context.hosts) return from_file;
   // As for mpirun, --host then picks from the file.
-  return select(Selection(from_file, std::nullopt, "the host file"), warnings, read_option);
+  HostMatcher matcher;
+  Selection of_file(pool, &from_file.table, matcher, "the host file");
+  return select(of_file, warnings, read_option);
 }
 
 }  // namespace roster

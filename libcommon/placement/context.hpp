@@ -38,13 +38,20 @@ struct Pool {
   Position here;
   Column taken;  // by other jobs' ranks
 
+  mutable HostMatcher matcher;  // its table serves every context
+
   // Opens a host file.
   std::function<std::unique_ptr<Source>(const std::string& path)> open;
   // Told, if set, when a placement follows the order of the nodes' single slots.
   std::function<void()> order_is_used;
 };
 
+struct Hosts {
+  NodeTable table;
+  bool are_ranks = false;  // a rank file's, whose order holds unless a policy is given
+};
+
 // The context's hosts in its own order, with the slots that it may use on each.
-NodeTable select_hosts(const Context& context, const Pool& pool, Warnings& warnings);
+Hosts select_hosts(const Context& context, const Pool& pool, Warnings& warnings);
 
 }  // namespace roster

@@ -73,15 +73,25 @@ struct Map {
   // By exact name, else by unique first label.
   Position find_node(std::string_view name) const;
 
-  std::int64_t size() const {
-    return blocks.empty() ? 0 : blocks.back().first_rank + blocks.back().size();
-  }
+  std::int64_t size() const;
   Rank rank(std::int64_t rank) const;
 
   // In rank order.
   using RankVisitor = std::function<void(const Rank&)>;
   void for_each_rank(const RankVisitor& visit) const;
   void for_each_rank_on(std::uint32_t node, const RankVisitor& visit) const;
+
+ private:
+  // A daemon asks about one node, and a scan answers that soonest. A launcher asks about every
+  // node, and gets tables after its first few questions.
+  struct Tables {
+    int searches = 0;
+    std::optional<NameSet> names;
+    HostMatcher matcher;
+    int visits = 0;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> blocks_of_nodes;  // node and block, sorted
+  };
+  mutable Tables tables_;
 };
 
 }  // namespace roster

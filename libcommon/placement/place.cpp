@@ -11,6 +11,9 @@ namespace {
 
 using Counts = std::vector<std::int32_t>;  // one for each host of a context
 
+// Up to here uneven rounds are written out, which keeps a packed map in its first format.
+constexpr std::int32_t most_plain_rounds = 256;
+
 std::int64_t sum(const Counts& counts) {
   return std::accumulate(counts.begin(), counts.end(), std::int64_t{});
 }
@@ -80,11 +83,35 @@ class Board {
     return ids;
   }
 
+  // The few of the pool's hosts that so many ranks can reach, so that a context need not go
+  // through them all. Nothing unless an earlier context had the whole pool, and the ranks fit.
+  std::optional<NodeTable> window(Policy policy, Count ranks) {
+    if (pool_ids.empty() || !ranks || policy.kind == Policy::Kind::seq) return std::nullopt;
+    const NodeTable& all = pool_.nodes();
+    const auto free_on = [&](std::size_t host) {
+      return all.slots(host) - nodes[pool_ids[host]].used - nodes[pool_ids[host]].others;
+    };
+    while (first_free_ < all.size() && free_on(first_free_) <= 0) ++first_free_;
+    const bool any_host = policy.kind == Policy::Kind::ppr;
+    NodeTable hosts;
+    std::int64_t free = 0;
+    for (std::size_t host = any_host ? 0 : first_free_;
+         host < all.size() && std::ssize(hosts) < *ranks; ++host) {
+      if (!any_host && free_on(host) <= 0) continue;
+      hosts.max_slots.set(hosts.add(all.name(host), all.slots(host)), all.max_slots[host]);
+      free += free_on(host);
+    }
+    return any_host || free >= *ranks ? std::optional(std::move(hosts)) : std::nullopt;
+  }
+
   NameSet names;
   std::vector<Node> nodes;
+  std::vector<std::uint32_t>
+      pool_ids;  // the node of each of the pool's hosts, once all are entered
   BlockBuilder blocks;
 
  private:
+  std::size_t first_free_ = 0;
   const Pool& pool_;
 };
 
@@ -127,6 +154,8 @@ class Placer {
     }
     put_by_node(extra);
   }
+
+  const std::vector<std::uint32_t>& ids() const { return ids_; }
 
   // Refuses to bind two ranks to one core unless oversubscribing.
   void check_binding(std::int64_t cores) const {
@@ -232,8 +261,9 @@ class Placer {
       board_.blocks.add(rows[0]);
       return;
     }
-    if (std::ssize(rows) * rounds > max_blocks) {
-      fail("the placement has more irregular pieces than the limit of ", max_blocks);
+    if (rounds > most_plain_rounds) {
+      board_.blocks.add_woven(std::move(rows), rounds);
+      return;
     }
     for (std::int32_t round = 0; round < rounds; ++round) {
       for (Block& row : rows) {
@@ -294,12 +324,16 @@ Map place(const std::vector<Context>& contexts, const Pool& pool,
       for (const Ids& core : cores()) map.cpu_lists.push_back(format_ids(core));
     }
     const auto place_context = [&] {
-      Placer placer(board, select_hosts(context, pool, warnings), index, bind,
+      const std::optional<Policy> given = context.policy ? context.policy : first.policy;
+      const bool on_pool = !context.hostfile && !context.hosts;
+      auto window = on_pool ? board.window(given.value_or(Policy()), context.ranks) : std::nullopt;
+      Hosts hosts = window ? Hosts{std::move(*window)} : select_hosts(context, pool, warnings);
+      const Policy policy = given.value_or(hosts.are_ranks ? Policy{Policy::Kind::seq} : Policy());
+      if (on_pool && policy.kind == Policy::Kind::seq && pool.order_is_used) pool.order_is_used();
+
+      Placer placer(board, std::move(hosts.table), index, bind,
                     context.oversubscribe.value_or(first.oversubscribe.value_or(false)));
-      const Policy policy = context.policy.value_or(first.policy.value_or(Policy()));
-      if (policy.kind == Policy::Kind::seq && !context.hostfile && !context.hosts &&
-          pool.order_is_used)
-        pool.order_is_used();
+      if (on_pool && board.pool_ids.empty() && contexts.size() > 1) board.pool_ids = placer.ids();
       placer.place(policy, context.ranks);
       placer.check_binding(std::ssize(map.cpu_lists));
     };

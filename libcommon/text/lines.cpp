@@ -55,7 +55,7 @@ std::optional<Line> LineReader::next() {
     const std::string_view text = clean(unread_.substr(0, end));
     const std::int64_t repeats = take_repeats(end + 1);
     next_number_ += repeats;
-    if (!text.empty()) return Line{text, repeats};
+    if (!text.empty()) return Line{text, repeats, number_};
   }
 }
 

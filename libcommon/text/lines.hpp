@@ -15,6 +15,7 @@ enum class Comments : std::uint8_t { strip, keep };
 struct Line {
   std::string_view text;  // trimmed, never empty; valid until the next line is read
   std::int64_t repeats;   // how many identical lines in a row it stands for
+  std::int64_t number;    // of the first of them, from 1
 };
 
 class LineReader {

@@ -16,6 +16,8 @@ Outcome read_allocation(const Host& host) {
   std::vector<std::int64_t> most;
   file.parse([&](std::string_view path) {
     read_host_file(*host.open(path), path, [&](const Mention& mention) {
+      if (relative_node(mention.name))
+        fail(excerpt(mention.name), " names a node of a job, and this file is the job");
       const std::int64_t node = host.add_node(mention.name, mention.slots);
       if (!mention.max_slots) return;
       if (std::ssize(most) <= node) most.resize(node + 1);

@@ -1,22 +1,25 @@
 // Spark standalone: the declared workers, or this host under an executor.
+#include <vector>
+
 #include "adapter/table.hpp"
+#include "hostlist/name.hpp"
 
 namespace roster::plugin {
 namespace {
 
 // Returns why the file cannot be opened, if so.
 std::optional<std::string> add_workers(const Host& host, const Setting& file) {
-  bool any = false;
+  std::vector<std::string> names;
   auto unreadable = host.try_read_lines(file, [&](const Line& line) {
     for (const std::string_view name : split(line.text, blanks)) {
       // Naming a worker again starts no second one.
-      const bool known = host.find_node(name).has_value();
-      if (!known) host.add_node(name, 1);
-      any = true;
+      const auto known = host.find_node(name);
+      if (known && same_host(names.at(*known), name)) continue;
+      if (host.add_node(name, 1) == std::ssize(names)) names.emplace_back(name);
     }
   });
   if (unreadable) return unreadable;
-  if (!any) fail(file.name(), ": ", file_label(file.text()), " names no host");
+  if (names.empty()) fail(file.name(), ": ", file_label(file.text()), " names no host");
   host.warn("these are the workers declared in ", file_label(file.text()), " (", file.name(),
             "), which may not be the ones that run the application");
   return std::nullopt;

@@ -1,4 +1,4 @@
-"""The table of facts: each has its own error, warnings and source, and every list follows from it."""
+"""The table of facts: each has its own error, warnings and source, and all lists follow it."""
 import json
 import re
 

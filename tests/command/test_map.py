@@ -6,7 +6,7 @@ import sys
 import zlib
 
 import pytest
-from support import SOURCE, pbs_job, refusal, roster, succeed
+from support import ROSTER, SOURCE, pbs_job, refusal, roster, run, succeed
 
 
 def hosts(words, **options):
@@ -42,6 +42,54 @@ def test_outside_a_job(words, wanted):
 def test_inside_a_job(tmp_path, words, wanted):
     env = pbs_job(tmp_path, "b.x a.x b.x b.x a.x", here="a")
     assert hosts(words, env=env, stdin="a\nb slots=2\n") == wanted
+
+
+@pytest.mark.parametrize("name", "names workers folded openmpi deepspeed hydra list parallel julia "
+                                 "charm fluent cfx".split())
+def test_own_host_formats_are_read_back(tmp_path, name):
+    text = roster("hosts", "--format", name, env=pbs_job(tmp_path, "n2 n2 n1 host host group"))
+    wanted = "n2 n1 host group" if name in ("names", "folded") else "n2 n2 n1 host host group"
+    assert hosts("--hostfile -", stdin=text) == wanted
+
+
+@pytest.mark.parametrize("text,wanted", [
+    ("2/ssh -p 22 me@a\n1/:\n", "a a localhost"), ("2*me@a:2222 10.0.0.1:9\nb\n", "a a b"),
+    ("rank 1=a slot=0\r\nRank 2 = b\nrank 0=b slot=1:0-2\n", "b a b"),
+    ("rank 2\nrank slots=1\n", "rank rank rank"), ("n[0-4/2,9]:1\nb\n", "n0 n2 n4 n9 b")])
+def test_other_tools_lines(text, wanted):
+    assert hosts("--hostfile -", stdin=text) == wanted
+
+
+@pytest.mark.parametrize("text,told", [
+    ("rank 0=a\nrank 2=a\n", "no line for rank 1"), ("rank 0=a\nrank 0=b\n", "twice"),
+    ("rank 0=a\nb\n", "both"), ("a:2:b:1\n", "a:2:b:1"), ("n[1-2]\nn[1-4/0]\n", "line 2"),
+    ("+e:2\n", "+nK"), ("n[1-2]\n+n9\n", "line 2: there is no +n9")])
+def test_lines_that_are_refused(text, told):
+    assert told in refusal("map", "--hostfile", "-", stdin=text)
+
+
+def test_rank_file_comes_back(tmp_path):
+    env = pbs_job(tmp_path, "a a b b")
+    ranks = roster("map", "--host", "+n1,+n0:2", "--map-by", "node", "--format", "rankfile", env=env)
+    assert hosts("--hostfile -", stdin=ranks, env=env) == "b a b a"
+
+
+def test_hosts_in_other_domains_are_other_hosts(tmp_path):
+    env = pbs_job(tmp_path, "w1.east.example")
+    assert hosts("--host w1.east", env=env) == "w1.east.example"
+    assert "not in the job" in refusal("map", "--host", "w1.west.example", env=env)
+    placed = json.loads(roster("map", "--head", "w1.west.example", "--format", "json", env=env))
+    assert [node["name"] for node in placed["nodes"]] == ["w1.east.example", "w1.west.example"]
+    assert "count" in refusal("hosts", env=pbs_job(tmp_path, "a:2"))
+    pods = pbs_job(tmp_path, "run.w-0.lab run.w-1.lab", here="run.w-1")
+    assert roster("get", "node_rank", env=pods) == "1\n"
+
+
+def test_unknown_key_in_json_is_named():
+    given = {"nodes": [{"name": "a", "slot": 2}], "ranks": [{"node": "a", "cpu": "0"}] * 3, "x": 1}
+    done = run([ROSTER, "encode", "--from", "-"], stdin=json.dumps(given).encode())
+    assert done.returncode == 0 and done.stderr.count(b"unknown key") == 3
+    assert b"did you mean 'slots'" in done.stderr
 
 
 def test_seq_follows_an_lsf_rank_file(tmp_path):
@@ -82,7 +130,7 @@ def test_decode_prints_what_map_does():
     on_b = json.loads(decoded(packed, "--on", "B.example.org", "--format", "json"))["ranks"]
     assert [(rank["rank"], rank["context"]) for rank in on_b] == [(2, 0), (3, 1)]
     assert "not one of" in refusal("decode", "-", "--on", "d", stdin=packed)
-    assert "version 2" in refusal("decode", "-", stdin=packed[:4] + b"\2" + packed[5:])
+    assert "version 3" in refusal("decode", "-", stdin=packed[:4] + b"\3" + packed[5:])
 
 
 def test_packed_map_that_names_a_node_twice():

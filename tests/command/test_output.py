@@ -18,6 +18,12 @@ def test_host_format(tmp_path, name):
     assert roster("hosts", "--format", name, env=pbs_job(tmp_path, "n2 n1 n2")) == FORMATS[name]
 
 
+def test_charm_cannot_follow_uneven_nodes(tmp_path):
+    for nodes, warns in (("a a b", True), ("a a b b", False)):
+        done = run([ROSTER, "hosts", "--format", "charm"], env=pbs_job(tmp_path, nodes))
+        assert ("--count 1" in done.stderr) == warns
+
+
 def test_json_and_template(tmp_path):
     env = pbs_job(tmp_path, "b a b")
     assert json.loads(roster("hosts", "--format", "json", "--count", "5", env=env)) == [

@@ -13,7 +13,7 @@ ODD = SOURCE / "tests/mockhost/faulty_plugin.c"
 
 @pytest.fixture
 def folder():
-    """Any user may enter it. It holds a plugin that always wins, and files that not all may read."""
+    """Any user may enter it. It holds a plugin, and files that not all may read."""
     with tempfile.TemporaryDirectory() as name:
         need_set_uid(name)
         made = Path(name)

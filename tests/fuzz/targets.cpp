@@ -123,7 +123,8 @@ void check_round_trip(Map map) {
 // The checksum is made right, so that the fuzzer gets past it.
 void fuzz_packed(std::string_view input) {
   if (input.starts_with('{')) {
-    check_round_trip(read_map_json(*open_memory(input), "f"));
+    Warnings unknown_keys;
+    check_round_trip(read_map_json(*open_memory(input), "f", unknown_keys));
     return;
   }
   std::string bytes(input);

@@ -30,6 +30,13 @@ std::string as_json(const Map& map) {
   return text;
 }
 
+Map from_json(std::string_view text) {
+  Warnings warnings;
+  Map map = read_map_json(*open_memory(text), "json", warnings);
+  EXPECT_EQ(warnings, Warnings());
+  return map;
+}
+
 // The rules, one rank at a time. Returns fewer ranks than wanted if they do not fit.
 Names place_plainly(const Entries& entries, Kind kind, std::size_t wanted,
                     std::map<std::string, int>& used) {
@@ -114,6 +121,27 @@ PROPERTY(Placement, FollowsTheRulesRankByRank) {
   check_queries_agree(map);
 }
 
+PROPERTY(Placement, ContextsOnOnePoolFollowTheRulesToo) {
+  Entries entries;
+  random_context(entries);
+  NodeTable nodes;
+  for (const auto& [host, slots] : entries) nodes.add(host, slots);
+  std::vector<Context> contexts;
+  std::map<std::string, int> used;
+  Names wanted;
+  for (int c = pick(2, 6); c > 0; --c) {
+    const Kind kind = one_of({Kind::slot, Kind::node, Kind::seq});
+    const Names placed = place_plainly(entries, kind, pick(1, 4), used);
+    if (!placed.empty()) contexts.push_back({.ranks = placed.size(), .policy = Policy{kind}});
+    wanted.insert(wanted.end(), placed.begin(), placed.end());
+  }
+  Warnings warnings;
+  const Map map = place(contexts, {[&]() -> const NodeTable& { return nodes; }}, nullptr, warnings);
+  Names got;
+  map.for_each_rank([&](const Rank& rank) { got.push_back(map.names->at(rank.node)); });
+  RC_ASSERT(got == wanted);
+}
+
 PROPERTY(PackedMap, GivesBackWhatWentIn) {
   std::vector<Context> contexts;
   std::int64_t ranks = 0;
@@ -123,7 +151,7 @@ PROPERTY(PackedMap, GivesBackWhatWentIn) {
     context.oversubscribe = true;
     context.bind = pick(0, 1) == 1;
     context.label = one_of({"", "ocean", "\"\n\xc3\xa9"});
-    ranks += *(context.ranks = one_of({1, 7, 300}));
+    ranks += *(context.ranks = one_of({1, 7, 300, 1700}));
   }
   Map map = place_outside_a_job(contexts);
   RC_ASSERT(map.size() == ranks);
@@ -140,7 +168,7 @@ PROPERTY(PackedMap, GivesBackWhatWentIn) {
   const std::string json = as_json(map);
   const Map decoded = decode(encode(map));
   RC_ASSERT(as_json(decoded) == json);
-  RC_ASSERT(as_json(decode(encode(read_map_json(*open_memory(json), "json")))) == json);
+  RC_ASSERT(as_json(decode(encode(from_json(json)))) == json);
   check_queries_agree(decoded);
 }
 
@@ -193,11 +221,10 @@ TEST(Placement, RegularJobsStayOneBlock) {
         decode(encode(place_outside_a_job({{.hosts = "n[1-5000]:48", .policy = Policy{kind}}})));
     EXPECT_EQ(map.size(), 240000);
     EXPECT_EQ(map.blocks.size(), 1U);
-    EXPECT_EQ(read_map_json(*open_memory(as_json(place_outside_a_job(
-                                {{.hosts = "n[1-50]:4", .policy = Policy{kind}}}))),
-                            "j")
-                  .blocks.size(),
-              1U);
+    EXPECT_EQ(
+        from_json(as_json(place_outside_a_job({{.hosts = "n[1-50]:4", .policy = Policy{kind}}})))
+            .blocks.size(),
+        1U);
   }
 }
 
