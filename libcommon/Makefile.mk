@@ -17,14 +17,15 @@ libcommon_libbase_la_SOURCES = \
   %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp \
   %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
 libcommon_libadapter_la_SOURCES = \
-  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/table.hpp
+  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/table.hpp
 
 libcommon_libcore_la_SOURCES = \
-  %D%/topology/cgroup.cpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp %D%/topology/discover.cpp \
+  %D%/topology/cgroup.cpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp %D%/topology/hardware.cpp \
+  %D%/topology/hardware.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
-  %D%/world/exports.cpp %D%/world/exports.hpp %D%/world/live.cpp %D%/world/live.hpp \
-  %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp %D%/world/yaml.cpp \
-  %D%/world/yaml.hpp \
+  %D%/world/client.cpp %D%/world/client.hpp %D%/world/exports.cpp %D%/world/exports.hpp \
+  %D%/world/live.cpp %D%/world/live.hpp %D%/world/user.cpp %D%/world/user.hpp \
+  %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
   %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/loader.cpp %D%/mca/loader.hpp \
   %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
   %D%/mca/selection.cpp %D%/mca/selection.hpp \

@@ -10,7 +10,7 @@ PY_LOG_COMPILER = $(SHELL) $(srcdir)/%D%/run-pytest
 AM_TESTS_ENVIRONMENT = export ROSTER_BUILD='$(abs_top_builddir)' PYTEST_PYTHON='$(PYTEST_PYTHON)' \
   ROSTER_TEST_CC='$(CC) $(SANITIZER_FLAGS)' ROSTER_TEST_SANITIZED='$(SANITIZER_FLAGS)' \
   MAKE='$(MAKE)' MPICC='$(MPICC)';
-EXTRA_DIST += %D%/run-pytest %D%/conftest.py %D%/support.py $(HEAVY_TESTS)
+EXTRA_DIST += %D%/run-pytest %D%/conftest.py %D%/machines.py %D%/support.py $(HEAVY_TESTS)
 
 # Test programs go to tests/bin, and run from there with no libtool wrapper.
 TEST_LINK = $(AM_LDFLAGS) -no-install
@@ -48,12 +48,12 @@ tests_bin_starved_LDFLAGS = $(TEST_LINK)
 CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockhost/test_loader.py \
   %D%/api/test_api.py %D%/command/test_parameters.py %D%/command/test_schedulers.py \
   %D%/command/test_output.py %D%/command/test_handoff.py %D%/command/test_map.py \
-  %D%/command/test_bad_input.py %D%/command/test_facts.py %D%/command/test_growth.py \
+  %D%/command/test_bad_input.py %D%/command/test_asking.py %D%/command/test_facts.py %D%/command/test_growth.py \
   %D%/command/test_trust.py \
   %D%/api/test_layout.py %D%/compat/test_version1.py %D%/compat/test_version1_pmix.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \
-  %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
+  %D%/cases/real %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
   %D%/mockhost/faulty_plugin.c %D%/api/for_user.c %D%/compat/version1_pmix
 
 check-core: all

@@ -2,11 +2,14 @@
 import functools
 import json
 import os
+import shlex
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
+from machines import MACHINES, write_machine
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ROSTER_BUILD", SOURCE / "build"))
@@ -19,9 +22,14 @@ NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def environment(**variables):
-    """No scheduler, no parameter file, and the built command and plugins."""
+    """No scheduler, no parameter file, and the built command and plugins.
+
+    This machine's own clients of a scheduler must not run outside a cluster's namespaces, so a test
+    that asks sets the parameter again, with only stand-ins on its PATH.
+    """
     return {
         "PATH": f"{ROSTER.parent}:{os.environ['PATH']}",
+        "ROSTER_MCA_ask": "never",
         "ROSTER_MCA_mca_base_component_path": str(PLUGINS),
         **{name: str(value) for name, value in variables.items()},
     }
@@ -54,6 +62,13 @@ def refusal(*words, status=1, **options):
     done = run([ROSTER, *words], **options)
     assert done.returncode == status and not done.stdout, (done.stdout[:500], done.stderr)
     return done.stderr if isinstance(done.stderr, str) else done.stderr.decode()
+
+
+def wait_until(holds, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not holds() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return holds()
 
 
 def need_programs(*names):
@@ -89,17 +104,38 @@ def compile_c(source, output, *flags, include=SOURCE / "libcommon/include"):
     return output
 
 
-def job_cases():
-    return [case for path in sorted((SOURCE / "tests/cases").glob("*.json"))
+def job_cases(pattern="*.json"):
+    return [case for path in sorted((SOURCE / "tests/cases").glob(pattern))
             for case in json.loads(path.read_text())]
 
 
+def stand_ins(folder, scripts):
+    """Writes a shell script for each program, and returns variables under which only those run.
+
+    Each run adds a line to the file `asked`.
+    """
+    (folder / "stand-ins").mkdir(exist_ok=True)
+    for name, script in scripts.items():
+        (folder / "stand-ins" / name).write_text(
+            f'#!/bin/sh\nPATH=/usr/bin:/bin\necho "{name} $*" >> {folder}/asked\n{script}\n')
+        (folder / "stand-ins" / name).chmod(0o755)
+    return {"PATH": str(folder / "stand-ins"), "ROSTER_MCA_ask": ""}
+
+
 def lay_out(case, folder):
-    """Writes a case's files, and returns its variables."""
+    """Writes a case's files, machine and stand-ins, and returns its variables."""
     for name, text in case.get("files", {}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
-    return {name: value.replace("@DIR@", str(folder)) for name, value in case["env"].items()}
+        (folder / name).write_bytes(text.replace("@DIR@", str(folder)).encode())
+    commands = case.get("commands", {})
+    arms = "".join(f"{shlex.quote(line)}) printf %s {shlex.quote(reply)} ;;\n"
+                   for line, reply in commands.items())
+    env = stand_ins(folder, {name: f'case "{name} $*" in\n{arms}*) exit 1 ;;\nesac'
+                             for name in {line.split()[0] for line in commands}})
+    if "machine" in case:
+        env["ROSTER_MCA_topology"] = str(write_machine(folder / "machine.xml",
+                                                       *MACHINES[case["machine"]]))
+    return env | {name: value.replace("@DIR@", str(folder)) for name, value in case["env"].items()}
 
 
 def pbs_job(folder, hosts, here=None, **variables):

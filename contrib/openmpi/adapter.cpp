@@ -13,6 +13,7 @@ Job open_job() {
   roster_options* options = nullptr;
   check(roster_options_create(&options));
   const std::unique_ptr<roster_options, Destroy<roster_options_destroy>> owner(options);
+  check(roster_options_set_default(options, "ask", "auto"));
   if (!orte_keep_fqdn_hostnames) check(roster_options_set_default(options, "short_names", "true"));
   roster_job* job = nullptr;
   check(roster_job_open(options, 0, &job));

@@ -1,5 +1,7 @@
 #include "adapter/host.hpp"
 
+#include <cerrno>
+
 namespace roster::plugin {
 namespace {
 
@@ -68,6 +70,14 @@ std::int64_t Host::core_count() const { return check(table_.core_count(table_.co
 std::unique_ptr<Source> Host::open(std::string_view path) const {
   if (path.empty()) fail("expected the path of a file, found nothing");
   return std::make_unique<HostFile>(table_, path);
+}
+
+bool Host::can_open(const Setting& path) const {
+  try {
+    return path && open(path.text()) != nullptr;
+  } catch (const FileError&) {
+    return false;
+  }
 }
 
 void Host::read_lines(const Setting& path, const LineVisitor& visit, Comments comments) const {
@@ -158,6 +168,28 @@ void Host::tell_text(int fact, const Setting& setting) const {
 void Host::keep_only(std::string_view path, const std::string& text) const {
   if (ROSTER_HAS(&table_, keep_only))
     check(table_.keep_only(table_.context, std::string(path).c_str(), text.c_str()));
+}
+
+void Host::can_ask_for(std::initializer_list<int> facts) const {
+  for (const int fact : facts) annotate(fact, ROSTER_NOTE_ASKABLE, "");
+}
+
+bool Host::ask(const std::vector<std::string>& words, unsigned flags,
+               const std::function<std::string(std::string_view reply)>& read) const {
+  if (!ROSTER_HAS(&table_, ask)) return false;
+  std::vector<const char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(word.c_str());
+  pointers.push_back(nullptr);
+  const char* reply = nullptr;
+  std::size_t size = 0;
+  const int result = table_.ask(table_.context, pointers.data(), flags, &reply, &size);
+  if (result == -ENOENT) return false;
+  within(cat('`', printable(join(words, " ")), '`'), [&] {
+    check(result);
+    check(table_.keep_only(table_.context, nullptr, read({reply, size}).c_str()));
+  });
+  return true;
 }
 
 Outcome Host::read_task(const TaskVariables& names, bool raw) const {

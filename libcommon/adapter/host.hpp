@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "text/error.hpp"
 #include "text/lines.hpp"
@@ -47,6 +48,7 @@ struct Outcome {
   std::optional<std::string> why_not_mine;
 };
 inline Outcome done() { return {}; }
+inline Outcome done_if(bool asked) { return asked ? done() : Outcome{"it cannot ask"}; }
 inline Outcome not_mine(std::string why) { return {std::move(why)}; }
 
 using LineVisitor = std::function<void(const Line&)>;
@@ -74,6 +76,7 @@ class Host {
   std::int64_t core_count() const;
 
   std::unique_ptr<Source> open(std::string_view path) const;
+  bool can_open(const Setting& path) const;
   // Reads the file that `path` names; an Error names the setting, the file and the line.
   void read_lines(const Setting& path, const LineVisitor& visit,
                   Comments comments = Comments::strip) const;
@@ -100,6 +103,14 @@ class Host {
   void apart(int fact, const std::function<void()>& read) const;
   // What a capture is to hold in the place of the file.
   void keep_only(std::string_view path, const std::string& text) const;
+
+  // Says that the reader's inquiry can learn these facts.
+  void can_ask_for(std::initializer_list<int> facts) const;
+  // These two are for an inquiry. `read` takes the client's reply, and returns the part of it that
+  // a capture needs. False where there is no client, or asking is not allowed.
+  bool ask(const std::vector<std::string>& words, unsigned flags,
+           const std::function<std::string(std::string_view reply)>& read) const;
+  int wanted() const { return ROSTER_HAS(&table_, ask) ? table_.wanted : 0; }
 
   // Reports the task, all from one family of variables, if its rank is set.
   Outcome read_task(const TaskVariables& names, bool raw = false) const;

@@ -68,10 +68,22 @@ void describe_launch(Exports& exports, Job& job, std::optional<CountRule> count)
 
 void describe_task(Exports& exports, Job& job) {
   const Task task = task_of(job);
-  exports.offer("RANK", task.rank);
-  exports.offer("WORLD_SIZE", task.size);
-  exports.offer("LOCAL_RANK", task.local_rank);
-  exports.offer("LOCAL_WORLD_SIZE", task.local_size);
+  for (const auto& [name, told] : {std::pair{"RANK", task.rank},
+                                   {"WORLD_SIZE", task.size},
+                                   {"LOCAL_RANK", task.local_rank},
+                                   {"LOCAL_WORLD_SIZE", task.local_size}}) {
+    exports.offer(name, told);
+    const char* own = job.environment()[name];
+    if (told && own != nullptr && *own != '\0' && to_integer(own) != told) {
+      job.warn(name, " is already set to ", excerpt(own), " and stays so, but ",
+               job.launcher().name(), " says ", *told, "; unset it if it is left over");
+    }
+  }
+  if (task.rank && !task.size && job.environment()["WORLD_SIZE"] == nullptr)
+    job.warn(job.launcher().name(),
+             " does not tell how many tasks there are; set WORLD_SIZE if your program needs it");
+  if (task.local_rank.value_or(0) > 0) return;
+  if (const Text doubt = name_that_may_not_resolve(job)) job.warn(*doubt);
 }
 
 std::string shell_quoted(std::string_view value) {

@@ -58,11 +58,9 @@ void Allocation::take_part(const Assignment& given) {
   // A step that inherited the parameter, or that lacks some of the job's nodes, is the part.
   const Count enclosing = (*reading_)[ROSTER_FACT_ENCLOSING_NODES].number;
   if (enclosing && (!given.from_flag || enclosing != std::ssize(nodes()))) return;
-  if (nodes().empty()) {
-    // All parts may be on this host.
-    unlisted_share_ = {part.index, part.index + 1, part.count};
-    return;
-  }
+  // Every part may run on a host that is no node.
+  unlisted_share_ = {part.index, part.index + 1, part.count};
+  if (nodes().empty()) return;
   span_ = cut_part(nodes(), span_, part);
   reshaped_ = nodes_in(nodes(), span_);
   const bool inside = here_ && *here_ >= span_.first_node && *here_ < span_.end_node;

@@ -23,12 +23,18 @@ class Allocation {
   // A node's index in the reading, and how much of it the part holds.
   std::uint32_t in_reading(std::size_t node) const { return span_.first_node + node; }
   Share share(std::size_t node) const { return span_.share(reading_->nodes, in_reading(node)); }
-  Share share_here() const { return here_ ? share(*here_) : unlisted_share_; }
+  Share share_here() const {
+    if (here_) return share(*here_);
+    return is_readers_unlisted_host() ? unlisted_share_ : Share();
+  }
 
   // Whether the reader's facts about its own host are about this node.
   bool is_readers_node(std::size_t node) const { return in_reading(node) == readers_node_; }
-  // Whether they are about this host, though it is no node: the nodes are not known.
-  bool is_readers_unlisted_host() const { return readers_host_ && nodes().empty(); }
+  // Whether they are about this host, though it is no node, as where the nodes are not known.
+  bool is_readers_unlisted_host() const {
+    return readers_host_ && !readers_node_ &&
+           (nodes().empty() || reading_->has(ROSTER_TRAIT_HERE_GRANTED));
+  }
 
   // A name from the reading, as nodes() has it.
   std::string spelling(const std::string& name) const;

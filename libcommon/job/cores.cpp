@@ -56,8 +56,8 @@ CoreLimits core_limits(Job& job, CoreQuery query) {
   CoreLimits limits{.allowed = cpus.allowed_count(query.physical),
                     .bound = cpus.bound_count(query.physical),
                     .quota = cpus.quota};
-  const Share share = allocation.share_here();
   const Count granted = or_unknown(job, [&] { return cores_here(job); });
+  const Share share = allocation.share_here();
   const auto per_task = [&] { return or_unknown(job, [&] { return task_cores_here(job); }); };
   const std::int64_t machine = share.of(*least(limits.allowed, cpus.quota));
 

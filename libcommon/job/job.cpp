@@ -11,7 +11,7 @@ Selector& Job::selector() {
 Contest& Job::contest(int role) {
   const bool of_task = role == ROSTER_ROLE_TASK;
   return (of_task ? launcher_ : scheduler_).get(notes_, [&] {
-    const Surroundings around = of_task ? setup_.around_task() : setup_.around_allocation();
+    const Surroundings around = setup_.around(role);
     const auto candidates = selector().candidates(role, [&](const std::string& name) {
       return around.environment.world().variable(name) != nullptr;
     });
@@ -45,7 +45,31 @@ const Contest& Job::launcher() {
   return found;
 }
 
-const Told& Job::use(const Contest& contest, int fact) {
+// Ten thousand tasks must not all call one server.
+bool Job::may_ask(int role, unsigned flags) {
+  const std::string_view choice = parameters().text("ask");
+  // A replay runs nothing, and has only the replies that were allowed when it was made.
+  if (setup_.replays(role)) return choice != "never" || parameters().assignment("ask") == nullptr;
+  if (choice != "auto" || (flags & ROSTER_ASK_LOCALLY) != 0) return choice != "never";
+  return notes_.quietly([&] {
+    const Reading& task = contest(ROSTER_ROLE_TASK).reading;
+    return !task[ROSTER_FACT_RANK].number && task.outcome != ROSTER_BROKEN &&
+           !has_trait(ROSTER_TRAIT_LAUNCHED);
+  });
+}
+
+void Job::inquire(Contest& contest, int fact) {
+  const int role = contest.winner->reader->role;
+  const Inquiry inquiry{fact, [&](unsigned flags) { return may_ask(role, flags); }};
+  for (const roster_reader* reader : Plugin{contest.winner->plugin}.readers()) {
+    if (reader->role == ROSTER_ROLE_INQUIRY && std::string_view(reader->name) == contest.name())
+      run_inquiry(*reader, setup_.around(role), inquiry, contest.reading);
+  }
+}
+
+const Told& Job::use(int role, int fact) {
+  Contest& contest = this->contest(role);
+  if (contest.reading[fact].askable) inquire(contest, fact);
   const Told& told = contest.reading[fact];
   if (told.error) fail(contest.name(), ": ", *told.error);
   notes_.warn(told.warnings);
@@ -56,7 +80,7 @@ const Told& Job::use(const Contest& contest, int fact) {
 
 const Told& Job::told(int fact) {
   const Contest& found = scheduler();
-  const Told& told = use(found, fact);
+  const Told& told = use(ROSTER_ROLE_ALLOCATION, fact);
   // The reader may have stopped before it came to this fact.
   if (const Text fault = found.fault(); fault && !told.number && !told.text) warn(*fault);
   return told;
@@ -65,7 +89,7 @@ const Told& Job::told(int fact) {
 const Told& Job::told_of_task(int fact) {
   static const Told nothing;
   const Contest& found = launcher();
-  return found.reading[ROSTER_FACT_RANK].number ? use(found, fact) : nothing;
+  return found.reading[ROSTER_FACT_RANK].number ? use(ROSTER_ROLE_TASK, fact) : nothing;
 }
 
 const Allocation& Job::allocation() {

@@ -30,7 +30,7 @@ class Job {
   // The winning plugin, even if it found its job broken.
   const Contest& scheduler();
   bool has_trait(int traits) { return scheduler().reading.has(traits); }
-  // What it told of a fact; an Error if that fact is broken.
+  // What it told of a fact, after asking the scheduler if need be; an Error if that fact is broken.
   const Told& told(int fact);
   Count number(int fact) { return told(fact).number; }
   const Text& text(int fact) { return told(ROSTER_TEXT_FACT(fact)).text; }
@@ -70,7 +70,9 @@ class Job {
 
  private:
   Contest& contest(int role);
-  const Told& use(const Contest& contest, int fact);
+  const Told& use(int role, int fact);
+  void inquire(Contest& contest, int fact);
+  bool may_ask(int role, unsigned flags);
   void issue_or_refuse(const Remarks& remarks);
 
   Setup setup_;

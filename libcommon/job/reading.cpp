@@ -15,6 +15,12 @@ namespace {
 class Session {
  public:
   Session(const Surroundings& surroundings, int role) : around_(surroundings), role_(role) {}
+  Session(const Surroundings& surroundings, const Inquiry& inquiry, const Reading& first)
+      : around_(surroundings), role_(ROSTER_ROLE_INQUIRY), inquiry_(&inquiry) {
+    if (inquiry.wanted != ROSTER_FACT_NODES) settled_nodes_ = &first.nodes;
+  }
+
+  int wanted() const { return inquiry_ != nullptr ? inquiry_->wanted : 0; }
 
   const char* variable(const char* name) const { return around_.environment[name]; }
   const char* raw_variable(const char* name) const { return world().variable(name); }
@@ -33,7 +39,23 @@ class Session {
     return 0;
   }
   int keep_only(const char* path, const char* text) const {
-    world().keep_only(path, text);
+    world().keep_only(path != nullptr ? path : latest_question_, text);
+    return 0;
+  }
+
+  int ask(const char* const* words, unsigned flags, const char** reply, std::size_t* size) {
+    if (inquiry_ == nullptr || !inquiry_->may_ask(flags)) return -ENOENT;
+    constexpr std::int64_t a_day = 86400;
+    Question question{.seconds = within("parameter ask_timeout", [&] {
+                        return parse_integer(around_.parameters.text("ask_timeout"), 1, a_day);
+                      })};
+    for (; *words != nullptr; ++words) question.words.emplace_back(*words);
+    auto answer = world().ask(question);
+    if (!answer) return -ENOENT;
+    if (answer->failure) fail(*answer->failure);
+    latest_question_ = question.line();
+    *reply = replies_.emplace_back(std::move(answer->text)).c_str();
+    *size = replies_.back().size();
     return 0;
   }
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): every callback is a member
@@ -46,7 +68,8 @@ class Session {
   }
 
   std::int64_t add_node(const char* name, std::size_t length, std::int64_t slots) {
-    return nodes().add({name, length}, slots);
+    if (settled_nodes_ != nullptr) fail("an inquiry may add nodes only if they are wanted");
+    return reading_.nodes.add({name, length}, slots);
   }
   std::int64_t find_node(const char* name, std::size_t length) {
     const Position node = matcher_.find(nodes().names(), {name, length});
@@ -83,6 +106,7 @@ class Session {
     if (kind == ROSTER_NOTE_SOURCE) told.source = text;
     if (kind == ROSTER_NOTE_WARNING) told.warnings.emplace_back(text);
     if (kind == ROSTER_NOTE_ERROR) told.error = text;
+    if (kind == ROSTER_NOTE_ASKABLE) told.askable = inquiry_ == nullptr;
     return 0;
   }
 
@@ -121,19 +145,21 @@ class Session {
     if (outcome != ROSTER_READ && reading_.explanation.empty()) {
       reading_.explanation = last_error_.empty() ? "the plugin gave no reason" : last_error_;
     }
-    if (!turns_.empty()) nodes().turns = std::move(turns_);
+    if (!turns_.empty()) reading_.nodes.turns = std::move(turns_);
     if (reading_.outcome == ROSTER_READ) {
       check_within(ROSTER_FACT_RANK, "rank", ROSTER_FACT_SIZE, "size");
       check_within(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_LOCAL_SIZE, "local size");
       check_within(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_SIZE, "size");
     }
-    if (reading_.outcome == ROSTER_BROKEN) nodes() = {};
+    if (reading_.outcome == ROSTER_BROKEN) reading_.nodes = {};
     return std::move(reading_);
   }
 
  private:
   World& world() const { return around_.environment.world(); }
-  NodeTable& nodes() { return reading_.nodes; }
+  const NodeTable& nodes() const {
+    return settled_nodes_ != nullptr ? *settled_nodes_ : reading_.nodes;
+  }
 
   void check_within(int index_fact, const char* index_name, int size_fact, const char* size_name) {
     const Count index = reading_[index_fact].number;
@@ -161,13 +187,17 @@ class Session {
       case ROSTER_NODE_FACT_CORES: return &reading_.cores;
       case ROSTER_NODE_FACT_GPUS: return &reading_.gpus;
       case ROSTER_NODE_FACT_TASK_CORES: return &reading_.task_cores;
-      case ROSTER_NODE_FACT_MAX_SLOTS: return &nodes().max_slots;
+      case ROSTER_NODE_FACT_MAX_SLOTS: return &reading_.nodes.max_slots;
       default: return nullptr;
     }
   }
 
   const Surroundings& around_;
   int role_;
+  const Inquiry* inquiry_ = nullptr;
+  const NodeTable* settled_nodes_ = nullptr;
+  std::string latest_question_;
+  std::list<std::string> replies_;
   Reading reading_;
   Turns turns_;
   std::set<std::string> flag_values_;
@@ -193,17 +223,7 @@ Result callback(void* context, Arguments... arguments) noexcept {
   }
 }
 
-}  // namespace
-
-const Told& Reading::operator[](int fact) const {
-  static const Told nothing;
-  const auto found = facts.find(fact);
-  return found != facts.end() ? found->second : nothing;
-}
-
-Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
-                   bool asked_by_name) {
-  Session session(surroundings, reader.role);
+Reading run(const roster_reader& reader, Session session, bool asked_by_name) {
   const roster_host host{
       .abi_major = ROSTER_PLUGIN_ABI_MAJOR,
       .size = sizeof(roster_host),
@@ -228,9 +248,43 @@ Reading run_reader(const roster_reader& reader, const Surroundings& surroundings
       .last_error = callback<&Session::last_error>,
       .annotate = callback<&Session::annotate>,
       .keep_only = callback<&Session::keep_only>,
+      .ask = callback<&Session::ask>,
+      .wanted = session.wanted(),
   };
   const int outcome = reader.read(&reader, &host);
   return std::move(session).finish(outcome);
+}
+
+}  // namespace
+
+const Told& Reading::operator[](int fact) const {
+  static const Told nothing;
+  const auto found = facts.find(fact);
+  return found != facts.end() ? found->second : nothing;
+}
+
+Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
+                   bool asked_by_name) {
+  return run(reader, Session(surroundings, reader.role), asked_by_name);
+}
+
+void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,
+                 const Inquiry& inquiry, Reading& reading) {
+  Reading learnt = run(reader, Session(surroundings, inquiry, reading), false);
+  Told& wanted = reading.facts[inquiry.wanted];
+  if (learnt.outcome == ROSTER_BROKEN) wanted.warnings.push_back(learnt.explanation);
+  if (learnt.outcome == ROSTER_READ) {
+    for (std::string& warning : learnt.warnings)
+      learnt.facts[inquiry.wanted].warnings.push_back(std::move(warning));
+    // Room first, so that a failure changes nothing.
+    for (const auto& [fact, told] : learnt.facts) reading.facts[fact];
+    for (auto& [fact, told] : learnt.facts) reading.facts[fact] = std::move(told);
+    if (!learnt.nodes.empty()) reading.nodes = std::move(learnt.nodes);
+    for (const auto column : {&Reading::cores, &Reading::gpus, &Reading::task_cores}) {
+      if (!(learnt.*column).empty()) reading.*column = std::move(learnt.*column);
+    }
+  }
+  wanted.askable = false;
 }
 
 }  // namespace roster

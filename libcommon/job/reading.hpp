@@ -3,6 +3,7 @@
 
 #include <roster/plugin.h>
 
+#include <functional>
 #include <map>
 
 #include "job/nodes.hpp"
@@ -18,6 +19,7 @@ struct Told {
   std::string source;
   Text error;
   Warnings warnings;
+  bool askable = false;
 };
 
 struct Reading {
@@ -47,5 +49,16 @@ struct Surroundings {
 
 Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
                    bool asked_by_name);
+
+struct Inquiry {
+  int wanted;
+  // Whether a client may be run, given the flags of ask().
+  std::function<bool(unsigned flags)> may_ask;
+};
+
+// Runs an inquiry on what its reader has read, and puts what it learns there. No reference to a
+// Told or to a column is lost.
+void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,
+                 const Inquiry& inquiry, Reading& reading);
 
 }  // namespace roster

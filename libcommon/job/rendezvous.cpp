@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "hostlist/name.hpp"
 #include "job/task.hpp"
 #include "text/strings.hpp"
 
@@ -37,12 +38,14 @@ std::int64_t job_port(Job& job) {
   return lowest_port + (static_cast<std::int64_t>(sum) + index) % port_count;
 }
 
+bool proves_several_hosts(const Task& task) {
+  return (task.size && task.local_size && task.size > task.local_size) ||
+         (task.local_rank && task.rank != task.local_rank) || task.host_index > 0;
+}
+
 Text address_without_scheduler(Job& job) {
   const Task task = task_of(job);
-  const bool several_hosts = (task.size && task.local_size && task.size > task.local_size) ||
-                             (task.local_rank && task.rank != task.local_rank) ||
-                             task.host_index > 0;
-  if (several_hosts) return std::nullopt;
+  if (proves_several_hosts(task)) return std::nullopt;
   if (task.rank && task.size != 1 && !(task.size && task.local_size))
     job.warn("assuming that every task runs on this host; if not, set MASTER_ADDR");
   job.notes().cite("there is no scheduler");
@@ -80,6 +83,43 @@ Text check_rank_zero(Job& job, const std::string& address, bool users_own) {
              "; set MASTER_ADDR to rank 0's host, or launch it there");
 }
 
+bool is_loopback(std::string_view address) {
+  if (is_address(address))
+    return address.starts_with("127.") || address == "::1" || address == "[::1]" ||
+           address == "0.0.0.0";
+  return equal_ignoring_case(first_label(address), "localhost");
+}
+
+// Rank 0 reports its own misplacement. The others can tell only where they know its host.
+bool is_surely_not_rank_zeros(Job& job, std::uint32_t node) {
+  const Task task = task_of(job);
+  if (task.rank == 0) return false;
+  if (task.local_rank == 0 && node == job.allocation().here()) return true;
+  // A scheduler's step starts on its main host, and so does a torchrun that roster numbers.
+  const bool starts_there = task.rank
+                                ? told_by_launcher(job) || job.number(ROSTER_FACT_ENCLOSING_NODES)
+                                : job.environment()["NODE_RANK"] == nullptr;
+  const Text expected = starts_there ? job_address(job) : std::nullopt;
+  const Position first =
+      expected ? HostMatcher().find(job.allocation().nodes().names(), *expected) : std::nullopt;
+  return first && first != node;
+}
+
+Text doubt_of(Job& job, const std::string& address) {
+  if (is_loopback(address)) {
+    const Task task = task_of(job);
+    const bool several =
+        proves_several_hosts(task) || (task.size != 1 && find_launch(job).hosts > 1);
+    if (!several) return std::nullopt;
+    return cat("MASTER_ADDR is ", printable(address),
+               ", so on each of the launch's hosts the tasks will look for rank 0 on that same "
+               "host; unset it");
+  }
+  const Position node = HostMatcher().find(job.allocation().nodes().names(), address);
+  if (!node || !is_surely_not_rank_zeros(job, *node)) return std::nullopt;
+  return cat("MASTER_ADDR is ", printable(address), ", but rank 0 runs on another node; unset it");
+}
+
 }  // namespace
 
 Text misplaced_rank_zero(Job& job) {
@@ -93,7 +133,27 @@ Text misplaced_rank_zero(Job& job) {
 Text main_address(Job& job) {
   if (const Text fault = misplaced_rank_zero(job)) job.warn(*fault);
   const Text own = chosen(job, "MASTER_ADDR");
-  return own ? own : job_address(job);
+  if (!own) return job_address(job);
+  // The user's word stands, even where the rest of the job is broken.
+  const Text doubt =
+      job.notes().quietly([&] { return or_unknown(job, [&] { return doubt_of(job, *own); }); });
+  if (doubt) job.warn(*doubt);
+  return own;
+}
+
+Text name_that_may_not_resolve(Job& job) {
+  const Allocation& allocation = job.allocation();
+  const Position here = allocation.here();
+  if (!here || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) || chosen(job, "MASTER_ADDR"))
+    return std::nullopt;
+  const std::string_view name = allocation.nodes().name(*here);
+  const std::string& own = job.setup().hostname();
+  if (job_address(job) != name || is_address(name) || is_loopback(name) ||
+      equal_ignoring_case(first_label(name), first_label(own)))
+    return std::nullopt;
+  return cat("the tasks will look for rank 0 on ", name,
+             ", but that is only the scheduler's name for the host ", printable(own),
+             "; if it does not resolve they will hang, so set MASTER_ADDR=", printable(own));
 }
 
 std::int64_t port_of_part(std::int64_t port, Part part) {

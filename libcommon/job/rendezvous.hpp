@@ -12,6 +12,9 @@ std::int64_t main_port(Job& job);
 // What is wrong, if this is rank 0 and the others will look for it on another node.
 Text misplaced_rank_zero(Job& job);
 
+// A warning, if this host is the main address under a name that is not its own.
+Text name_that_may_not_resolve(Job& job);
+
 // The port of a part of the job that has `port`.
 std::int64_t port_of_part(std::int64_t port, Part part);
 

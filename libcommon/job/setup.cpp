@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "mca/selection.hpp"
+#include "text/lines.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -12,7 +13,8 @@ using From = JobOptions::Parameter::From;
 
 // These say how roster runs on this machine, and nothing of the job.
 bool is_about_this_run(std::string_view key) {
-  return chooses_plugins(key) || equal_ignoring_case(key, "verbose");
+  return chooses_plugins(key) || equal_ignoring_case(key, "verbose") ||
+         equal_ignoring_case(key, "topology");
 }
 
 Text user_parameter_file(World& world) {
@@ -29,6 +31,7 @@ Setup::Setup(const JobOptions& options) : live_(options.environment, options.use
   take_flags(options);
   if (!options.bare) take_surroundings(replay_world_ && !options.here);
   take_replayed(options.here);
+  take_topology();
 
   const char* chosen = parameters_.text("hostname");
   job_hostname_ = hostname_ = chosen != nullptr ? chosen : world().hostname();
@@ -40,11 +43,11 @@ Setup::Setup(const JobOptions& options) : live_(options.environment, options.use
 }
 
 void Setup::choose_worlds(const JobOptions& options) {
-  const bool replays = options.replay_path || options.replay_text;
-  if (options.here && (!replays || options.record))
+  const bool has_replay = options.replay_path || options.replay_text;
+  if (options.here && (!has_replay || options.record))
     fail<UsageError>("--here needs --replay FILE, and a command other than capture");
   World* world = &live_;
-  if (replays) {
+  if (has_replay) {
     const std::string path = options.replay_path.value_or("the capture");
     replayed_ = read_capture(
         *(options.replay_text ? open_memory(*options.replay_text) : open_argument(path)), path);
@@ -111,10 +114,25 @@ void Setup::take_replayed(bool here) {
   }
 }
 
+void Setup::take_topology() {
+  const Assignment* given = parameters_.assignment("topology");
+  if (given == nullptr) return;
+  const std::string& path = given->value;
+  const std::string label = cat("parameter topology (", given->origin, ")");
+  std::string xml = within(label, [&] {
+    return read_text(*live_.open(path, given->from_flag ? NamedBy::caller : NamedBy::environment),
+                     path);
+  });
+  world().use_hardware(Hardware(std::move(xml), cat(label, ": ", file_label(path))));
+}
+
+bool Setup::replays(int role) const {
+  return replay_world_ && (role == ROSTER_ROLE_ALLOCATION || !allocation_is_from_elsewhere());
+}
+
 Text Setup::replayed_winner(int role) const {
   const auto found = replayed_.winners.find(role_key(role));
-  const bool applies = role == ROSTER_ROLE_ALLOCATION || !allocation_is_from_elsewhere();
-  return applies && found != replayed_.winners.end() ? Text(found->second) : std::nullopt;
+  return replays(role) && found != replayed_.winners.end() ? Text(found->second) : std::nullopt;
 }
 
 Capture& Setup::recorded() {

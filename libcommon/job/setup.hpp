@@ -38,6 +38,9 @@ class Setup {
   // The same as those, unless a replay gives only the allocation.
   Surroundings around_allocation() { return {*job_environment_, parameters_, job_hostname_}; }
   Surroundings around_task() { return {*environment_, parameters_, hostname_}; }
+  Surroundings around(int role) {
+    return role == ROSTER_ROLE_TASK ? around_task() : around_allocation();
+  }
   bool allocation_is_from_elsewhere() const {
     return &job_environment_->world() != &environment_->world();
   }
@@ -48,6 +51,8 @@ class Setup {
   }
 
   Parameters& parameters() { return parameters_; }
+  // Whether the readers of this role read a capture.
+  bool replays(int role) const;
   // The plugin that won this role when the replayed capture was made.
   Text replayed_winner(int role) const;
   // All that has been read so far. A UsageError unless the job records.
@@ -58,6 +63,7 @@ class Setup {
   void take_flags(const JobOptions& options);
   void take_surroundings(bool only_about_this_run);
   void take_replayed(bool here);
+  void take_topology();
   void take_file(const std::string& path, bool is_users);
 
   Installation installation_ = find_installation();

@@ -87,6 +87,12 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   flag("short_names", "cut domains off node names");
   flag("strict", "warnings are errors");
   text("part", "I/N, from 0: see only the I-th of N parts of the job");
+  declarations_.push_back(
+      {"ask", ROSTER_PARAMETER_CHOICE, "never", "auto,always,never",
+       "whether to run the scheduler's client for what no variable or file tells"});
+  declarations_.push_back(
+      {"ask_timeout", ROSTER_PARAMETER_INTEGER, "5", "", "seconds to wait for that client"});
+  text("topology", "an hwloc XML file: answer for that whole machine, not this one");
   flag("verbose", "say what was tried and why it lost");
 }
 

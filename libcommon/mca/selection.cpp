@@ -14,12 +14,13 @@ std::string priority_key(int role, std::string_view name) {
   return cat(role_key(role), '_', name, "_priority");
 }
 
-// A plugin's only launcher also answers to the plugin's name: srun is slurm.
+// A plugin's first launcher also answers to the plugin's name: srun is slurm.
 bool has_second_name(const Plugin& plugin, const roster_reader& reader) {
   const auto readers = plugin.readers();
-  return std::string_view(plugin.table->name) != reader.name &&
-         std::count_if(readers.begin(), readers.end(),
-                       [&](const roster_reader* other) { return other->role == reader.role; }) == 1;
+  const auto first = std::find_if(readers.begin(), readers.end(), [&](const roster_reader* other) {
+    return other->role == reader.role;
+  });
+  return *first == &reader && std::string_view(plugin.table->name) != reader.name;
 }
 
 }  // namespace
@@ -111,7 +112,8 @@ std::vector<Candidate> Selector::candidates(int role, const IsSet& is_set) {
       if (reader->role != role) continue;
       known.insert(known.end(), {reader->name, plugin.table->name});
       const Assignment* given = parameters_.assignment(priority_key(role, reader->name));
-      if (given == nullptr) given = parameters_.assignment(priority_key(role, plugin.table->name));
+      if (given == nullptr && has_second_name(plugin, *reader))
+        given = parameters_.assignment(priority_key(role, plugin.table->name));
       const bool listed = lists(reader->name) || lists(plugin.table->name);
       found.push_back(
           {reader, plugin.table,

@@ -39,6 +39,14 @@ void refuse_binary(std::string_view bytes) {
   if (bytes.find('\0') != std::string_view::npos) fail("found a NUL byte; this is no text file");
 }
 
+std::string read_text(Source& source, std::string_view path) {
+  std::string text;
+  LineReader(source, path, Comments::keep).for_each([&](const Line& line) {
+    for (std::int64_t i = 0; i < line.repeats; ++i) text.append(line.text) += '\n';
+  });
+  return text;
+}
+
 LineReader::LineReader(Source& source, std::string_view path, Comments comments)
     : source_(source), path_(path), comments_(comments), buffer_(first_piece_bytes, '\0') {}
 

@@ -53,6 +53,9 @@ class LineReader {
   bool ended_ = false;
 };
 
+// All its lines, trimmed. Unlike read_all, it refuses at once a file that is no text.
+std::string read_text(Source& source, std::string_view path);
+
 // Refuses bytes that no text file holds, naming the likely cause.
 void refuse_binary(std::string_view bytes);
 

@@ -28,11 +28,6 @@ struct Cpus {
   Ids cores_of(const Ids& threads) const;
 };
 
-Cpus discover_cpus();
-
-// NVIDIA, AMD and Intel accelerators that hwloc can see.
-std::int64_t discover_gpus();
-
 // The tightest CPU quota of this process's cgroups, v1 or v2, in whole CPUs and at least 1.
 // `root` stands before every path.
 std::optional<std::int64_t> cgroup_quota(const std::string& root = "");

@@ -15,7 +15,9 @@ struct Capture {
   TextMap winners;     // the plugin that won each role
   TextMap variables;
   TextMap files;
-  TextMap excerpts;                       // written in the place of files
+  TextMap replies;                        // by command line
+  TextMap failures;                       // the same, for clients that gave none
+  TextMap excerpts;                       // written in the place of files and replies
   std::map<std::string, int> unreadable;  // path and errno
   std::string hostname;
   std::vector<std::string> addresses;

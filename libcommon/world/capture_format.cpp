@@ -8,7 +8,7 @@ namespace roster {
 namespace {
 
 constexpr const char* version_key = "roster_capture";
-constexpr std::int64_t version = 1;
+constexpr std::int64_t version = 2;
 constexpr std::int64_t most_cpus = 1 << 20;
 using Kind = Yaml::Kind;
 
@@ -24,13 +24,13 @@ void add_list(Yaml& parent, const char* key, const std::vector<std::string>& tex
   for (const std::string& text : texts) list.children.push_back(Yaml::scalar("", text));
 }
 
-TextMap files_to_keep(const Capture& capture) {
-  TextMap files;
-  for (const auto& [path, text] : capture.files) {
-    const auto part = capture.excerpts.find(path);
-    files[path] = part != capture.excerpts.end() ? part->second : text;
+TextMap needed_parts(const TextMap& texts, const TextMap& excerpts) {
+  TextMap needed;
+  for (const auto& [name, text] : texts) {
+    const auto part = excerpts.find(name);
+    needed[name] = part != excerpts.end() ? part->second : text;
   }
-  return files;
+  return needed;
 }
 
 Yaml describe_machine(const Capture& capture) {
@@ -90,7 +90,9 @@ Capture interpret(const Yaml& root) {
                   .parameters = read_map(root, "parameters"),
                   .winners = read_map(root, "winners"),
                   .variables = read_map(root, "variables"),
-                  .files = read_map(root, "files")};
+                  .files = read_map(root, "files"),
+                  .replies = read_map(root, "replies"),
+                  .failures = read_map(root, "failures")};
   for (const auto& [path, code] : read_map(root, "unreadable")) {
     capture.unreadable[path] = static_cast<int>(parse_integer(code, 1));
   }
@@ -114,7 +116,9 @@ std::string write_capture(const Capture& capture) {
   add_map(root, "parameters", capture.parameters);
   add_map(root, "winners", capture.winners);
   add_map(root, "variables", capture.variables);
-  add_map(root, "files", files_to_keep(capture));
+  add_map(root, "files", needed_parts(capture.files, capture.excerpts));
+  add_map(root, "replies", needed_parts(capture.replies, capture.excerpts));
+  add_map(root, "failures", capture.failures);
   TextMap unreadable;
   for (const auto& [path, code] : capture.unreadable) unreadable[path] = cat(code);
   add_map(root, "unreadable", unreadable);

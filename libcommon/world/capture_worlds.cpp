@@ -36,17 +36,27 @@ class ReplayWorld final : public World {
     return open_memory(file->second);
   }
 
+  std::optional<Reply> ask(const Question& question) override {
+    const std::string line = question.line();
+    if (capture_.failures.contains(line)) return Reply{.failure = capture_.failures.at(line)};
+    return capture_.replies.contains(line) ? std::optional(Reply{capture_.replies.at(line)})
+                                           : std::nullopt;
+  }
+
   std::string hostname() override { return capture_.hostname; }
   std::vector<std::string> addresses() override { return capture_.addresses; }
-  std::int64_t gpu_count() override { return capture_.gpus; }
+  void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
+  std::int64_t gpu_count() override { return hardware_ ? hardware_->gpu_count() : capture_.gpus; }
 
   const Cpus& cpus() override {
+    if (hardware_) return hardware_->cpus();
     if (!capture_.cpus) fail("the capture does not describe its machine's cores");
     return *capture_.cpus;
   }
 
  private:
   const Capture& capture_;
+  std::optional<Hardware> hardware_;
 };
 
 class RecordingSource final : public Source {
@@ -100,9 +110,20 @@ class RecordingWorld final : public World {
     }
   }
 
-  void keep_only(const std::string& path, const std::string& text) override {
-    capture_.excerpts[path] = text;
+  // Nothing of a reply is kept but the excerpt that its reader gives.
+  std::optional<Reply> ask(const Question& question) override {
+    auto reply = world_.ask(question);
+    if (reply)
+      (reply->failure ? capture_.failures : capture_.replies)[question.line()] =
+          reply->failure.value_or("");
+    return reply;
   }
+
+  void keep_only(const std::string& name, const std::string& text) override {
+    capture_.excerpts[name] = text;
+  }
+
+  void use_hardware(Hardware hardware) override { world_.use_hardware(std::move(hardware)); }
 
   std::string hostname() override { return capture_.hostname; }
   std::vector<std::string> addresses() override { return capture_.addresses = world_.addresses(); }

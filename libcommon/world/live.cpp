@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
+
+#include "world/client.hpp"
 
 namespace roster {
 namespace {
@@ -30,6 +33,25 @@ std::string spell(const sockaddr& address) {
     bytes = &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr;
   inet_ntop(address.sa_family, bytes, text.data(), text.size());
   return text.data();
+}
+
+// mpirun and Python open the job several times. The list has no lock that a fork could inherit.
+std::optional<Reply> once_in_this_process(std::string key, const auto& run) {
+  struct Asked {
+    std::string key;
+    std::optional<Reply> reply;
+    const Asked* earlier;
+  };
+  static std::atomic<const Asked*> latest;
+  for (const Asked* asked = latest; asked != nullptr; asked = asked->earlier) {
+    if (asked->key == key) return asked->reply;
+  }
+  auto reply = run();
+  if (!reply) return reply;
+  auto* asked = new Asked{std::move(key), reply, latest};
+  while (!latest.compare_exchange_weak(asked->earlier, asked)) {
+  }
+  return reply;
 }
 
 }  // namespace
@@ -67,6 +89,16 @@ std::unique_ptr<Source> LiveWorld::open(const std::string& path, NamedBy by) {
   return read_from(std::move(file), path);
 }
 
+std::optional<Reply> LiveWorld::ask(const Question& question) {
+  if (user_) return std::nullopt;
+  const std::string line = question.line();
+  if (const auto known = replies_.find(line); known != replies_.end()) return known->second;
+  const auto run = [&] { return run_client(question, entries_); };
+  // A daemon that reads other processes' jobs must not keep their replies.
+  return replies_[line] =
+             is_own_environment_ ? once_in_this_process(environment_ + line, run) : run();
+}
+
 std::string LiveWorld::hostname() {
   utsname system{};
   uname(&system);
@@ -87,24 +119,13 @@ std::vector<std::string> LiveWorld::addresses() {
 }
 
 // hwloc takes plugin paths and files from the process's environment, whoever wrote that.
-void LiveWorld::refuse_steered_hwloc() const {
-  if (!user_ || !(is_own_environment_ || user_of_privileged_program())) return;
+Hardware& LiveWorld::hardware() {
+  if (!user_ || !(is_own_environment_ || user_of_privileged_program())) return hardware_;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     if (std::string_view(*entry).starts_with("HWLOC_"))
       fail("a program that acts for another user does not accept HWLOC_* variables; unset them");
   }
-}
-
-const Cpus& LiveWorld::cpus() {
-  if (cpus_) return *cpus_;
-  refuse_steered_hwloc();
-  return cpus_.emplace(discover_cpus());
-}
-
-std::int64_t LiveWorld::gpu_count() {
-  if (gpu_count_) return *gpu_count_;
-  refuse_steered_hwloc();
-  return gpu_count_.emplace(discover_gpus());
+  return hardware_;
 }
 
 }  // namespace roster

@@ -1,6 +1,8 @@
 // This machine, now.
 #pragma once
 
+#include <map>
+
 #include "world/user.hpp"
 #include "world/world.hpp"
 
@@ -16,24 +18,26 @@ class LiveWorld final : public World {
 
   const char* variable(const std::string& name) override;
   std::unique_ptr<Source> open(const std::string& path, NamedBy by) override;
+  std::optional<Reply> ask(const Question& question) override;
   std::string hostname() override;
   std::vector<std::string> addresses() override;
-  const Cpus& cpus() override;
-  std::int64_t gpu_count() override;
+  void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
+  const Cpus& cpus() override { return hardware().cpus(); }
+  std::int64_t gpu_count() override { return hardware().gpu_count(); }
 
   // "NAME=value", each ending in NUL.
   const std::vector<std::string_view>& entries() const { return entries_; }
   bool acts_for_user() const { return user_.has_value(); }
 
  private:
-  void refuse_steered_hwloc() const;
+  Hardware& hardware();
 
   std::string environment_;
   std::vector<std::string_view> entries_;
   std::optional<User> user_;
   bool is_own_environment_;
-  std::optional<Cpus> cpus_;
-  Count gpu_count_;
+  Hardware hardware_;
+  std::map<std::string, std::optional<Reply>> replies_;
 };
 
 }  // namespace roster

@@ -6,13 +6,27 @@
 #include <vector>
 
 #include "text/source.hpp"
+#include "text/strings.hpp"
 #include "text/values.hpp"
-#include "topology/cpus.hpp"
+#include "topology/hardware.hpp"
 
 namespace roster {
 
 // Only the caller may name its own standard input, as "-" or by any other path.
 enum class NamedBy : std::uint8_t { caller, environment };
+
+// A command line of a scheduler's client. Its first words may be NAME=value.
+struct Question {
+  std::vector<std::string> words;
+  std::int64_t seconds = 0;  // the time limit
+
+  std::string line() const { return join(words, " "); }
+};
+
+struct Reply {
+  std::string text;
+  Text failure;
+};
 
 class World {
  public:
@@ -24,11 +38,15 @@ class World {
   // Null if unset. Valid for as long as the world is.
   virtual const char* variable(const std::string& name) = 0;
   virtual std::unique_ptr<Source> open(const std::string& path, NamedBy by) = 0;
-  // A capture is to hold `text` in the place of this file.
-  virtual void keep_only(const std::string& /*path*/, const std::string& /*text*/) {}
+  // Nothing if there is no such client.
+  virtual std::optional<Reply> ask(const Question& question) = 0;
+  // A capture is to hold `text` in the place of this file, or of the reply to this question's line.
+  virtual void keep_only(const std::string& /*name*/, const std::string& /*text*/) {}
 
   virtual std::string hostname() = 0;
   virtual std::vector<std::string> addresses() = 0;
+  // From now on, the hardware is this.
+  virtual void use_hardware(Hardware hardware) = 0;
   virtual const Cpus& cpus() = 0;
   virtual std::int64_t gpu_count() = 0;
 };

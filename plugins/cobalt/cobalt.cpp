@@ -10,20 +10,14 @@ bool lists_node_numbers(const Setting& partition) {
   return partition && partition.text().find_first_not_of("0123456789,-") == std::string_view::npos;
 }
 
-// Interactive jobs on a Cray name a node file that is never written.
-bool can_open(const Host& host, const Setting& file) {
-  try {
-    return host.open(file.text()) != nullptr;
-  } catch (const FileError&) {
-    return false;
-  }
-}
-
 Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("COBALT_JOBID");
   const Setting file = host.variable("COBALT_NODEFILE");
   const Setting partition = host.variable("COBALT_PARTNAME");
-  if (lists_node_numbers(partition) && !(file && can_open(host, file))) {
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
+  // Interactive jobs on a Cray name a node file that is never written.
+  if (lists_node_numbers(partition) && !host.can_open(file)) {
+    host.cite(ROSTER_FACT_NODES, partition.name());
     const Ids numbers = partition.parse(parse_ids);
     if (numbers.empty()) fail(partition.name(), " names no node");
     for (const std::uint32_t number : numbers) host.add_node(cray_node_name(number), 1);
@@ -37,7 +31,6 @@ Outcome read_allocation(const Host& host) {
   } else {
     return host.no_job(id, file.name());
   }
-  host.tell_text(ROSTER_FACT_JOB_ID, id);
   return done();
 }
 

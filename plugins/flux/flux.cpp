@@ -1,110 +1,145 @@
-// Flux. Its environment names no hosts, so they come from an R document.
-#include <map>
-#include <nlohmann/json.hpp>
+// Flux. Its environment names no hosts, so they come from the broker on this node.
+#include <algorithm>
 
 #include "adapter/table.hpp"
-#include "hostlist/expression.hpp"
+#include "documents.hpp"
 #include "text/idset.hpp"
 
-namespace roster::plugin {
+namespace roster::plugin::flux {
 namespace {
 
-struct Resources {
-  std::int64_t cores = 0;
-  std::int64_t gpus = 0;
-};
+constexpr const char* outside_flux = "neither FLUX_JOB_ID nor FLUX_URI is set";
 
-std::int64_t count_children(const nlohmann::json& entry, const char* kind) {
-  return std::ssize(parse_ids(entry.at("children").value(kind, "")));
+std::int64_t count_distinct(std::string_view list) {
+  Ids ids = parse_ids(list);
+  std::sort(ids.begin(), ids.end());
+  return std::unique(ids.begin(), ids.end()) - ids.begin();
 }
 
-// R version 1 (Flux RFC 20): the node list runs in the order of the broker ranks.
-void add_resources(const Host& host, const nlohmann::json& document) {
-  if (document.at("version") != 1) fail("expected R version 1");
-  const nlohmann::json& execution = document.at("execution");
-  HostList names;
-  for (const auto& list : execution.at("nodelist")) expand_into(names, list.get<std::string>());
-
-  std::map<std::uint32_t, Resources> ranks;
-  for (const auto& entry : execution.at("R_lite")) {
-    const Resources each{count_children(entry, "core"), count_children(entry, "gpu")};
-    for (const std::uint32_t rank : parse_ids(entry.at("rank").get<std::string>())) {
-      ranks[rank].cores += each.cores;
-      ranks[rank].gpus += each.gpus;
-      if (ranks.size() > names.size()) fail("R_lite has more ranks than nodelist has hosts");
-    }
+// Brokers that share a host may list the same cores, so its slots can be more than those.
+void add_nodes(const Host& host, const Resources& resources, const std::string& source) {
+  std::vector<Resources::Broker> on_node;
+  for (std::size_t i = 0; i < resources.brokers.size(); ++i) {
+    const auto& [cores, gpus] = resources.brokers[i];
+    const std::size_t node = host.add_node(resources.hosts[i], count_distinct(cores));
+    on_node.resize(std::max(on_node.size(), node + 1));
+    on_node[node].cores += cores + ',';
+    on_node[node].gpus += gpus + ',';
   }
-  if (names.empty() || ranks.size() != names.size()) {
-    fail("R_lite has ", ranks.size(), " ranks but nodelist has ", names.size(), " hosts");
+  for (std::int64_t node = 0; node < std::ssize(on_node); ++node) {
+    host.set_node(node, ROSTER_NODE_FACT_CORES, count_distinct(on_node[node].cores));
+    host.set_node(node, ROSTER_NODE_FACT_GPUS, count_distinct(on_node[node].gpus));
   }
-
-  std::vector<std::int64_t> gpus(names.size());  // summed: a host may run several brokers
-  std::size_t position = 0;
-  for (const auto& [rank, resources] : ranks) {
-    const std::int64_t node = host.add_node(names[position++], resources.cores);
-    host.set_node(node, ROSTER_NODE_FACT_GPUS, gpus.at(node) += resources.gpus);
-  }
-  host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
+  for (const int fact :
+       {int{ROSTER_FACT_NODES}, int{ROSTER_FACT_CORES_HERE}, int{ROSTER_FACT_GPUS_HERE}})
+    host.cite(fact, source);
 }
 
-void read_resources(const Host& host, std::string_view path) {
-  const auto source = host.open(path);
-  // Line by line, so that a file that is no text is refused at once.
-  std::string text;
-  LineReader(*source, path, Comments::keep).for_each([&](const Line& line) {
-    for (std::int64_t i = 0; i < line.repeats; ++i) text.append(line.text) += '\n';
+// False if the file is the batch script's, which `flux run` has passed on to a job of other nodes.
+bool add_nodes_of_file(const Host& host, const Setting& file, Count job_nodes) {
+  const Resources resources = file.parse([&](std::string_view path) {
+    const std::string text = read_text(*host.open(path), path);
+    return within(file_label(path), [&] { return parse_resources(text); });
   });
-  const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
-    if (depth > 32) fail("it is nested too deeply");
-    return true;
-  };
-  within(file_label(path), [&] {
-    try {
-      add_resources(host, nlohmann::json::parse(text, shallow));
-    } catch (const nlohmann::json::exception& error) {
-      fail("expected an R document: ", printable(error.what()));
-    }
-  });
+  if (job_nodes && job_nodes != std::ssize(resources.brokers)) return false;
+  within(file.name(), [&] { add_nodes(host, resources, file.name()); });
+  return true;
+}
+
+Count nodes_of_job(const Host& host) {
+  return host.variable("FLUX_JOB_ID") ? host.variable("FLUX_JOB_NNODES").number(1) : std::nullopt;
+}
+
+std::vector<std::string> question_for_resources(const Host& host) {
+  const Setting id = host.variable("FLUX_JOB_ID");
+  if (id) return {"flux", "job", "info", std::string(id.text()), "R"};
+  return {"flux", "kvs", "get", "resource.R"};
 }
 
 Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("FLUX_JOB_ID");
-  const Setting resources = host.parameter("ras_flux_resources");
-  if (resources) {
-    resources.parse([&](std::string_view path) { read_resources(host, path); });
-  } else if (!id && !host.variable("FLUX_URI")) {
-    return not_mine("neither FLUX_JOB_ID nor FLUX_URI is set");
-  } else if (id && host.variable("FLUX_JOB_NNODES").number(1) == 1) {
+  const Setting file = host.parameter("ras_flux_resources");
+  if (!file && !id && !host.variable("FLUX_URI")) return not_mine(outside_flux);
+  host.tell_text(ROSTER_FACT_JOB_ID, id ? id : host.variable("FLUX_ENCLOSING_ID"));
+  const Count nodes = nodes_of_job(host);
+  if (file && add_nodes_of_file(host, file, nodes)) return done();
+
+  host.can_ask_for({ROSTER_FACT_NODES});
+  if (nodes == 1) {
     host.add_node(host.hostname(), host.variable("FLUX_JOB_SIZE").number(1).value_or(1));
   } else {
-    host.warn("Flux's environment names no hosts: save the output of `",
-              id ? "flux job info $FLUX_JOB_ID R" : "flux kvs get resource.R",
-              "` and give its path in the parameter ras_flux_resources");
+    host.warn_of(ROSTER_FACT_NODES, "Flux's environment names no hosts: let roster run `",
+                 printable(join(question_for_resources(host), " ")),
+                 "` (the parameter ask, and flux on PATH), or give the path of its output in the "
+                 "parameter ras_flux_resources");
   }
-  host.tell_text(ROSTER_FACT_JOB_ID, (id ? id : host.variable("FLUX_ENCLOSING_ID")));
   return done();
 }
 
 Outcome read_task(const Host& host) {
-  if (!host.any_variable({"FLUX_JOB_ID", "FLUX_URI"})) {
-    return not_mine("neither FLUX_JOB_ID nor FLUX_URI is set");
-  }
+  if (!host.any_variable({"FLUX_JOB_ID", "FLUX_URI"})) return not_mine(outside_flux);
   // A batch script is no task, whatever rank the step that started the broker had.
-  const bool one_node = host.variable("FLUX_JOB_NNODES").number(1) == 1;
+  const Count nodes = host.variable("FLUX_JOB_NNODES").number(1);
   host.read_task({"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
-                  one_node ? "FLUX_JOB_SIZE" : nullptr});
+                  nodes == 1 ? "FLUX_JOB_SIZE" : nullptr});
+  if (!nodes || nodes == 1) return done();
+  host.can_ask_for({ROSTER_TEXT_FACT(ROSTER_FACT_MAIN_HOST)});
+  if (nodes == host.variable("FLUX_JOB_SIZE").number(1)) {
+    host.set(ROSTER_FACT_LOCAL_SIZE, 1);
+  } else {
+    host.can_ask_for({ROSTER_FACT_LOCAL_SIZE});
+  }
   return done();
 }
 
-constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "flux", 90),
-                             reader<read_task>(ROSTER_ROLE_TASK, "flux", 60)};
+bool ask_for_resources(const Host& host, const std::function<void(const Resources&)>& use) {
+  return host.ask(question_for_resources(host), ROSTER_ASK_LOCALLY, [&](std::string_view reply) {
+    const Resources resources = parse_resources(reply);
+    use(resources);
+    return resources.needed;
+  });
+}
 
-constexpr std::array parameters{parameter(ROSTER_PARAMETER_TEXT, "ras_flux_resources", nullptr,
-                                          nullptr,
-                                          "the path of the Flux job's R document, version 1")};
+bool ask_for_task_map(const Host& host) {
+  Place place{};
+  const std::vector<std::string> question{"flux", "job", "taskmap",
+                                          std::string(host.variable("FLUX_JOB_ID").text())};
+  const bool asked = host.ask(question, ROSTER_ASK_LOCALLY, [&](std::string_view reply) {
+    place = find_in_task_map(reply, host.variable("FLUX_TASK_RANK").number().value_or(0));
+    if (host.variable("FLUX_TASK_LOCAL_ID").number() >= place.tasks_there)
+      fail("it has fewer tasks on this node than FLUX_TASK_LOCAL_ID shows");
+    return std::string(reply);
+  });
+  if (!asked) return false;
+  host.set(ROSTER_FACT_LOCAL_SIZE, place.tasks_there);
+  host.cite(ROSTER_FACT_LOCAL_SIZE, "the task map");
+  host.cite(ROSTER_TEXT_FACT(ROSTER_FACT_MAIN_HOST), "the task map");
+  // The first node is the main host unless another is told.
+  return place.node_of_rank_zero == 0 || ask_for_resources(host, [&](const Resources& resources) {
+           if (place.node_of_rank_zero >= std::ssize(resources.hosts))
+             fail("it lacks the node of rank 0");
+           host.set_text(ROSTER_FACT_MAIN_HOST, resources.hosts[place.node_of_rank_zero]);
+         });
+}
+
+Outcome ask_broker(const Host& host) {
+  if (host.variable("FLUX_JOB_ID").text().starts_with('-'))
+    return not_mine("FLUX_JOB_ID is no job's id");
+  if (host.wanted() != ROSTER_FACT_NODES) return done_if(ask_for_task_map(host));
+  return done_if(ask_for_resources(
+      host, [&](const Resources& resources) { add_nodes(host, resources, "the broker's R"); }));
+}
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "flux", 90),
+                             reader<read_task>(ROSTER_ROLE_TASK, "flux", 60),
+                             reader<ask_broker>(ROSTER_ROLE_INQUIRY, "flux", 0)};
+
+constexpr std::array parameters{
+    parameter(ROSTER_PARAMETER_TEXT, "ras_flux_resources", nullptr, nullptr,
+              "the path of the Flux job's R document, in the place of asking for it")};
 
 }  // namespace
-}  // namespace roster::plugin
+}  // namespace roster::plugin::flux
 
 ROSTER_WAKES_ON("FLUX_JOB_ID FLUX_URI");
-ROSTER_PLUGIN("flux", roster::plugin::readers, roster::plugin::parameters)
+ROSTER_PLUGIN("flux", roster::plugin::flux::readers, roster::plugin::flux::parameters)

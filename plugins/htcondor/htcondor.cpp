@@ -98,6 +98,9 @@ Outcome read_task(const Host& host) {
   if (!in_job(host)) return not_mine(outside_job);
   const auto rank = host.variable("_CONDOR_PROCNO").number();
   if (!rank) return done();  // no task, whatever rank the pilot job around it has
+  // A container may lack the ad, and the rank does not need it.
+  if (!host.can_open(host.variable("_CONDOR_JOB_AD")))
+    return host.read_task({"_CONDOR_PROCNO", "_CONDOR_NPROCS"});
   const Ad job(host, "_CONDOR_JOB_AD");
   const auto hosts = rank_hosts(job);
   if (*rank < std::ssize(hosts) && host.variable("_CONDOR_NPROCS").number() == std::ssize(hosts)) {

@@ -14,7 +14,13 @@ Outcome read_task(const Host& host, const Launcher& launcher) {
     host.tell_text(ROSTER_FACT_MAIN_HOST, host.raw_variable("MASTER_ADDR"));
     host.tell(ROSTER_FACT_MAIN_PORT, host.raw_variable("MASTER_PORT"), 1, UINT16_MAX);
   }
-  return host.read_task(launcher.variables, raw);
+  TaskVariables names = launcher.variables;
+  if (const Setting rank = host.variable(names.rank);
+      rank && launcher.kind == Launcher::Kind::with_pmi_size &&
+      rank.text() == host.variable("PMI_RANK").text() && host.variable("PMI_SIZE")) {
+    names.size = "PMI_SIZE";
+  }
+  return host.read_task(names, raw);
 }
 
 int read_row(const roster_reader* self, const roster_host* table) {
@@ -36,6 +42,7 @@ constexpr auto readers = [] {
 }  // namespace roster::plugin
 
 ROSTER_WAKES_ON(
-    "TORCHELASTIC_RUN_ID OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK MPI_LOCALRANKID PALS_RANKID "
+    "TORCHELASTIC_RUN_ID CROSS_RANK "
+    "OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK MPI_LOCALRANKID PALS_RANKID "
     "ALPS_APP_PE PMI_RANK PMIX_RANK");
 ROSTER_PLUGIN("launchers", roster::plugin::readers)

@@ -15,6 +15,8 @@ struct Launcher {
     with_daemons,
     // Writes the very names that `roster env` exports, and says where rank 0 is.
     with_rendezvous,
+    // Has no size of its own, but may set PMI's beside its rank.
+    with_pmi_size,
   };
 
   const char* name = nullptr;
@@ -32,6 +34,11 @@ inline constexpr auto launchers = [] {
        with_rendezvous,
        "TORCHELASTIC_RUN_ID",
        {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK"}},
+      {"deepspeed",
+       95,
+       with_rendezvous,
+       "CROSS_RANK",
+       {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE", "CROSS_RANK"}},
       {"openmpi",
        90,
        with_daemons,
@@ -54,9 +61,10 @@ inline constexpr auto launchers = [] {
        with_daemons,
        "MPI_LOCALRANKID",
        {"PMI_ID", nullptr, "MPI_LOCALRANKID", "MPI_LOCALNRANKS"}},
+      // PALS_WORLD_SIZE is what users set for themselves.
       {"pals",
        40,
-       plain,
+       with_pmi_size,
        nullptr,
        {"PALS_RANKID", "PALS_WORLD_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", "PALS_NODEID"}},
       {"aprun", 35, plain, nullptr, {"ALPS_APP_PE"}},

@@ -1,6 +1,7 @@
 // IBM Spectrum LSF and OpenLava, and jsrun's ranks.
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "adapter/table.hpp"
 #include "hostlist/name.hpp"
@@ -54,38 +55,69 @@ bool first_host_only_launches(const Host& host) {
   return choice && choice.text() != "auto" ? choice.text() == "first" : has_csm_or_jsm(host);
 }
 
-void add_nodes(const Host& host, const Setting& list) {
+struct Nodes {
+  std::vector<std::int64_t> slots;
+  std::string launch_node;
+};
+
+Nodes add_nodes(const Host& host, const Setting& list) {
+  host.cite(ROSTER_FACT_NODES, list.name());
   const bool hold_first = first_host_only_launches(host);
+  Nodes nodes;
+  const auto add = [&](std::string_view name, std::int64_t slots) {
+    const std::size_t node = host.add_node(name, slots);
+    nodes.slots.resize(std::max(nodes.slots.size(), node + 1));
+    nodes.slots[node] += slots;
+  };
   std::string first;
   std::int64_t held = 0;
-  bool added = false;
   read_entries(host, list, [&](std::string_view name, std::int64_t slots) {
     if (hold_first && (held == 0 || name == first)) {
       check_name(name);
       first = name;
       held += slots;
     } else {
-      host.add_node(name, slots);
-      added = true;
+      add(name, slots);
     }
   });
-  if (added) {
-    host.set_text(ROSTER_FACT_LAUNCH_NODE, first);
+  if (!nodes.slots.empty()) {
+    host.set_text(ROSTER_FACT_LAUNCH_NODE, nodes.launch_node = first);
   } else if (held > 0) {
-    host.add_node(first, held);
+    add(first, held);
   } else {
     fail(list.name(), " names no host");
   }
+  return nodes;
 }
 
 // The rank file may interleave hosts. It need not exist on every one of them.
-void read_rank_order(const Host& host, const Setting& list) {
+void read_rank_order(const Host& host, const Setting& list, Nodes left) {
   const Setting file = host.variable("LSB_DJOB_RANKFILE");
-  if (!file || file.name() == list.name()) return;
-  host.try_read_lines(file, [&](const Line& line) {
+  if (!file.exists() || file.name() == list.name()) return;
+  std::vector<std::pair<std::int64_t, std::int64_t>> turns;
+  std::optional<std::string> fault;
+  const auto visit = [&](const Line& line) {
     check_name(line.text);
-    if (const auto node = host.find_node(line.text)) host.add_turn(*node, line.repeats);
-  });
+    if (const auto node = host.find_node(line.text); node && left.slots[*node] >= line.repeats) {
+      left.slots[*node] -= line.repeats;
+      turns.emplace_back(*node, line.repeats);
+    } else if (!fault && !same_host(line.text, left.launch_node)) {
+      fault = cat(file.name(), " is another job's: it has slots on ", line.text,
+                  " that this one lacks");
+    }
+  };
+  if (const auto unreadable = file ? host.try_read_lines(file, visit) : std::nullopt)
+    fault = unreadable;
+  if (!fault && turns.empty()) fault = cat(file.name(), " names no host");
+  if (fault) {
+    host.warn_of(ROSTER_FACT_ORDER, *fault, "; assuming the order of ", list.name());
+    return;
+  }
+  for (const auto& [node, slots] : turns) host.add_turn(node, slots);
+  if (const auto missing = std::accumulate(left.slots.begin(), left.slots.end(), std::int64_t{});
+      missing > 0)
+    host.warn_of(ROSTER_FACT_ORDER, file.name(), " lacks ", missing,
+                 " of the job's slots; those come last");
 }
 
 // A line for each task: "host cpu,list [numa,list policy]".
@@ -110,38 +142,55 @@ void read_affinity(const Host& host) {
     std::sort(bound.cpus.begin(), bound.cpus.end());
     bound.cpus.erase(std::unique(bound.cpus.begin(), bound.cpus.end()), bound.cpus.end());
   });
-  if (unreadable) host.warn(*unreadable, "; assuming one core for each slot");
+  if (unreadable)
+    host.warn_of(ROSTER_FACT_CORES_HERE, *unreadable, "; assuming one core for each slot");
   for (const auto& [node, bound] : nodes) {
     host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(bound.cpus));
     host.set_node(node, ROSTER_NODE_FACT_TASK_CORES, bound.fewest);
   }
 }
 
+// Outside an array this is the port that Lightning picks.
+void read_port(const Host& host, const Setting& id) {
+  const auto number = id.number(0, UINT32_MAX);
+  const std::int64_t index = host.variable("LSB_JOBINDEX").number().value_or(0);
+  if (number) host.set(ROSTER_FACT_MAIN_PORT, (*number + index) % 1000 + 10000);
+}
+
 Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("LSB_JOBID");
   const Setting list = find_list(host);
-  if (list || (id && list.exists())) {
-    add_nodes(host, list);
-    read_rank_order(host, list);
-    read_affinity(host);
-  } else if (const auto slots = id ? host.variable("LSB_DJOB_NUMPROC").number(1) : std::nullopt) {
+  const bool listed = list || (id && list.exists());
+  const auto slots = !listed && id ? host.variable("LSB_DJOB_NUMPROC").number(1) : std::nullopt;
+  if (!listed && !slots && !(id && has_csm_or_jsm(host))) return host.no_job(id, "LSB_MCPU_HOSTS");
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
+  host.apart(ROSTER_FACT_MAIN_PORT, [&] { read_port(host, id); });
+  host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
+
+  if (listed) {
+    const Nodes nodes = add_nodes(host, list);
+    host.apart(ROSTER_FACT_ORDER, [&] { read_rank_order(host, list, nodes); });
+    host.apart(ROSTER_FACT_CORES_HERE, [&] { read_affinity(host); });
+  } else if (slots) {
     host.add_node(host.hostname(), *slots);
     host.warn("LSF gave no host list; assuming that all ", *slots,
               " slots of LSB_DJOB_NUMPROC are on this host");
-  } else if (id && has_csm_or_jsm(host)) {
+  } else {
     fail(
         "the job has no host list: none of LSB_MCPU_HOSTS, LSB_HOSTS, LSB_DJOB_HOSTFILE and "
         "LSB_DJOB_RANKFILE is set");
-  } else {
-    return host.no_job(id, "LSB_MCPU_HOSTS");
   }
-  host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  host.tell_text(ROSTER_FACT_JOB_ID, id);
-  if (const auto number = id.number(0, UINT32_MAX)) {
-    // The port that Lightning picks, so that the two agree.
-    const std::int64_t index = host.variable("LSB_JOBINDEX").number().value_or(0);
-    host.set(ROSTER_FACT_MAIN_PORT, (*number + index) % 1000 + 10000);
-  }
+  return done();
+}
+
+// OpenLava's lsrun sets the same variable, to 1 in every call, and has no LSB_DJOB_*.
+Outcome read_blaunch_task(const Host& host) {
+  const Setting number = host.variable("LSF_PM_TASKID");
+  if (!number) return not_mine("LSF_PM_TASKID is not set");
+  if (!host.any_variable({"LSB_DJOB_NUMPROC", "LSB_DJOB_HOSTFILE", "LSB_DJOB_RANKFILE"}))
+    return not_mine("no LSB_DJOB_* variable is set, as under OpenLava's lsrun");
+  host.set(ROSTER_FACT_RANK, *number.number(1) - 1);
+  host.cite(ROSTER_FACT_RANK, number.name());
   return done();
 }
 
@@ -151,7 +200,8 @@ Outcome read_task(const Host& host) {
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "lsf", 55),
-                             reader<read_task>(ROSTER_ROLE_TASK, "jsrun", 65)};
+                             reader<read_task>(ROSTER_ROLE_TASK, "jsrun", 65),
+                             reader<read_blaunch_task>(ROSTER_ROLE_TASK, "blaunch", 15)};
 
 constexpr std::array parameters{
     parameter(ROSTER_PARAMETER_CHOICE, "ras_lsf_launch_node", "auto", "auto,first,none",
@@ -161,5 +211,6 @@ constexpr std::array parameters{
 }  // namespace roster::plugin
 
 ROSTER_WAKES_ON(
-    "LSB_JOBID LSB_MCPU_HOSTS LSB_HOSTS LSB_DJOB_HOSTFILE LSB_DJOB_RANKFILE JSM_NAMESPACE_RANK");
+    "LSB_JOBID LSB_MCPU_HOSTS LSB_HOSTS LSB_DJOB_HOSTFILE LSB_DJOB_RANKFILE JSM_NAMESPACE_RANK "
+    "LSF_PM_TASKID");
 ROSTER_PLUGIN("lsf", roster::plugin::readers, roster::plugin::parameters)

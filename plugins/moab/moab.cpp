@@ -43,6 +43,8 @@ Outcome read_allocation(const Host& host) {
   const Setting list = host.variable("MOAB_NODELIST");
   const Setting map = host.variable("MOAB_TASKMAP");
   if (!list && !map) return host.no_job(id, list.name());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
+  host.cite(ROSTER_FACT_NODES, (map ? map : list).name());
   const Setting total = host.variable("MOAB_PROCCOUNT");
   if (map) {
     const auto slots = map.parse([&](std::string_view text) { return add_task_map(host, text); });
@@ -52,7 +54,6 @@ Outcome read_allocation(const Host& host) {
     spread_over_list(host, list, total);
   }
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  host.tell_text(ROSTER_FACT_JOB_ID, id);
   return done();
 }
 

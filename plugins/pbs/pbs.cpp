@@ -3,11 +3,14 @@
 
 #include "adapter/table.hpp"
 #include "hostlist/name.hpp"
+#include "node_file.hpp"
+#include "qstat.hpp"
 
-namespace roster::plugin {
+namespace roster::plugin::pbs {
 namespace {
 
 std::int64_t add_nodes(const Host& host, const Setting& file) {
+  host.cite(ROSTER_FACT_NODES, file.name());
   std::int64_t lines = 0;
   host.read_lines(file, [&](const Line& line) {
     if (is_digit(line.text.front()) && all_digits(line.text)) {
@@ -21,8 +24,10 @@ std::int64_t add_nodes(const Host& host, const Setting& file) {
   return lines;
 }
 
-// Nodes and ppn only echo the request, so they count only where PBS_NP is missing.
+// Nodes and ppn only echo the request, so they count only where PBS_NP is missing. A task has no
+// PBS_NP of its own.
 void check_lines(const Host& host, std::int64_t lines) {
+  if (started_as_task(host)) return;
   if (const Setting total = host.variable("PBS_NP")) {
     host.check_count(total, lines, "lines in PBS_NODEFILE");
     return;
@@ -47,46 +52,81 @@ void read_gpus(const Host& host) {
   for (const auto& [node, count] : gpus) host.set_node(node, ROSTER_NODE_FACT_GPUS, count);
 }
 
+// OpenPBS tells one chunk's thread count, but not how many chunks share a host.
 void read_cores(const Host& host) {
-  const bool torque =
-      host.variable("PBS_VERSION").text().starts_with("TORQUE-") || host.variable("PBS_NP");
-  const auto threads = torque ? std::nullopt : host.variable("NCPUS").number(1);
-  if (!threads) {
+  const bool torque = is_torque(host);
+  const Setting threads = host.variable("NCPUS");
+  const bool guess = !torque && threads;
+  host.set(ROSTER_FACT_TRAITS, (guess ? ROSTER_TRAIT_CORES_AT_LEAST : 0) |
+                                   (started_as_task(host) ? ROSTER_TRAIT_LAUNCHED : 0));
+  if (!torque) host.can_ask_for({ROSTER_FACT_CORES_HERE, ROSTER_FACT_GPUS_HERE});
+  if (guess) {
+    host.tell(ROSTER_FACT_CORES_HERE, threads, 1);
+    host.tell(ROSTER_FACT_TASK_CORES, threads, 1);
+  } else {
     host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
+  }
+}
+
+// TORQUE's CPUs are the file's lines, so without it only the request is left.
+void guess_cores_without_file(const Host& host) {
+  if (!is_torque(host)) return;
+  const Setting total = host.variable("PBS_NP");
+  const Setting each = host.variable("PBS_NUM_PPN");
+  if (total && host.variable("PBS_NUM_NODES").text() == "1") {
+    host.tell(ROSTER_FACT_CORES_HERE, total, 1);
+  } else if (each) {
+    host.tell(ROSTER_FACT_CORES_HERE, each, 1);
+    host.warn_of(ROSTER_FACT_CORES_HERE,
+                 "with no PBS_NODEFILE, assuming the cores of PBS_NUM_PPN on this host");
+  }
+}
+
+void read_nodes(const Host& host, const Setting& id, const Setting& named) {
+  const auto own = own_node_file(host, id, named);
+  const Setting file = own ? Setting(named.name(), own->c_str()) : named;
+  if (own && !host.can_open(file)) {
+    guess_cores_without_file(host);
+    host.warn(
+        "this task was given no PBS_NODEFILE of its job; to reach it, replay a capture with "
+        "--here");
     return;
   }
-  // OpenPBS tells one chunk's thread count, but not how many chunks share a host.
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_CORES_AT_LEAST);
-  host.set(ROSTER_FACT_CORES_HERE, threads);
-  host.set(ROSTER_FACT_TASK_CORES, threads);
+  try {
+    check_lines(host, add_nodes(host, file));
+  } catch (const Error&) {
+    guess_cores_without_file(host);
+    throw;
+  }
+  host.apart(ROSTER_FACT_GPUS_HERE, [&] { read_gpus(host); });
 }
 
 Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("PBS_JOBID");
   const Setting file = host.variable("PBS_NODEFILE");
-  if (!file && !(id && file.exists())) return host.no_job(id, file.name());
-  check_lines(host, add_nodes(host, file));
-  read_cores(host);
-  read_gpus(host);
+  // An ssh login may be given the id, but has none of the variables that the MoM sets.
+  if (!file && !(id && (file.exists() || host.any_variable({"PBS_MOMPORT", "PBS_TASKNUM"}))))
+    return host.no_job(id, file.name());
   host.tell_text(ROSTER_FACT_JOB_ID, id);
   // Slurm's imitation of PBS has no server in its id.
   host.set_text(ROSTER_FACT_SHORT_JOB_ID, cut(id.text(), '.').first);
+  read_cores(host);
+  read_nodes(host, id, file);
   return done();
 }
 
+// The script has PBS_VNODENUM too. OpenPBS has none, so its pbsdsh gives no rank.
 Outcome read_task(const Host& host) {
-  // The script is task 1, and has PBS_VNODENUM too.
-  if (host.variable("PBS_TASKNUM").number(0, INT64_MAX).value_or(1) <= 1) {
-    return not_mine("PBS_TASKNUM is not above 1");
-  }
+  if (!started_as_task(host)) return not_mine("PBS_TASKNUM is not above 1");
   return host.read_task({"PBS_VNODENUM"});
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pbs", 60),
+                             reader<ask_qstat>(ROSTER_ROLE_INQUIRY, "pbs", 0),
                              reader<read_task>(ROSTER_ROLE_TASK, "pbsdsh", 10)};
 
 }  // namespace
-}  // namespace roster::plugin
+}  // namespace roster::plugin::pbs
 
 ROSTER_WAKES_ON("PBS_JOBID PBS_NODEFILE PBS_TASKNUM");
-ROSTER_PLUGIN("pbs", roster::plugin::readers)
+ROSTER_PLUGIN("pbs", roster::plugin::pbs::readers)

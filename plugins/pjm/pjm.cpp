@@ -18,21 +18,38 @@ std::int64_t slots_per_line(const Host& host, std::int64_t lines) {
   return (processes + lines - 1) / lines;
 }
 
+// With no file, only a job of one node is known: it is on this host.
+HostList read_node_file(const Host& host, const Setting& file, const Setting& stated) {
+  HostList lines;
+  if (stated.text() == "1" && !host.can_open(file)) {
+    lines.push(host.hostname());
+  } else if (file.exists()) {
+    host.cite(ROSTER_FACT_NODES, file.name());
+    host.read_lines(file, [&](const Line& line) {
+      for (std::int64_t i = 0; i < line.repeats; ++i) lines.push(line.text);
+    });
+    if (lines.empty()) fail(file.name(), " names no host");
+  }
+  return lines;
+}
+
 Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("PJM_JOBID");
   const Setting file = host.variable("PJM_O_NODEINF");
   const Setting stated = host.any_variable({"PJM_VNODE", "PJM_NODE"});
-  HostList lines;
-  if (file) {
-    host.read_lines(file, [&](const Line& line) {
-      for (std::int64_t i = 0; i < line.repeats; ++i) lines.push(line.text);
-    });
-  } else if (!id || (!stated && !file.exists())) {
+  const Setting cores = host.variable("PJM_VNODE_CORE");
+  if (!file && !(id && (stated || cores || file.exists() || host.variable("PJM_PROC_BY_NODE"))))
     return host.no_job(id, file.name());
-  } else if (stated.text() == "1") {
-    lines.push(host.hostname());
+  host.tell_text(ROSTER_FACT_JOB_ID, id);
+  host.tell(ROSTER_FACT_ARRAY_INDEX, host.variable("PJM_BULKNUM"));
+  host.tell(ROSTER_FACT_CORES_PER_SLOT, cores, 1);
+  host.tell(ROSTER_FACT_TASK_CORES, cores, 1);
+
+  const HostList lines = read_node_file(host, file, stated);
+  if (lines.empty()) {
+    host.warn(file.name(), " is not set, and nothing else names the job's hosts");
+    return done();
   }
-  if (lines.empty()) fail(file.name(), " names no host");
   // PJM_NODE can also be a shape, such as 2x3x2.
   if (all_digits(stated.text()))
     host.check_count(stated, std::ssize(lines), "lines in PJM_O_NODEINF");
@@ -42,12 +59,6 @@ Outcome read_allocation(const Host& host) {
   for (const std::string_view name : lines)
     last_node = std::max(last_node, host.add_node(name, slots));
   if (last_node == 0) host.set_text(ROSTER_FACT_THIS_NODE_GUESS, lines[0]);
-
-  const auto cores = host.variable("PJM_VNODE_CORE").number(1);
-  host.set(ROSTER_FACT_CORES_PER_SLOT, cores);
-  host.set(ROSTER_FACT_TASK_CORES, cores);
-  host.tell_text(ROSTER_FACT_JOB_ID, id);
-  host.set(ROSTER_FACT_ARRAY_INDEX, host.variable("PJM_BULKNUM").number());
   return done();
 }
 
@@ -56,5 +67,5 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pj
 }  // namespace
 }  // namespace roster::plugin
 
-ROSTER_WAKES_ON("PJM_JOBID PJM_O_NODEINF PJM_VNODE PJM_NODE");
+ROSTER_WAKES_ON("PJM_JOBID PJM_O_NODEINF PJM_VNODE PJM_NODE PJM_VNODE_CORE");
 ROSTER_PLUGIN("pjm", roster::plugin::readers)

@@ -38,6 +38,7 @@ std::optional<std::string> add_parallel_job(const Host& host, const Setting& fil
   if (id && slots.number().value_or(total) != total && !is_in_own_folder(file.text(), id.text())) {
     return "PE_HOSTFILE belongs to the job that submitted this one";
   }
+  host.cite(ROSTER_FACT_NODES, file.name());
   for (const Queue& queue : queues) host.add_node(queue.name, queue.slots);
   // In a task on another host, NSLOTS is that host's share.
   if (host.variable("JOB_NAME").text() != "petask") {
@@ -60,16 +61,24 @@ Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("JOB_ID");
   if (!file && !id) return not_mine("neither PE_HOSTFILE nor JOB_ID is set");
 
-  if (const auto why = file ? add_parallel_job(host, file, id) : "PE_HOSTFILE is not set") {
-    if (!id || (!spool && !host.variable("NSLOTS"))) fail(*why);
-    add_this_host(host);
-    if (file || host.variable("PE")) host.warn(*why, "; using this host alone");
-  }
-  host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
   host.tell_text(ROSTER_FACT_JOB_ID, id);
-  if (const Setting index = host.variable("SGE_TASK_ID"); index.text() != "undefined") {
-    host.set(ROSTER_FACT_ARRAY_INDEX, index.number());
-  }
+  if (const Setting index = host.variable("SGE_TASK_ID"); index.text() != "undefined")
+    host.tell(ROSTER_FACT_ARRAY_INDEX, index);
+  host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
+
+  const bool in_task = host.variable("JOB_NAME").text() == "petask";
+  const bool many_hosts = host.variable("NHOSTS").number() > 1;
+  // A task on the script's host gets the job's counts, and its spool folder lies in the job's.
+  const std::string above = cat(spool.text().substr(0, spool.text().rfind('/')), "/pe_hostfile");
+  const Setting list = !file && in_task && many_hosts ? Setting(file.name(), above.c_str()) : file;
+  const auto why = list ? add_parallel_job(host, list, id) : "PE_HOSTFILE is not set";
+  if (!why) return done();
+  // NSLOTS is then the total of hosts that nothing names.
+  if (!id || many_hosts || (!spool && !host.variable("NSLOTS"))) fail(*why);
+  add_this_host(host);
+  const bool is_whole_job =
+      !in_task && host.variable("NHOSTS") && is_in_own_folder(file.text(), id.text());
+  if ((file || host.variable("PE")) && !is_whole_job) host.warn(*why, "; using this host alone");
   return done();
 }
 

@@ -2,7 +2,7 @@
 
 namespace roster::plugin::slurm {
 
-Counts read_counts(const Setting& setting, std::size_t nodes) {
+Counts parse_counts(const Setting& setting) {
   return setting.parse([&](std::string_view text) {
     Counts counts;
     for (const std::string_view item : split(text, ",")) {
@@ -15,10 +15,16 @@ Counts read_counts(const Setting& setting, std::size_t nodes) {
                  repeated ? parse_integer(times.substr(1, times.size() - 2), 1, max_nodes) : 1);
       if (counts.size() > max_nodes) fail("more counts than the limit of ", max_nodes);
     }
-    if (counts.size() != nodes)
-      fail(excerpt(text), " has ", counts.size(), " counts for ", nodes, " nodes");
     return counts;
   });
+}
+
+Counts read_counts(const Setting& setting, std::size_t nodes) {
+  Counts counts = parse_counts(setting);
+  if (counts.size() != nodes)
+    fail(setting.name(), ": ", excerpt(setting.text()), " has ", counts.size(), " counts for ",
+         nodes, " nodes");
+  return counts;
 }
 
 }  // namespace roster::plugin::slurm

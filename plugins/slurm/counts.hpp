@@ -33,6 +33,8 @@ class Counts {
   std::int64_t total_ = 0;
 };
 
+Counts parse_counts(const Setting& setting);
+
 // Refuses anything but one count for each of `nodes`.
 Counts read_counts(const Setting& setting, std::size_t nodes);
 

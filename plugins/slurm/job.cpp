@@ -86,24 +86,27 @@ bool submitted_by_a_task(const Host& host, const Step& step) {
 }
 
 // slurmstepd leaves a task with no controlling terminal, unless it is task 0 of `srun --pty`.
-bool task_has_terminal(const Host& host) {
+// Nothing where /proc does not tell.
+std::optional<bool> task_has_terminal(const Host& host) {
   const auto pid = host.variable("SLURM_TASK_PID").number();
-  if (!pid) return false;
+  if (!pid) return std::nullopt;
   constexpr std::size_t terminal_field = 4;  // after "pid (name)": state, parent, group, session
   const std::string path = cat("/proc/", *pid, "/stat");
-  bool found = false;
+  std::optional<bool> found;
   const auto read_status = [&](const Line& line) {
     const auto fields = split(line.text.substr(line.text.rfind(')') + 1), " ");
-    found = fields.size() > terminal_field && fields[terminal_field] != "0";
+    if (fields.size() > terminal_field) found = fields[terminal_field] != "0";
   };
   host.try_read_lines(Setting("SLURM_TASK_PID", path.c_str()), read_status, Comments::keep);
   return found;
 }
 
-// Steps and jobs started from the shell of `srun --pty` inherit its SLURM_PTY_PORT.
+// Steps and jobs inherit SLURM_PTY_PORT from the shell of `srun --pty`, and from salloc's, which
+// does not use up step 0. So the step's number is only the last resort.
 bool is_terminal_shell(const Host& host, std::int64_t step_id) {
-  return host.variable("SLURM_PTY_PORT") && host.variable("ENVIRONMENT").text() != "BATCH" &&
-         (step_id == 0 || task_has_terminal(host));
+  return host.variable("SLURM_PTY_PORT") && host.variable("SLURM_PROCID").text() == "0" &&
+         host.variable("ENVIRONMENT").text() != "BATCH" &&
+         task_has_terminal(host).value_or(step_id == 0);
 }
 
 }  // namespace

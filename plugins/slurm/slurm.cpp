@@ -3,6 +3,7 @@
 
 #include "../launchers/table.hpp"
 #include "adapter/table.hpp"
+#include "arbitrary.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"
 #include "job.hpp"
@@ -11,60 +12,28 @@
 namespace roster::plugin::slurm {
 namespace {
 
-bool is_arbitrary(const Host& host) {
-  return host.variable("SLURM_DISTRIBUTION").text().starts_with("arbitrary");
-}
+constexpr const char* order_is_lost =
+    "the distribution is arbitrary, but neither SLURM_HOSTFILE nor SLURM_ARBITRARY_NODELIST has "
+    "its order";
 
-// The host of each rank under an arbitrary distribution; empty where no file tells.
-HostList arbitrary_hosts(const Host& host) {
-  HostList hosts;
-  const Setting file = host.variable("SLURM_HOSTFILE");
-  if (!file) return hosts;
-  host.try_read_lines(file, [&](const Line& line) {
-    for (std::int64_t i = 0; i < line.repeats; ++i) {
-      // "a*2,b": a count repeats the name before it.
-      for (std::string_view rest = line.text; !rest.empty();) {
-        const auto [names, after] = cut(rest, '*');
-        expand_into(hosts, names);
-        if (names.size() == rest.size() || hosts.empty()) break;
-        const auto [count, more] = cut(after, ',');
-        const std::string last(hosts[hosts.size() - 1]);
-        for (auto n = parse_integer(count, 1, max_nodes); n > 1; --n) hosts.push_trusted(last);
-        rest = more;
-      }
-    }
-  });
-  return hosts;
-}
-
-void add_turns(const Host& host, const HostList& order) {
-  for (const std::string_view name : order) {
+void report_order(const Host& host, const std::optional<Order>& order) {
+  if (!order) return;
+  for (const std::string_view name : order->hosts) {
     if (const auto node = host.find_node(name)) host.add_turn(*node, 1);
   }
 }
 
-Counts read_cpus(const Component& part) {
-  return part.cpus ? read_counts(part.cpus, part.names.size()) : Counts();
-}
-
-// Empty unless the order names every node.
-Counts count_ranks(const Host& host, const HostList& names, const HostList& order) {
-  const std::size_t ranks = host.variable("SLURM_NTASKS").number().value_or(max_ranks);
-  const NameIndex index(names);
-  std::vector<std::int64_t> found(names.size());
-  for (std::size_t i = 0; i < std::min(order.size(), ranks); ++i) {
-    if (const Position at = index.find(names, order[i])) ++found[*at];
-  }
-  Counts counts;
-  for (const std::int64_t count : found) {
-    if (count == 0) return {};
-    counts.add(count);
-  }
-  return counts;
+// Empty if they are not told, or are broken.
+Counts read_cpus(const Host& host, const Component& part) {
+  Counts cpus;
+  if (!part.cpus) return cpus;
+  host.cite(ROSTER_FACT_CORES_HERE, part.cpus.name());
+  host.apart(ROSTER_FACT_CORES_HERE, [&] { cpus = read_counts(part.cpus, part.names.size()); });
+  return cpus;
 }
 
 Counts job_slots(const Host& host, const Component& part, const Counts& cpus,
-                 const HostList& order) {
+                 const std::optional<Order>& order) {
   Counts slots;
   // The step that started an MPI launcher's daemons overwrote the task counts on some hosts.
   if (under_launchers_daemon(host) && !cpus.empty()) {
@@ -74,7 +43,7 @@ Counts job_slots(const Host& host, const Component& part, const Counts& cpus,
     return slots;
   }
   if (part.tasks) return read_counts(part.tasks, part.names.size());
-  if (Counts ranks = count_ranks(host, part.names, order); !ranks.empty()) return ranks;
+  if (order) return order->tasks;
   host.warn(part.tasks.name(), " is not set; assuming one slot for each ",
             cpus.empty() ? "node" : "CPU");
   slots.add(1, part.names.size());
@@ -84,7 +53,8 @@ Counts job_slots(const Host& host, const Component& part, const Counts& cpus,
 // `cores` is summed, since components may share a node.
 void add_component(const Host& host, const Component& part, const Counts& slots, const Counts& cpus,
                    std::vector<std::int64_t>& cores) {
-  const auto per_task = part.cpus_per_task.number(1);
+  std::optional<std::int64_t> per_task;
+  host.apart(ROSTER_FACT_TASK_CORES, [&] { per_task = part.cpus_per_task.number(1); });
   cores.resize(cores.size() + part.names.size());
   for (std::size_t i = 0; i < part.names.size(); ++i) {
     const std::int64_t node = host.add_node(part.names[i], slots[i]);
@@ -104,48 +74,75 @@ void add_plain_job(const Host& host, const Component& job, const Counts& slots,
 }
 
 void add_job(const Host& host, const Job& job) {
-  const HostList order = is_arbitrary(host) ? arbitrary_hosts(host) : HostList();
   std::vector<std::int64_t> cores;
   for (const Component& part : job.components) {
+    host.cite(ROSTER_FACT_NODES, part.list.name());
     host.check_count(part.node_count, std::ssize(part.names), "nodes in " + part.list.name());
-    const Counts cpus = read_cpus(part);
+    const bool is_plain = job.components.size() == 1;
+    const auto order =
+        is_plain && is_arbitrary(host)
+            ? read_order(host, part.names, host.variable("SLURM_NTASKS").number(), {})
+            : std::nullopt;
+    const Counts cpus = read_cpus(host, part);
     const Counts slots = job_slots(host, part, cpus, order);
     if (slots.total() > max_ranks)
       fail(part.tasks.name(), ": more slots than the limit of ", max_ranks);
-    job.components.size() == 1 ? add_plain_job(host, part, slots, cpus)
-                               : add_component(host, part, slots, cpus, cores);
+    is_plain ? add_plain_job(host, part, slots, cpus)
+             : add_component(host, part, slots, cpus, cores);
+    report_order(host, order);
+    if (!order && is_arbitrary(host))
+      host.warn_of(ROSTER_FACT_ORDER, order_is_lost, "; assuming the nodes' order");
   }
-  add_turns(host, order);
+}
+
+// Under `srun --jobid`, and in a heterogeneous step of a plain job, the job's list holds only the
+// step's nodes, while the CPU counts are the whole job's. Returns how many nodes the job has.
+std::int64_t report_step_cores(const Host& host, const Component& part, const Step& step,
+                               std::uint32_t component) {
+  const Counts cpus = parse_counts(part.cpus);
+  const bool is_whole = cpus.size() == part.names.size();
+  const HostList other = is_whole ? HostList() : host.variable("SLURM_NODELIST").parse(expand);
+  if (!is_whole && (cpus.empty() || other.size() != cpus.size())) {
+    host.tell(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE"), 1);
+    return static_cast<std::int64_t>(std::max(cpus.size(), part.names.size()));
+  }
+  host.cite(ROSTER_FACT_CORES_HERE, part.cpus.name());
+  const NameIndex index(other);
+  for (std::size_t i = 0; i < step.names.size(); ++i) {
+    const Position at = is_whole ? step.places[i].position : index.find(other, step.names[i]);
+    if (at && step.places[i].component == component)
+      host.set_node(*host.find_node(step.names[i]), ROSTER_NODE_FACT_CORES, cpus[*at]);
+  }
+  return std::ssize(cpus);
 }
 
 void add_step(const Host& host, const Job& job, const Step& step) {
+  host.cite(ROSTER_FACT_NODES, "SLURM_STEP_NODELIST");
   host.check_count(host.variable("SLURM_STEP_NUM_NODES"), std::ssize(step.names),
                    "nodes in SLURM_STEP_NODELIST");
   // The step's list is sorted by name, but its ranks run in component order.
   std::int64_t job_nodes = 0;
-  for (std::size_t c = 0; c < job.components.size(); ++c) {
-    const Counts cpus = read_cpus(job.components[c]);
-    job_nodes += std::ssize(job.components[c].names);
+  for (std::uint32_t c = 0; c < job.components.size(); ++c) {
     for (std::size_t i = 0; i < step.names.size(); ++i) {
-      const Place& place = step.places[i];
-      if (place.component != c) continue;
-      const std::int64_t node = host.add_node(step.names[i], step.tasks[i]);
-      if (!cpus.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, cpus[place.position]);
+      if (step.places[i].component == c) host.add_node(step.names[i], step.tasks[i]);
     }
+    std::int64_t nodes = std::ssize(job.components[c].names);
+    host.apart(ROSTER_FACT_CORES_HERE,
+               [&] { nodes = report_step_cores(host, job.components[c], step, c); });
+    job_nodes += nodes;
   }
   host.set(ROSTER_FACT_ENCLOSING_NODES, job_nodes);
   host.tell(ROSTER_FACT_TASK_CORES, host.variable("SLURM_CPUS_PER_TASK"), 1);
 
   if (!is_arbitrary(host) || step.names.size() == 1) return;
-  const HostList order = arbitrary_hosts(host);
-  if (order.empty()) {
-    host.warn(
-        "the distribution is arbitrary but SLURM_HOSTFILE names no readable file; assuming "
-        "that rank 0 is on the first node");
+  const auto order = read_order(host, step.names, step.tasks.total(), step.tasks);
+  report_order(host, order);
+  if (order) {
+    host.set_text(ROSTER_FACT_MAIN_HOST, order->hosts[0]);
     return;
   }
-  host.set_text(ROSTER_FACT_MAIN_HOST, order[0]);
-  add_turns(host, order);
+  for (const int fact : {int{ROSTER_FACT_ORDER}, ROSTER_TEXT_FACT(ROSTER_FACT_MAIN_HOST)})
+    host.warn_of(fact, order_is_lost, "; assuming that rank 0 is on the first node");
 }
 
 // Hydra copies the script's SLURMD_NODENAME to every host, so it is the last thing to trust.

@@ -1,5 +1,6 @@
 """Every case, through the command with real variables and files, and then from its capture."""
 import json
+import shlex
 import shutil
 
 import pytest
@@ -33,17 +34,37 @@ def check(done, expect):
         assert any(warning in text for text in got["warnings"])
 
 
-@pytest.mark.parametrize("case", job_cases(), ids=lambda case: case["name"])
-def test_job(case, tmp_path):
-    env = {**lay_out(case, tmp_path), "UNRELATED_SECRET": "hunter2", "HWLOC_SYNTHETIC": "pu:4"}
-    here = ["--mca", "hostname", case["hostname"]]
-    live = run([ROSTER, *here, "show", "--json"], env=env)
-    check(live, case["expect"])
+def check_step(done, step):
+    assert done.returncode == step.get("status", 0), done.stderr
+    assert done.stdout.strip() == step.get("out", done.stdout.strip())
+    if "err" in step:
+        assert done.stderr == "" if step["err"] is None else step["err"] in done.stderr
+    for name, value in step.get("variables", {}).items():
+        assert json.loads(done.stdout).get(name) == value
 
-    capture = roster(*here, "capture", env=env)
-    assert "hunter2" not in capture
+
+@pytest.mark.parametrize("case", job_cases("**/*.json"), ids=lambda case: case["name"])
+def test_job(case, tmp_path):
+    env = {**lay_out({"machine": "small", **case}, tmp_path), "UNRELATED_SECRET": "hunter2",
+           "ROSTER_MCA_hostname": case["hostname"]}
+    commands = [["show", "--json"], ["env", "--json"]]
+    for step in case.get("then", []):
+        words = shlex.split(step["args"].replace("@ROSTER@", str(ROSTER))
+                            .replace("@DIR@", str(tmp_path)))
+        check_step(run([ROSTER, *words], env=env), step)
+        # A file or a program that an argument names is no part of a capture.
+        if "@" not in step["args"]:
+            commands.append(words)
+    if "expect" in case:
+        check(run([ROSTER, "show", "--json"], env=env), case["expect"])
+    assert case.get("asks", True) or not (tmp_path / "asked").exists()
+
+    live = [run([ROSTER, *words], env=env) for words in commands]
+    capture = roster("capture", env=env)
+    assert not [text for text in ("hunter2", "Variable_List", "Submit_arg") if text in capture]
     shutil.rmtree(tmp_path)
     elsewhere = {"LSB_HOSTS": "other", "PMIX_RANK": "3", "ROSTER_MCA_hostname": "other"}
-    replayed = run([ROSTER, "--replay", "-", "show", "--json"], env=elsewhere, stdin=capture)
-    assert (replayed.returncode, replayed.stdout, replayed.stderr) == (
-        live.returncode, live.stdout, live.stderr)
+    for words, first in zip(commands, live):
+        again = run([ROSTER, "--replay", "-", *words], env=elsewhere, stdin=capture)
+        assert (again.returncode, again.stdout, again.stderr) == (
+            first.returncode, first.stdout, first.stderr), words

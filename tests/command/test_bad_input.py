@@ -96,6 +96,7 @@ def test_yaml(tmp_path, text, told):
 
 def test_nested_json():
     assert "nested" in refused(["encode", "--from", "-"], stdin="[" * 1000000)
+    assert "nested" in refused(["--mca", "ras_flux_resources", "-"], stdin="[" * 30000000)
 
 
 def print_into(output):

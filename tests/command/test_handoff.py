@@ -3,6 +3,7 @@ import json
 import signal
 
 import pytest
+from machines import write_machine
 from support import ROSTER, environment, model, pbs_job, refusal, roster, run, succeed
 
 
@@ -44,16 +45,9 @@ def test_processes_a_node(tmp_path, more, wanted):
 
 
 def test_gpus_come_from_the_scheduler_and_then_from_hwloc(tmp_path):
-    sets = 'cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1"'
     # Two NVIDIA cards, an AMD one, a server's display chip and a network card.
     kinds = ["0302 [10de", "0302 [10de", "0380 [1002", "0300 [1a03", "0200 [8086"]
-    devices = "".join(f'<object type="PCIDev" pci_busid="0000:00:0{slot}.0" '
-                      f'pci_type="{kind}:0001] [0000:0000] 00"/>\n'
-                      for slot, kind in enumerate(kinds))
-    (tmp_path / "machine.xml").write_text(
-        f'<topology version="2.0">\n<object type="Machine" os_index="0" {sets}>\n'
-        f'<object type="NUMANode" os_index="0" {sets}/>\n<object type="PU" os_index="0" {sets}/>\n'
-        f"{devices}</object>\n</topology>\n")
+    write_machine(tmp_path / "machine.xml", 1, 1, [f"{kind}:0001]" for kind in kinds])
     env = {"HWLOC_XMLFILE": tmp_path / "machine.xml", "SLURM_JOB_NODELIST": "localhost"}
     assert exported(env)["PET_NPROC_PER_NODE"] == "3"
     assert exported({**env, "SLURM_JOB_GPUS": "0,2"})["PET_NPROC_PER_NODE"] == "2"
@@ -111,6 +105,28 @@ def test_misplaced_rank_zero_fails_rather_than_hang(tmp_path):
     assert "rank 0" in model(env=env)["warnings"][0]
     assert "MASTER_ADDR" in refusal("exec", "--", "true", env=env)
     roster("exec", "--", "true", env={**env, "MASTER_ADDR": "b"})
+
+
+@pytest.mark.parametrize("hosts,here,task,address,warns", [
+    ("a b", "a", {}, "localhost", True), ("a a", "a", {}, "localhost", False),
+    ("a b", "b", mpi(1, 2, 0, 1), "::1", True), ("a b", "b", mpi(1, 2, 1, 2), "127.0.0.1", False),
+    ("a b", "a", {}, "b", True), ("a b", "a", {"NODE_RANK": 1}, "b", False),
+    ("a b", "b", mpi(1, 2, 0, 1), "b", True), ("a b", "a", mpi(1, 2, 0, 1), "b", False),
+    ("a b", "b", mpi(1, 2, 0, 1), "a-ib", False)])
+def test_main_address_that_will_hang_the_job(tmp_path, hosts, here, task, address, warns):
+    got = model(env=pbs_job(tmp_path, hosts, here, MASTER_ADDR=address, **task))
+    assert got["main_address"] == address
+    assert ["MASTER_ADDR" in warning for warning in got["warnings"]] == [True] * warns
+
+
+@pytest.mark.parametrize("env,told", [
+    ({"WORLD_SIZE": 8, **mpi(1, 2, 1, 2)}, "WORLD_SIZE is already"),
+    ({"LOCAL_RANK": 0, **mpi(1, 2, 1, 2)}, "LOCAL_RANK is already"),
+    ({"RANK": 1, **mpi(1, 2, 1, 2)}, ""), ({"PMIX_RANK": 1}, "set WORLD_SIZE"),
+    ({"PMIX_RANK": 1, "WORLD_SIZE": 2}, "")])
+def test_ranks_that_will_hang_the_job(tmp_path, env, told):
+    said = run([ROSTER, "env"], env=pbs_job(tmp_path, "a a", **env)).stderr
+    assert told in said and bool(said) == bool(told)
 
 
 def test_here_takes_only_the_allocation(tmp_path):

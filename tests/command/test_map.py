@@ -70,7 +70,7 @@ def test_lines_that_are_refused(text, told):
 
 def test_rank_file_comes_back(tmp_path):
     env = pbs_job(tmp_path, "a a b b")
-    ranks = roster("map", "--host", "+n1,+n0:2", "--map-by", "node", "--format", "rankfile", env=env)
+    ranks = roster(*"map --host +n1,+n0:2 --map-by node --format rankfile".split(), env=env)
     assert hosts("--hostfile -", stdin=ranks, env=env) == "b a b a"
 
 
@@ -96,6 +96,17 @@ def test_seq_follows_an_lsf_rank_file(tmp_path):
     (tmp_path / "ranks").write_text("a\nb\na\n")
     env = {"LSB_MCPU_HOSTS": "a 2 b 1", "LSB_DJOB_RANKFILE": tmp_path / "ranks"}
     assert hosts("--map-by seq", env=env) == "a b a"
+
+
+@pytest.mark.parametrize("text,wanted,told", [
+    ("", "a a b", "names no host"), ("b\n", "b a a", "lacks 2"), ("b\nc\n", "a a b", "another job"),
+    ("b\nb\na\n", "a a b", "another job")])
+def test_lsf_rank_file_that_does_not_fit(tmp_path, text, wanted, told):
+    (tmp_path / "ranks").write_text(text)
+    env = {"LSB_MCPU_HOSTS": "a 2 b 1", "LSB_DJOB_RANKFILE": tmp_path / "ranks"}
+    done = run([ROSTER, "map", "--map-by", "seq", "--format", "seq"], env=env)
+    assert done.stdout.split() == wanted.split() and told in done.stderr
+    assert run([ROSTER, "map"], env=env).stderr == ""
 
 
 @pytest.mark.parametrize("words,told,status", [

@@ -3,7 +3,8 @@ import json
 import os
 
 import pytest
-from support import SOURCE, job_cases, lay_out, model, pbs_job, refusal, roster
+from machines import write_machine
+from support import ROSTER, SOURCE, job_cases, lay_out, model, pbs_job, refusal, roster, run
 
 CASES = {case["name"]: case for case in job_cases()}
 
@@ -84,6 +85,59 @@ def test_job_id_alone_is_this_machine_with_a_warning(variable):
     "COBALT_NODEFILE", "SPARK_WORKERS", "_CONDOR_JOB_AD"])
 def test_missing_file_is_never_the_local_machine(variable):
     assert variable in refusal("hosts", env={variable: "/nowhere"})
+
+
+@pytest.mark.parametrize("env,cores", [
+    ({"PJM_JOBID": 1, "PJM_VNODE": 4, "PJM_VNODE_CORE": 3}, 3),
+    ({"PJM_JOBID": 1, "PJM_O_NODEINF": "/nowhere", "PJM_VNODE": 4, "PJM_VNODE_CORE": 3}, 3),
+    ({"PBS_JOBID": 1, "PBS_NODEFILE": "/nowhere", "PBS_NP": 6, "PBS_NUM_NODES": 1}, 6),
+    ({"PBS_JOBID": 1, "PBS_NODEFILE": "/nowhere", "PBS_NP": 6, "PBS_NUM_PPN": 2}, 2),
+    ({"OAR_JOB_ID": 1, "OAR_NODEFILE": "/nowhere"}, 8),
+    ({"LSB_JOBID": 1, "LSB_DJOB_HOSTFILE": "/nowhere"}, 8),
+    ({"COBALT_JOBID": 1, "COBALT_NODEFILE": "/nowhere"}, 8)])
+def test_container_with_no_node_file(tmp_path, env, cores):
+    env = {**env, "ROSTER_MCA_topology": write_machine(tmp_path / "machine", 8, 1, [])}
+    done = run([ROSTER, "cores"], env=env)
+    assert done.stdout == f"{cores}\n" and "warning" in done.stderr
+    assert roster("get", "job_id", env=env) == "1\n"
+    assert roster("get", "rank", env={**env, "PMIX_RANK": 5}) == "5\n"
+
+
+def test_htcondor_rank_needs_no_ad():
+    assert roster("get", "rank", env={"_CONDOR_JOB_AD": "/nowhere", "_CONDOR_PROCNO": 1}) == "1\n"
+
+
+def test_pbs_task_ignores_the_file_of_the_job_that_submitted_it(tmp_path):
+    (tmp_path / "aux").mkdir()
+    (tmp_path / "aux/59.head").write_text("parent\n")
+    env = {"PBS_JOBID": "60.head", "PBS_NODEFILE": tmp_path / "aux/59.head",
+           "PBS_TASKNUM": "00000002"}
+    assert "PBS_NODEFILE" in refusal("hosts", env=env)
+    (tmp_path / "pbs.conf").write_text(f"# x\r\nPBS_MOM_HOME={tmp_path}\r\nPBS_HOME=/nowhere\r\n")
+    env = {"PBS_JOBID": "59.head", "PBS_TASKNUM": "00000002",
+           "PBS_CONF_FILE": tmp_path / "pbs.conf"}
+    assert roster("hosts", env=env) == "parent\n"
+
+
+@pytest.mark.parametrize("order,ranks,wanted", [
+    ("n[3,1-2,1]", 4, "n3 n1 n2 n1"), ("n[1-3]", 4, None), ("n[9,1-3]", 4, None)])
+def test_slurm_arbitrary_node_list(order, ranks, wanted):
+    """Slurm 22.05 sorts that list and drops its repeats; 24.11 does not."""
+    env = {"SLURM_JOB_NODELIST": "n[1-3]", "SLURM_DISTRIBUTION": "arbitrary", "SLURM_NTASKS": ranks,
+           "SLURM_JOB_CPUS_PER_NODE": "2,1(x2)", "SLURM_ARBITRARY_NODELIST": order}
+    done = run([ROSTER, "map", "--map-by", "seq", "--format", "seq"], env=env)
+    assert done.stdout.split() == (wanted or "n1 n1 n2 n3").split()
+    assert ("SLURM_ARBITRARY_NODELIST" in done.stderr) == (wanted is None)
+
+
+def test_topology_is_a_whole_machine_but_a_sites_file_is_this_one(tmp_path):
+    cpus = max(os.sched_getaffinity(0)) + 2
+    machine = write_machine(tmp_path / "machine.xml", cpus, 1, [])
+    bound = {"preexec_fn": lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})}
+    assert roster("--mca", "topology", machine, "cores", **bound) == f"{cpus}\n"
+    assert roster("cores", env={"HWLOC_XMLFILE": machine}, **bound) == "1\n"
+    machine.write_text("<html/>")
+    assert "is no topology" in refusal("--mca", "topology", machine, "cores")
 
 
 def test_jsrun_task_with_no_host_list_is_broken():

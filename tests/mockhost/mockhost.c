@@ -184,7 +184,9 @@ static void run_reader(const roster_plugin* plugin, const roster_reader* reader,
               explain,
               last_error,
               annotate,
-              keep_only},
+              keep_only,
+              NULL,
+              0},
              {0}};
   memset(table.later_members, 0xff, sizeof table.later_members);
   for (; *words != NULL && strncmp(*words, "--", 2) == 0; ++words) {

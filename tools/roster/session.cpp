@@ -91,6 +91,7 @@ roster_job* Session::job(unsigned flags) {
   if (job_) return job_.get();
   if (request_.here && !request_.replay) throw Failure(bad_usage, "--here needs --replay FILE");
   const auto options = make<Owned<roster_options, roster_options_destroy>>(roster_options_create);
+  check(roster_options_set_default(options.get(), "ask", "auto"));
   for (const auto& [key, value] : request_.parameters)
     check(roster_options_set_flag(options.get(), key.c_str(), value.c_str()));
   if (request_.replay)

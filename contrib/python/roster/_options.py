@@ -32,6 +32,7 @@ class Options:
 
     def open_job(self) -> Handle:
         options = Handle("options", "options_create")
+        call("options_set_default", options, "ask", "auto")
         for key, value in self.parameters.items():
             call("options_set", options, key, value)
         if self.environment is not None:

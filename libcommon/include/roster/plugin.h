@@ -37,7 +37,16 @@ enum {
 #define ROSTER_OUT_OF_MEMORY "out of memory"
 
 /* What a reader reads. */
-enum { ROSTER_ROLE_ALLOCATION = 1, ROSTER_ROLE_TASK = 2 };
+enum {
+  ROSTER_ROLE_ALLOCATION = 1,
+  ROSTER_ROLE_TASK = 2,
+  /* Added. It has the name of one of the plugin's other readers, and runs only after that one has
+   * won, when a fact that it marked ROSTER_NOTE_ASKABLE is wanted. It alone may call ask().
+   * Each fact that it reports or annotates replaces the first reader's; it may add nodes only if
+   * they are what is wanted. If it declines or fails, nothing changes, and a failure is a warning.
+   */
+  ROSTER_ROLE_INQUIRY = 3
+};
 
 /* Facts for set_text(). A host ignores a fact that it does not know. */
 enum {
@@ -78,15 +87,18 @@ enum {
 enum {
   ROSTER_NOTE_SOURCE = 1,  /* the variable or file that it came from, for `roster info` */
   ROSTER_NOTE_WARNING = 2, /* shown only to those who use the fact */
-  ROSTER_NOTE_ERROR = 3    /* why it cannot be read; the other facts are spared */
+  ROSTER_NOTE_ERROR = 3,   /* why it cannot be read; the other facts are spared */
+  ROSTER_NOTE_ASKABLE = 4  /* the reader's inquiry can learn it; the text is "" */
 };
 
 enum {
   ROSTER_TRAIT_NO_SCHEDULER = 1,   /* the nodes are just this machine; any host may be named */
   ROSTER_TRAIT_DECLARED = 2,       /* someone listed the nodes; no scheduler granted them */
   ROSTER_TRAIT_CORES_AT_LEAST = 4, /* cores are a guess, and no less than the slots */
-  ROSTER_TRAIT_HINT =
-      8 /* added: declared, and not to roster; a runtime needs to be told to use it */
+  /* Added. */
+  ROSTER_TRAIT_HINT = 8,      /* declared, but not to roster; a runtime uses it only when told to */
+  ROSTER_TRAIT_LAUNCHED = 16, /* this process is one of many tasks, though it may have no rank */
+  ROSTER_TRAIT_HERE_GRANTED = 32 /* the facts of this host hold although it is no listed node */
 };
 
 /* Facts for set_node_number(). */
@@ -96,6 +108,9 @@ enum {
   ROSTER_NODE_FACT_TASK_CORES = 3,
   ROSTER_NODE_FACT_MAX_SLOTS = 4 /* not to be passed even when oversubscribing */
 };
+
+/* A flag of ask(): the client talks only to a daemon on this node, so every task may run it. */
+#define ROSTER_ASK_LOCALLY 1U
 
 /* What the host lends a plugin for one reading. Pass `context` to every callback.
  * A string from the host stays valid until the reading returns; one from the plugin need only
@@ -143,8 +158,16 @@ typedef struct roster_host {
   /* Added: says something, a ROSTER_NOTE_*, of one fact. */
   int (*annotate)(void* context, int fact, int kind, const char* text);
   /* Added: a capture is to hold `text` in the place of the file. Give "" before you open a file
-   * that may hold secrets, and afterwards the part that you need to read it the same way again. */
+   * that may hold secrets, and afterwards the part that you need to read it the same way again.
+   * A NULL path stands for the latest reply, of which a capture otherwise holds nothing. */
   int (*keep_only)(void* context, const char* path, const char* text);
+
+  /* Added, for an inquiry: runs a NULL-ended command line, found on PATH, with no shell and for a
+   * limited time. Its first words may be NAME=value. Returns 0; -ENOENT where there is no such
+   * client or asking is not allowed, and you should then decline; or another negative number. */
+  int (*ask)(void* context, const char* const* words, unsigned flags, const char** reply,
+             size_t* size);
+  int32_t wanted; /* the fact that the inquiry is for, as annotate() takes it; there if `ask` is */
 } roster_host;
 
 /* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,

@@ -1,6 +1,7 @@
 /* roster: which nodes, slots, cores and rank the batch scheduler gave this program.
  *
- * The library never prints, exits or changes the environment. Threads may use it at the same
+ * The library never prints, exits or changes the environment, and starts a scheduler's client only
+ * if the parameter `ask` allows it. Threads may use it at the same
  * time on separate handles; one handle needs the caller's lock, even for reading.
  *
  * A function that returns roster_status writes its results only if it succeeds. If it fails, its

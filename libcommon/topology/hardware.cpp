@@ -1,10 +1,13 @@
+#include "topology/hardware.hpp"
+
 #include <hwloc.h>
 
+#include <climits>
+#include <cstdlib>
 #include <memory>
 #include <new>
 
 #include "text/error.hpp"
-#include "topology/cpus.hpp"
 
 namespace roster {
 namespace {
@@ -13,7 +16,7 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
 // Loads no more than cores and threads, and with `devices` the PCI bus.
-Topology load(bool devices) {
+Topology load(const Text& xml, const std::string& label, bool devices) {
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) throw std::bad_alloc();
   Topology topology(raw, hwloc_topology_destroy);
@@ -28,11 +31,24 @@ Topology load(bool devices) {
   hwloc_topology_set_type_filter(raw, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
   if (devices)
     hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  unsigned long flags = 0;
 #if HWLOC_API_VERSION >= 0x00020800
-  hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
-                                    HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS);
+  flags = HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
+          HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
 #endif
-  if (hwloc_topology_load(raw) != 0) fail("hwloc cannot read this machine's topology");
+  // That variable holds a site's record of this very machine, so affinity counts there. hwloc
+  // believes so only of a file that its caller names.
+  const char* record =
+      xml ? nullptr : std::getenv("HWLOC_XMLFILE");  // NOLINT(concurrency-mt-unsafe)
+  if (record != nullptr && hwloc_topology_set_xml(raw, record) == 0)
+    flags |= HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM;
+  hwloc_topology_set_flags(raw, flags);
+  const bool given = !xml || (xml->size() < INT_MAX &&
+                              hwloc_topology_set_xmlbuffer(raw, xml->c_str(),
+                                                           static_cast<int>(xml->size() + 1)) == 0);
+  if (!given || hwloc_topology_load(raw) != 0)
+    fail(xml ? label + " is no topology; make one with `lstopo FILE.xml`"
+             : "hwloc cannot read this machine's topology");
   return topology;
 }
 
@@ -57,8 +73,9 @@ bool is_accelerator(const hwloc_obj& device) {
 
 }  // namespace
 
-Cpus discover_cpus() {
-  const Topology topology = load(false);
+const Cpus& Hardware::cpus() {
+  if (cpus_) return *cpus_;
+  const Topology topology = load(xml_, label_, false);
   Cpus cpus;
   const int depth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
   for (hwloc_obj_t core = nullptr;
@@ -69,22 +86,24 @@ Cpus discover_cpus() {
   const Bitmap bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   if (!bound) throw std::bad_alloc();
   const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology.get());
-  const bool known = hwloc_get_cpubind(topology.get(), bound.get(), HWLOC_CPUBIND_PROCESS) == 0 &&
+  const bool known = !xml_ &&
+                     hwloc_get_cpubind(topology.get(), bound.get(), HWLOC_CPUBIND_PROCESS) == 0 &&
                      hwloc_bitmap_and(bound.get(), bound.get(), allowed) == 0 &&
                      hwloc_bitmap_iszero(bound.get()) == 0;
   cpus.bound = ids_of(known ? bound.get() : allowed);
-  cpus.quota = cgroup_quota();
-  return cpus;
+  if (!xml_) cpus.quota = cgroup_quota();
+  return cpus_.emplace(std::move(cpus));
 }
 
-std::int64_t discover_gpus() {
-  const Topology topology = load(true);
+std::int64_t Hardware::gpu_count() {
+  if (gpu_count_) return *gpu_count_;
+  const Topology topology = load(xml_, label_, true);
   std::int64_t count = 0;
   for (hwloc_obj_t device = nullptr;
        (device = hwloc_get_next_pcidev(topology.get(), device)) != nullptr;) {
     count += is_accelerator(*device) ? 1 : 0;
   }
-  return count;
+  return gpu_count_.emplace(count);
 }
 
 }  // namespace roster
