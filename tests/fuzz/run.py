@@ -7,13 +7,20 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
 FROZEN = TESTS / "compat/version1"
+RESOURCES = json.dumps({"version": 1, "execution": {
+    "nodelist": ["n[1-2]"], "expiration": 9.5,
+    "R_lite": [{"rank": "0-1", "children": {"core": "0-3", "gpu": "0"}}]}})
+
+
+def replies(program: str) -> list[bytes]:
+    return [reply.encode() for path in sorted(TESTS.glob("cases/*/*.json"))
+            for case in json.loads(path.read_text())
+            for line, reply in case.get("commands", {}).items() if line.startswith(program)]
 
 
 def scheduler_seeds() -> list[bytes]:
-    execution = {"nodelist": ["n[1-2]"], "R_lite": [{"rank": "0-1", "children": {"core": "0-3"}}]}
-    resources = json.dumps({"version": 1, "execution": execution})
-    seeds = [f"ras_flux_resources=@\f{resources}".encode()]
-    for path in sorted(TESTS.glob("cases/*.json")):
+    seeds = [f"ras_flux_resources=@\f{RESOURCES}".encode()]
+    for path in sorted(TESTS.glob("cases/**/*.json")):
         for case in json.loads(path.read_text()):
             settings = "".join(f"{name}={'@' if '@DIR@' in value else value}\n"
                                for name, value in case["env"].items())
@@ -29,9 +36,14 @@ def seeds_by_target() -> dict[str, list[bytes]]:
     return {
         "hostlist": [json.loads(line)["expr"].encode() for line in lists],
         "counts": [b"3,1(x6)", b"a 1 b 2 ", b"a:2,b.3", b"0-3,8"],
-        "hostfile": [b"n1\nn1\nme@n[2-3] slots=2 max_slots=4 # x\r\n[::1]:2\nn4 2", b",a:2,b[1-2]"],
+        "hostfile": [b"n1\nn1\nme@n[2-3] slots=2 max_slots=4 # x\r\n[::1]:2\nn4 2", b",a:2,b[1-2]",
+                     b"2/ssh a\n2*b:22 c\ngroup main\nhost c ++cpus 2\nn[0-4/2]*2\n"],
+        "qstat": replies("qstat"),
+        "flux": [task_map + b"\f" + RESOURCES.encode() for task_map in replies("flux job taskmap")],
+        "pbs_conf": [b"# x\nPBS_HOME=/h\r\nPBS_MOM_HOME=/h\n"],
+        "rankfile": [b"rank 1=+n1 slot=0\nrank 0=a slot=1:0-2\n", b"a\nb\na\nb\n"],
         "schedulers": scheduler_seeds(),
-        "packed": [path.read_bytes()[:-4] for path in FROZEN.glob("*.map")]
+        "packed": [path.read_bytes()[:-4] for path in TESTS.glob("**/*.map")]
         + [json.dumps(small_map).encode()],
         "capture": [(FROZEN / "capture.yaml").read_bytes()],
     }

@@ -12,6 +12,7 @@
 #include "hostlist/hostfile.hpp"
 #include "job/reading.hpp"
 #include "mca/selection.hpp"
+#include "placement/place.hpp"
 #include "text/idset.hpp"
 #include "text/strings.hpp"
 #include "world/capture.hpp"
@@ -37,6 +38,7 @@ bool may_be_huge(std::string_view text) {
 }
 
 void fuzz_hostlist(std::string_view input) {
+  if (input.find('/') != std::string_view::npos && may_be_huge(input)) return;
   const std::int64_t count = count_hosts(input);
   if (count > small) return;
   const HostList hosts = expand(input);
@@ -67,8 +69,17 @@ void run_plugins(const Capture& capture) {
   Parameters parameters("");
   for (const auto& [key, value] : capture.parameters) parameters.offer(key, {value});
   for (const Plugin& plugin : loader.plugins()) {
-    for (const roster_reader* reader : plugin.readers())
-      run_reader(*reader, {environment, parameters, capture.hostname}, false);
+    const Surroundings around{environment, parameters, capture.hostname};
+    for (const roster_reader* reader : plugin.readers()) {
+      if (reader->role == ROSTER_ROLE_INQUIRY) continue;
+      Reading reading = run_reader(*reader, around, false);
+      for (const auto& [fact, told] : std::map(reading.facts)) {
+        // A plugin's inquiry is the last of its readers.
+        if (told.askable)
+          run_inquiry(*plugin.readers().back(), around, {fact, [](unsigned) { return true; }},
+                      reading);
+      }
+    }
   }
 }
 
@@ -96,6 +107,47 @@ void fuzz_schedulers(std::string_view input) {
     (name.starts_with("ras_") ? capture.parameters : capture.variables)[std::string(name)] = value;
   }
   run_plugins(capture);
+}
+
+void fuzz_qstat(std::string_view input) {
+  run_plugins({.variables = {{"PBS_JOBID", "7"}, {"PBS_NODEFILE", "@"}},
+               .files = {{"@", "fir1\nfir2\n"}},
+               .replies = {{"qstat -f -F json 7", std::string(input)}},
+               .hostname = "fir3"});
+}
+
+// The task map, then after a form feed R.
+void fuzz_flux(std::string_view input) {
+  const auto [task_map, resources] = cut(input, '\f');
+  if (may_be_huge(resources)) return;
+  run_plugins({.variables = {{"FLUX_JOB_ID", "f"},
+                             {"FLUX_JOB_NNODES", "2"},
+                             {"FLUX_JOB_SIZE", "5"},
+                             {"FLUX_TASK_RANK", "3"}},
+               .replies = {{"flux job taskmap f", std::string(task_map)},
+                           {"flux job info f R", std::string(resources)}},
+               .hostname = "n1"});
+}
+
+void fuzz_pbs_conf(std::string_view input) {
+  run_plugins({.variables = {{"PBS_JOBID", "7"}, {"PBS_TASKNUM", "00000002"}},
+               .files = {{"/etc/pbs.conf", std::string(input)}, {"/h/aux/7", "n1\n"}},
+               .hostname = "n1"});
+}
+
+// As a user's host file, and as LSF's.
+void fuzz_rankfile(std::string_view input) {
+  run_plugins({.variables = {{"LSB_MCPU_HOSTS", "a 2 b 2"}, {"LSB_DJOB_RANKFILE", "@"}},
+               .files = {{"@", std::string(input)}},
+               .hostname = "a"});
+  if (may_be_huge(input)) return;
+  NodeTable nodes;
+  for (const char* name : {"a", "b"}) nodes.add(name, 4);
+  const Pool pool{.nodes = [&]() -> const NodeTable& { return nodes; },
+                  .is_job = true,
+                  .open = [&](const std::string& /*path*/) { return open_memory(input); }};
+  Warnings warnings;
+  expect(place({{.hostfile = "f"}}, pool, nullptr, warnings).size() <= nodes.total_slots());
 }
 
 void check_round_trip(Map map) {
@@ -152,6 +204,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       std::map<std::string, void (*)(std::string_view)>{
           {"hostlist", fuzz_hostlist},     {"counts", fuzz_counts}, {"hostfile", fuzz_hostfile},
           {"schedulers", fuzz_schedulers}, {"packed", fuzz_packed}, {"capture", fuzz_capture},
+          {"qstat", fuzz_qstat},           {"flux", fuzz_flux},     {"pbs_conf", fuzz_pbs_conf},
+          {"rankfile", fuzz_rankfile},
       }
           .at(std::getenv("ROSTER_FUZZ_TARGET"));  // NOLINT(concurrency-mt-unsafe)
   try {
