@@ -4,4 +4,4 @@ HEAVY_TESTS += %D%/test_gridengine.py %D%/test_torch.py
 # The tests run the scripts of the recipes page.
 EXTRA_DIST += $(LIVE_TESTS) docs/recipes.md %D%/clusters.py %D%/cluster_shell.py \
   %D%/torch_fit.py %D%/torch_sum.py %D%/gridengine-cluster %D%/pretend-hosts %D%/pretend-ssh \
-  %D%/report %D%/slurm-cluster
+  %D%/debian13 %D%/report %D%/slurm-cluster

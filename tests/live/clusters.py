@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,10 +46,7 @@ class Slurm(Cluster):
 
 
 def wait_for(path, timeout=60):
-    deadline = time.monotonic() + timeout
-    while not path.exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return path.exists()
+    return support.wait_until(path.exists, timeout)
 
 
 def search_path(*folders):
@@ -60,7 +56,7 @@ def search_path(*folders):
 @contextlib.contextmanager
 def start(kind, starter, **variables):
     support.need_namespaces()
-    environment = support.environment(**{"PATH": search_path(), **variables})
+    environment = support.environment(**{"PATH": search_path(), "ROSTER_MCA_ask": "", **variables})
     # Leaving closes the shell's input, and the daemons end with its PID namespace.
     with subprocess.Popen([LIVE / starter, sys.executable, LIVE / "cluster_shell.py"], text=True,
                           env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:

@@ -60,6 +60,16 @@ def test_capture_reaches_the_tasks_of_qrsh(cell, tmp_path):
         assert int(task.environment["MASTER_PORT"]) == script.model["main_port"]
 
 
+def test_task_on_the_scripts_host_has_the_jobs_nodes(cell, tmp_path):
+    """It gets the job's total in NSLOTS, and no PE_HOSTFILE."""
+    submit(cell, "-pe fill 7", 'report script\nqrsh -inherit -cwd "$(roster get main_address)" '
+           'env PATH="$PATH" ROSTER_MCA_mca_base_component_path='
+           '"$ROSTER_MCA_mca_base_component_path" report task', tmp_path)
+    [script], [task] = reports(tmp_path, "script"), reports(tmp_path, "task")
+    assert "PE_HOSTFILE" not in task.environment and task.environment["NSLOTS"] == "7"
+    assert (task.slots, task.model["cores"]) == (script.slots, script.model["cores"])
+
+
 def test_mpirun_ranks_agree_with_the_script(cell, tmp_path):
     support.need_programs("mpirun.openmpi")
     submit(cell, "-pe fill 7", "report script\n"

@@ -14,7 +14,7 @@ NODE_OF_HOST = {"box7": "alias1"}
 
 @pytest.fixture(scope="module")
 def cluster():
-    with clusters.start_slurm() as started:
+    with clusters.start_slurm(EXTRA="LaunchParameters=use_interactive_step") as started:
         yield started
 
 
@@ -95,7 +95,8 @@ def test_arbitrary_distribution(slurm, tmp_path):
 def test_script_exports_suit_an_arbitrary_step(slurm, tmp_path):
     (tmp_path / "order").write_text("n02\nn01\n")
     slurm.sbatch(UNEVEN, 'eval "$(roster env)"\n'
-                 "SLURM_HOSTFILE=order srun -N2 -n2 -m arbitrary roster exec -- report task",
+                 "SLURM_HOSTFILE=order env -u SLURM_NNODES -u SLURM_JOB_NUM_NODES \\\n"
+                 "  srun -n2 -m arbitrary roster exec -- report task",
                  tmp_path)
     assert [task.environment["MASTER_ADDR"] for task in reports(tmp_path, "task")] == ["n02"] * 2
 
@@ -129,10 +130,34 @@ def test_salloc_shell_is_on_no_node(slurm, tmp_path):
     assert (shell.host, shell.model["node_rank"], shell.model["rank"]) == ("login", None, None)
 
 
+def test_attaching_to_a_job(slurm, tmp_path):
+    slurm.run(f"""salloc {UNEVEN} sh -c 'env -i PATH="$PATH" SLURM_CONF="$SLURM_CONF" \\
+        ROSTER_MCA_mca_base_component_path="$ROSTER_MCA_mca_base_component_path" \\
+        srun --jobid="$SLURM_JOB_ID" -N1 -n2 -w n02 report task'""", tmp_path)
+    tasks = reports(tmp_path, "task")
+    check_step(tasks)
+    # Slurm 22.05 tells such a step only its own CPUs.
+    assert [task.host for task in tasks] == ["n02"] * 2 and tasks[0].model["cores"] in (2, 3)
+
+
+def test_heterogeneous_step_in_a_plain_job(slurm, tmp_path):
+    slurm.sbatch(UNEVEN, "srun -N1 -n1 report task : -N1 -n2 report task", tmp_path)
+    tasks = reports(tmp_path, "task")
+    assert len(tasks) == 3
+    check_step(tasks)
+
+
+def test_first_node_whose_name_does_not_resolve(slurm, tmp_path):
+    said = slurm.sbatch("-N2 -n4 -w alias1,n03", "! getent hosts alias1; srun roster exec -- true",
+                        tmp_path)
+    assert said.count("set MASTER_ADDR=box7") == 1
+
+
 @pytest.mark.parametrize("command", [
     f"srun {UNEVEN} --pty sh",
     f'salloc {UNEVEN} sh -c "srun true < /dev/null && srun --pty sh"',
-], ids=["first-step", "later-step"])
+    f"SHELL=/bin/sh salloc {UNEVEN}",
+], ids=["first-step", "later-step", "interactive-step"])
 def test_pty_shell_is_no_task_but_its_steps_are(slurm, tmp_path, command):
     support.need_programs("script")
     # Only task 0 gets the terminal; the other shells end at once. The pipe keeps the input open.
@@ -165,7 +190,8 @@ def test_script_submitted_by_a_task_is_no_task(slurm, tmp_path):
 ], ids=["openmpi", "hydra"])
 def test_mpi_launcher_in_an_uneven_job(slurm, tmp_path, command, launcher, rank_variable):
     support.need_programs(command.split()[0])
-    slurm.sbatch(UNEVEN, f"report script; {command} -n 8 report rank", tmp_path)
+    slurm.sbatch(UNEVEN, f"export HOME=$PWD TMPDIR=$(mktemp -d); report script\n"
+                 f"{command} -n 8 report rank", tmp_path)
     [script], ranks = reports(tmp_path, "script"), reports(tmp_path, "rank")
     check_launch(ranks, launcher, rank_variable)
     assert ranks[0].slots == script.slots == UNEVEN_SLOTS
