@@ -57,6 +57,15 @@ void keep_place_of_this_node() {
   ORTE_FLAG_SET(head_node(), ORTE_NODE_FLAG_SLOTS_GIVEN);
 }
 
+// Open MPI owns it. Not inlined, so that a leak checker can tell it from roster's own memory.
+[[gnu::noinline]] orte_node_t* new_node(const char* name, std::int64_t slots) {
+  orte_node_t* node = OBJ_NEW(orte_node_t);
+  node->name = strdup(name);
+  node->slots = static_cast<orte_std_cntr_t>(slots);
+  node->state = ORTE_NODE_STATE_UP;
+  return node;
+}
+
 void list_nodes(roster_job* job, opal_list_t* nodes) {
   const std::int64_t count = number_of(job, "num_nodes");
   const std::int64_t here = number_of(job, "node_rank");
@@ -70,12 +79,9 @@ void list_nodes(roster_job* job, opal_list_t* nodes) {
     std::int64_t slots = 0;
     check(roster_job_node_text(job, index, "name", &name));
     check(roster_job_node_number(job, index, "slots", &slots));
-    orte_node_t* node = OBJ_NEW(orte_node_t);
     // Open MPI takes any other spelling of this host for a remote one.
-    node->name = strdup(index == here ? orte_process_info.nodename : name);
-    node->slots = static_cast<orte_std_cntr_t>(slots);
-    node->state = ORTE_NODE_STATE_UP;
-    opal_list_append(nodes, &node->super);
+    opal_list_append(nodes,
+                     &new_node(index == here ? orte_process_info.nodename : name, slots)->super);
   }
   // The Slurm launcher names its nodes to srun only if it believes that the job has more. Left to
   // itself, srun would start the daemons of every `part` on the job's first nodes.

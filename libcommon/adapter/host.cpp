@@ -176,7 +176,7 @@ void Host::can_ask_for(std::initializer_list<int> facts) const {
 
 bool Host::ask(const std::vector<std::string>& words, unsigned flags,
                const std::function<std::string(std::string_view reply)>& read) const {
-  if (!ROSTER_HAS(&table_, ask)) return false;
+  if (!can_ask()) return false;
   std::vector<const char*> pointers;
   pointers.reserve(words.size() + 1);
   for (const std::string& word : words) pointers.push_back(word.c_str());

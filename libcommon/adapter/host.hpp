@@ -110,7 +110,7 @@ class Host {
   // a capture needs. False where there is no client, or asking is not allowed.
   bool ask(const std::vector<std::string>& words, unsigned flags,
            const std::function<std::string(std::string_view reply)>& read) const;
-  int wanted() const { return ROSTER_HAS(&table_, ask) ? table_.wanted : 0; }
+  int wanted() const { return can_ask() ? table_.wanted : 0; }
 
   // Reports the task, all from one family of variables, if its rank is set.
   Outcome read_task(const TaskVariables& names, bool raw = false) const;
@@ -130,6 +130,7 @@ class Host {
   Outcome no_job(const Setting& id, std::string_view list) const;
 
  private:
+  bool can_ask() const { return ROSTER_HAS(&table_, ask); }
   std::int64_t check(std::int64_t result) const;
   void annotate(int fact, int kind, const std::string& text) const;
 

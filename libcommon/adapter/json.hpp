@@ -17,7 +17,7 @@ inline void refuse_deep_nesting(std::string_view text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '\\') ++i;
-    in_string ^= c == '"';
+    if (c == '"') in_string = !in_string;
     if (in_string) continue;
     depth += (c == '[' || c == '{' ? 1 : 0) - (c == ']' || c == '}' ? 1 : 0);
     if (depth > deepest) fail("it is nested more deeply than the limit of ", deepest);

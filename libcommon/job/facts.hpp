@@ -30,8 +30,8 @@ struct Value : std::variant<std::monostate, std::int64_t, std::string, List> {
 };
 
 struct Fact {
-  roster_fact declared;
-  Value (*read)(Job&);
+  roster_fact declared{};
+  Value (*read)(Job&) = nullptr;
   // If it is broken its user fails. Any other fact is then unknown, with a warning.
   bool essential = false;
 };

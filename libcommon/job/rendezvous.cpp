@@ -132,7 +132,7 @@ Text misplaced_rank_zero(Job& job) {
 
 Text main_address(Job& job) {
   if (const Text fault = misplaced_rank_zero(job)) job.warn(*fault);
-  const Text own = chosen(job, "MASTER_ADDR");
+  Text own = chosen(job, "MASTER_ADDR");
   if (!own) return job_address(job);
   // The user's word stands, even where the rest of the job is broken.
   const Text doubt =

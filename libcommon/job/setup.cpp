@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "mca/selection.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
@@ -63,11 +65,11 @@ void Setup::choose_worlds(const JobOptions& options) {
 }
 
 void Setup::take_flags(const JobOptions& options) {
-  for (auto given = options.parameters.rbegin(); given != options.parameters.rend(); ++given) {
-    if (given->from == From::user && chooses_plugins(given->key) && live_.acts_for_user())
-      fail("a program that acts for another user does not let that user set ", given->key);
-    if (given->from != From::preset) parameters_.offer(given->key, {given->value, "--mca", true});
-  }
+  std::for_each(options.parameters.rbegin(), options.parameters.rend(), [&](const auto& given) {
+    if (given.from == From::user && chooses_plugins(given.key) && live_.acts_for_user())
+      fail("a program that acts for another user does not let that user set ", given.key);
+    if (given.from != From::preset) parameters_.offer(given.key, {given.value, "--mca", true});
+  });
   for (const auto& [key, value, from] : options.parameters) {
     if (from == From::preset) parameters_.set_default(key, value);
   }

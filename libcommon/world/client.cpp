@@ -104,7 +104,7 @@ class Child {
   // posix_spawn cannot tie the child's life to ours, and fork is slow and unsafe in a large host.
   [[gnu::noinline]] static pid_t start(const char* program, char* const* arguments,
                                        char* const* environment, const int* streams) {
-    const pid_t id = vfork();
+    const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions)
     if (id != 0) return id;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -21,7 +21,7 @@ namespace {
 
 struct Errand {
   const User& user;
-  const char* path;
+  const char* path = nullptr;
   int descriptor = -1;
   int error = EPERM;
 };

@@ -219,8 +219,7 @@ def test_valgrind_finds_no_memory_error(home, program, tmp_path):
     # Any invalid access may be our doing, but for the loader's reading past the end of "$ORIGIN".
     assert [report for report in reports if "Invalid" in report and "is_dst" not in report] == []
     # Open MPI owns the nodes and ranks that we give it, and does not always free them at exit.
-    # With no debug information, the making of a node shows as a malloc in list_nodes.
-    theirs = r"(?s)lost.*(opal_obj_new|setup_proc|compute_bindings|malloc \(\S+ \S+\n[^\n]*list_n)"
+    theirs = r"(?s)lost.*(opal_obj_new|setup_proc|compute_bindings|new_node)"
     assert [report for report in reports
             if "roster::" in report and not re.search(theirs, report)] == []
 

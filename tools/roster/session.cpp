@@ -103,8 +103,10 @@ roster_job* Session::job(unsigned flags) {
 
 Words Session::take_warnings() {
   Words warnings;
-  for (; const char* warning = roster_job_warning(job_.get(), warnings_taken_); ++warnings_taken_)
+  while (const char* warning = roster_job_warning(job_.get(), warnings_taken_)) {
     warnings.emplace_back(warning);
+    ++warnings_taken_;
+  }
   return warnings;
 }
 
