@@ -6,36 +6,37 @@ noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la %D%/libcap
 # All that a plugin may link.
 libcommon_libbase_la_SOURCES = \
   %D%/text/bytes.hpp %D%/text/descriptor.hpp %D%/text/error.cpp %D%/text/error.hpp \
-  %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp %D%/text/lines.cpp \
-  %D%/text/lines.hpp %D%/text/source.cpp %D%/text/source.hpp %D%/text/strings.cpp \
-  %D%/text/strings.hpp %D%/text/suggest.cpp %D%/text/suggest.hpp %D%/text/values.hpp \
-  %D%/text/writer.hpp \
+  %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp %D%/text/lines.cpp %D%/text/lines.hpp \
+  %D%/text/source.cpp %D%/text/source.hpp %D%/text/strings.cpp %D%/text/strings.hpp \
+  %D%/text/suggest.cpp %D%/text/suggest.hpp %D%/text/values.hpp %D%/text/writer.hpp \
   %D%/hostlist/buffer.hpp %D%/hostlist/expand.cpp %D%/hostlist/expression.hpp \
-  %D%/hostlist/fold.cpp %D%/hostlist/gather.cpp %D%/hostlist/gather.hpp \
-  %D%/hostlist/host_line.cpp %D%/hostlist/host_line.hpp %D%/hostlist/hostfile.cpp \
-  %D%/hostlist/hostfile.hpp %D%/hostlist/hostlist.cpp %D%/hostlist/hostlist.hpp \
-  %D%/hostlist/index.cpp %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp \
-  %D%/hostlist/sets.cpp %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
+  %D%/hostlist/fold.cpp %D%/hostlist/gather.cpp %D%/hostlist/gather.hpp %D%/hostlist/host_line.cpp \
+  %D%/hostlist/host_line.hpp %D%/hostlist/hostfile.cpp %D%/hostlist/hostfile.hpp \
+  %D%/hostlist/hostlist.cpp %D%/hostlist/hostlist.hpp %D%/hostlist/index.cpp \
+  %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp %D%/hostlist/sets.cpp \
+  %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
 libcommon_libadapter_la_SOURCES = \
-  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/table.hpp
+  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/table.hpp \
+  %D%/adapter/time.hpp
 
 libcommon_libcore_la_SOURCES = \
-  %D%/topology/cgroup.cpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp %D%/topology/hardware.cpp \
-  %D%/topology/hardware.hpp \
+  %D%/topology/cgroup.cpp %D%/topology/cgroup.hpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp \
+  %D%/topology/hardware.cpp %D%/topology/hardware.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
   %D%/world/client.cpp %D%/world/client.hpp %D%/world/exports.cpp %D%/world/exports.hpp \
-  %D%/world/live.cpp %D%/world/live.hpp %D%/world/user.cpp %D%/world/user.hpp \
-  %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
+  %D%/world/live.cpp %D%/world/live.hpp %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp \
+  %D%/world/yaml.cpp %D%/world/yaml.hpp \
   %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/loader.cpp %D%/mca/loader.hpp \
   %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
   %D%/mca/selection.cpp %D%/mca/selection.hpp \
   %D%/job/allocation.cpp %D%/job/allocation.hpp %D%/job/capture.cpp %D%/job/capture.hpp \
   %D%/job/contest.cpp %D%/job/contest.hpp %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/facts.cpp \
   %D%/job/facts.hpp %D%/job/gpus.cpp %D%/job/gpus.hpp %D%/job/job.cpp %D%/job/job.hpp \
-  %D%/job/locate.cpp %D%/job/locate.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp %D%/job/notes.hpp \
-  %D%/job/part.cpp %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp \
-  %D%/job/rendezvous.cpp %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp \
-  %D%/job/task.cpp %D%/job/task.hpp \
+  %D%/job/locate.cpp %D%/job/locate.hpp %D%/job/memory.cpp %D%/job/memory.hpp %D%/job/network.cpp \
+  %D%/job/network.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp %D%/job/notes.hpp %D%/job/part.cpp \
+  %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp %D%/job/rendezvous.cpp \
+  %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp %D%/job/task.cpp %D%/job/task.hpp \
+  %D%/job/visible.cpp %D%/job/visible.hpp \
   %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \
   %D%/placement/context.hpp %D%/placement/in_job.cpp %D%/placement/in_job.hpp \
   %D%/placement/map.cpp %D%/placement/map.hpp %D%/placement/place.cpp %D%/placement/place.hpp \

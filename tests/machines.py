@@ -22,7 +22,7 @@ def write_machine(path, cores, threads, devices):
         lines += [f'<object type="PU" os_index="{cpu}" {sets(cpu, 1)}/>'
                   for cpu in range(core * threads, (core + 1) * threads)]
         lines.append("</object>")
-    lines += [f'<object type="PCIDev" pci_busid="0000:00:{slot:02x}.0" '
+    lines += [f'<object type="PCIDev" pci_busid="0000:01:{slot:02x}.0" '
               f'pci_type="{kind} [0000:0000] 00"/>' for slot, kind in enumerate(devices)]
     path.write_text("\n".join([*lines, "</object>", "</topology>", ""]))
     return path

@@ -2,6 +2,7 @@
 import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -62,6 +63,11 @@ def refusal(*words, status=1, **options):
     done = run([ROSTER, *words], **options)
     assert done.returncode == status and not done.stdout, (done.stdout[:500], done.stderr)
     return done.stderr if isinstance(done.stderr, str) else done.stderr.decode()
+
+
+def timeless(text):
+    """The JSON of `show`, without the one number that changes between two runs."""
+    return re.sub(r'"time_left": \d+', '"time_left": 0', text)
 
 
 def wait_until(holds, timeout=60):

@@ -134,6 +134,13 @@ void Host::set_text(int fact, std::string_view value) const {
   if (!value.empty()) check(table_.set_text(table_.context, fact, std::string(value).c_str()));
 }
 
+void Host::set_gpu_ids(const Ids& ids, const std::string& source) const {
+  List each;
+  for (const std::uint32_t id : ids) each.push_back(cat(id));
+  set_text(ROSTER_FACT_GPU_IDS_HERE, join(each, ","));
+  if (!ids.empty()) cite(ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE), source);
+}
+
 void Host::annotate(int fact, int kind, const std::string& text) const {
   if (ROSTER_HAS(&table_, annotate)) {
     check(table_.annotate(table_.context, fact, kind, text.c_str()));

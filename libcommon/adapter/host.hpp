@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "text/error.hpp"
+#include "text/idset.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
+#include "text/values.hpp"
 
 namespace roster::plugin {
 
@@ -93,6 +95,7 @@ class Host {
   // These two do nothing with a value that is missing or empty.
   void set(int fact, std::optional<std::int64_t> value) const;
   void set_text(int fact, std::string_view value) const;
+  void set_gpu_ids(const Ids& ids, const std::string& source) const;
 
   // These name the setting as the fact's source. A number that is malformed breaks that fact alone.
   void tell(int fact, const Setting& setting, std::int64_t least = 0,

@@ -67,7 +67,8 @@ roster_status roster_job_write_hosts(roster_job* job, const char* format, const 
         check_counts(read, found, chosen);
         return found;
       });
-      write_hosts(out, job->job.nodes(), counts, chosen);
+      const auto shaped = reachable_names(job->job);
+      write_hosts(out, shaped ? *shaped : job->job.nodes().names().list(), counts, chosen);
     });
   });
 }

@@ -2,6 +2,7 @@
 #include "capi/job.hpp"
 
 #include "job/cores.hpp"
+#include "job/memory.hpp"
 #include "text/strings.hpp"
 
 using namespace roster;
@@ -46,6 +47,11 @@ void require_number(const roster_fact& fact) {
 CoreLimits limits_of(roster_job* handle, unsigned flags) {
   const CoreQuery query{(flags & ROSTER_CORES_OF_JOB) != 0, (flags & ROSTER_CORES_PHYSICAL) != 0};
   return use(handle, [&](Job& job) { return core_limits(job, query); });
+}
+
+MemoryLimits memory_of(roster_job* handle, unsigned flags) {
+  return use(handle,
+             [&](Job& job) { return memory_limits(job, (flags & ROSTER_MEMORY_OF_JOB) != 0); });
 }
 
 }  // namespace
@@ -173,5 +179,24 @@ roster_status roster_job_core_limits(roster_job* job, unsigned flags, roster_lim
     visit(data, "bound", limits.bound);
     visit(data, "cgroup", limits.quota.value_or(ROSTER_UNKNOWN));
     visit(data, "usable", limits.usable());
+  });
+}
+
+roster_status roster_job_usable_memory(roster_job* job, unsigned flags, int64_t* bytes) {
+  return guarded([&] {
+    require(bytes);
+    *bytes = memory_of(job, flags).usable.value_or(ROSTER_UNKNOWN);
+  });
+}
+
+roster_status roster_job_memory_limits(roster_job* job, unsigned flags, roster_limit_visitor visit,
+                                       void* data) {
+  return guarded([&] {
+    require(visit);
+    const MemoryLimits limits = memory_of(job, flags);
+    visit(data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
+    visit(data, "cgroup", limits.machine.cgroup.value_or(ROSTER_UNKNOWN));
+    visit(data, "machine", limits.machine.installed.value_or(ROSTER_UNKNOWN));
+    visit(data, "usable", limits.usable.value_or(ROSTER_UNKNOWN));
   });
 }

@@ -63,6 +63,7 @@ roster_status roster_options_set_replay(roster_options* options, const char* pat
     options->job.replay_path = path;
     options->job.replay_text.reset();
     options->job.here = here != 0;
+    options->job.own_clock = false;
   });
 }
 
@@ -73,5 +74,6 @@ roster_status roster_options_set_replay_text(roster_options* options, const char
     options->job.replay_text = yaml;
     options->job.replay_path.reset();
     options->job.here = (flags & ROSTER_REPLAY_HERE) != 0;
+    options->job.own_clock = (flags & ROSTER_REPLAY_OWN_CLOCK) != 0;
   });
 }

@@ -47,7 +47,7 @@ NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
 
 // A login or launch node says nothing of a compute node's cores.
 Count NodeCounts::of_this_host(Job& job) const {
-  if (gpus_) return find_gpus(job).count;
+  if (gpus_) return here_ ? (*gpus_)[*here_] : find_gpus(job).count;
   if (!here_) return std::nullopt;
   if (const Count granted = (*cores_)[*here_]) return granted;
   return core_limits(job, {.job = true}).usable();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "hostlist/expression.hpp"
+#include "job/network.hpp"
 #include "text/strings.hpp"
 #include "text/suggest.hpp"
 
@@ -105,33 +106,40 @@ void check_counts(Job& job, const NodeCounts& counts, const HostFormat& format) 
            " file deals them evenly; give --count ", *seen.begin());
 }
 
-void write_hosts(Writer& out, const NodeTable& nodes, const NodeCounts& counts,
+std::optional<HostList> reachable_names(Job& job) {
+  const NameTemplate shape(job);
+  if (!shape.changes_names()) return std::nullopt;
+  HostList names;
+  for (const std::string_view name : job.nodes().names().list()) names.push(shape(name));
+  return names;
+}
+
+void write_hosts(Writer& out, const HostList& names, const NodeCounts& counts,
                  const HostFormat& format) {
-  const HostList& all = nodes.names().list();
   bool all_counted = true;
-  for (std::size_t node = 0; counts.may_be_zero() && node < nodes.size(); ++node) {
+  for (std::size_t node = 0; counts.may_be_zero() && node < names.size(); ++node) {
     all_counted &= counts[node] > 0;
   }
   if (format.shape == Shape::folded) {
     HostList counted;
-    for (std::size_t node = 0; !all_counted && node < nodes.size(); ++node) {
-      if (counts[node] > 0) counted.push_trusted(all[node]);
+    for (std::size_t node = 0; !all_counted && node < names.size(); ++node) {
+      if (counts[node] > 0) counted.push_trusted(names[node]);
     }
-    out.write(fold(all_counted ? all : counted), '\n');
+    out.write(fold(all_counted ? names : counted), '\n');
     return;
   }
   if (all_counted && format.shape == Shape::each_node && format.entry == "{name}" &&
       format.separator == "\n") {
-    out.write_through(all.lines());
+    out.write_through(names.lines());
     return;
   }
 
   const std::vector<Piece> pieces = parse_entry(format.entry);
   std::string_view before = format.before;
   std::string entry;
-  for (std::size_t node = 0; node < nodes.size(); ++node) {
+  for (std::size_t node = 0; node < names.size(); ++node) {
     const std::int64_t count = counts[node];
-    fill(entry, pieces, all[node], count, node);
+    fill(entry, pieces, names[node], count, node);
     const std::int64_t times =
         format.shape == Shape::each_process ? count : std::min<std::int64_t>(count, 1);
     for (std::int64_t i = 0; i < times; ++i)

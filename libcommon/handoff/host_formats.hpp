@@ -30,8 +30,11 @@ void check_format(const HostFormat& format);
 // Warns where the format's reader will not follow the counts.
 void check_counts(Job& job, const NodeCounts& counts, const HostFormat& format);
 
+// The nodes' names under the parameter name_template; nothing where they stay as they are.
+std::optional<HostList> reachable_names(Job& job);
+
 // Leaves out nodes whose count is 0. Ends with a newline.
-void write_hosts(Writer& out, const NodeTable& nodes, const NodeCounts& counts,
+void write_hosts(Writer& out, const HostList& names, const NodeCounts& counts,
                  const HostFormat& format);
 
 }  // namespace roster

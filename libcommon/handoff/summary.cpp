@@ -3,6 +3,7 @@
 #include "handoff/reports.hpp"
 #include "hostlist/expression.hpp"
 #include "job/facts.hpp"
+#include "job/memory.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -12,6 +13,55 @@ Value get(Job& job, std::string_view key) { return value_of(job, find_fact(key))
 
 std::string counted(std::int64_t count, const char* thing) {
   return cat(count, ' ', thing, count == 1 ? "" : "s");
+}
+
+// To a tenth of the largest unit that fits, rounded down.
+std::string describe_bytes(std::int64_t bytes) {
+  constexpr std::int64_t step = 1024;
+  std::int64_t unit = step;
+  const char* prefix = "KMGT";
+  for (; prefix[1] != '\0' && bytes / unit >= step; ++prefix) unit *= step;
+  const std::int64_t tenths = bytes % unit * 10 / unit;
+  return cat(bytes / unit, tenths > 0 ? cat('.', tenths) : "", ' ', *prefix, "iB");
+}
+
+std::string describe_seconds(std::int64_t seconds) {
+  const std::int64_t minutes = seconds / 60;
+  const std::int64_t hours = minutes / 60;
+  if (hours >= 24) return cat(counted(hours / 24, "day"), ' ', hours % 24, " h");
+  if (hours > 0) return cat(hours, " h ", minutes % 60, " min");
+  return minutes > 0 ? cat(minutes, " min ", seconds % 60, " s") : cat(seconds, " s");
+}
+
+std::string describe_job(Job& job) {
+  List details;
+  const auto add = [&](const char* label, const char* key) {
+    if (const Text value = get(job, key).text()) details.push_back(label + printable(*value, 40));
+  };
+  add("job ", "job_id");
+  add("index ", "array_index");
+  add("name ", "job_name");
+  add("queue ", "queue");
+  if (get(job, "restart_count").number() > 0) add("restart ", "restart_count");
+  return cat(job.scheduler().name(), details.empty() ? "" : cat(" (", join(details, ", "), ')'));
+}
+
+// These two are empty where there is nothing to tell.
+std::string describe_memory(Job& job) {
+  if (!job.allocation().has_this_host()) return "";
+  const Count all = memory_limits(job, true).usable;
+  const Count own = job.notes().quietly([&] { return memory_limits(job, false).usable; });
+  if (!all) return "";
+  return describe_bytes(*all) + (own != all ? cat(", ", describe_bytes(*own), " a task") : "");
+}
+
+std::string describe_gpus(Job& job) {
+  const Value ids = get(job, "gpu_ids");
+  if (ids.list() == nullptr || ids.list()->empty()) return "";
+  const Text vendor = get(job, "gpu_vendor").text();
+  const Count device = job.in_task() ? get(job, "device").number() : std::nullopt;
+  return cat(printable(*ids.text(), 100), vendor ? cat(" (", printable(*vendor), ')') : "",
+             device ? cat(", this task on device ", *device) : "");
 }
 
 std::string describe_slots(const NodeTable& nodes) {
@@ -56,13 +106,12 @@ std::string summary_of(Job& job) {
   const Allocation& allocation = job.allocation();
   std::string lines;
   const auto line = [&](std::string_view label, const std::string& text) {
-    lines += cat(padded(label, 13), text, '\n');
+    if (!text.empty()) lines += cat(padded(label, 13), text, '\n');
   };
   const auto shown = [&](const char* key) {
     return printable(get(job, key).text().value_or("not known"));
   };
-  const Text id = get(job, "job_id").text();
-  line("scheduler", cat(job.scheduler().name(), id ? cat(" (job ", printable(*id), ')') : ""));
+  line("scheduler", describe_job(job));
   if (allocation.part()) line("part", printable(job.parameters().text("part")));
   line("nodes", nodes.empty()
                     ? "not known"
@@ -70,6 +119,10 @@ std::string summary_of(Job& job) {
   if (!nodes.empty()) line("slots", describe_slots(nodes));
   if (allocation.launch_node()) line("launch node", *allocation.launch_node());
   line("this host", describe_host(job));
+  line("memory", describe_memory(job));
+  line("GPUs", describe_gpus(job));
+  if (const Count left = get(job, "time_left").number()) line("time left", describe_seconds(*left));
+  line("address", printable(get(job, "address").text().value_or("")));
   if (job.in_task()) line("task", describe_task(job));
   line("main", cat(shown("main_address"), ", port ", shown("main_port")));
   return lines;

@@ -4,6 +4,7 @@
 
 #include "handoff/json.hpp"
 #include "hostlist/expression.hpp"
+#include "job/network.hpp"
 #include "job/rendezvous.hpp"
 #include "job/task.hpp"
 #include "text/strings.hpp"
@@ -11,10 +12,11 @@
 namespace roster {
 namespace {
 
-constexpr std::array offered{"MASTER_ADDR",     "MASTER_PORT", "PET_MASTER_ADDR",
-                             "PET_MASTER_PORT", "PET_NNODES",  "PET_NPROC_PER_NODE",
-                             "PET_NODE_RANK",   "NODE_RANK",   "RANK",
-                             "WORLD_SIZE",      "LOCAL_RANK",  "LOCAL_WORLD_SIZE"};
+constexpr std::array offered{"MASTER_ADDR",        "MASTER_PORT",       "PET_MASTER_ADDR",
+                             "PET_MASTER_PORT",    "PET_NNODES",        "PET_NPROC_PER_NODE",
+                             "PET_NODE_RANK",      "NODE_RANK",         "RANK",
+                             "WORLD_SIZE",         "LOCAL_RANK",        "LOCAL_WORLD_SIZE",
+                             "NCCL_SOCKET_IFNAME", "GLOO_SOCKET_IFNAME"};
 
 // A node's GPUs, else its slots. Off the job's nodes, the first one speaks for all.
 Count processes_per_node(Job& job, std::optional<CountRule> rule) {
@@ -46,9 +48,18 @@ void describe_job(Exports& exports, Job& job) {
   }
   if (const char* part = job.parameters().text("part"))
     exports.set(cat(parameter_prefix, "part"), part);
-  if (allocation.share_here().whole()) return;
-  if (const auto narrowed = find_gpus(job).narrowed)
-    exports.replace(narrowed->first, narrowed->second);
+}
+
+void describe_hardware(Exports& exports, Job& job) {
+  // A part must not go on with the other parts' GPUs.
+  const bool is_whole = job.allocation().share_here().whole();
+  const Gpus gpus = is_whole ? or_unknown(job, [&] { return find_gpus(job); }) : find_gpus(job);
+  if (gpus.narrowed) exports.replace(gpus.narrowed->name, *gpus.narrowed->value);
+  if (const Count device = device_of(job, gpus)) exports.set("ROSTER_DEVICE", cat(*device));
+  if (const auto interface = chosen_interface(job)) {
+    exports.offer("NCCL_SOCKET_IFNAME", interface->name);
+    exports.offer("GLOO_SOCKET_IFNAME", interface->name);
+  }
 }
 
 void describe_launch(Exports& exports, Job& job, std::optional<CountRule> count) {
@@ -105,6 +116,7 @@ std::vector<Variable> handoff_variables(Job& job, std::optional<CountRule> count
     exports.offer(cat(prefix, "MASTER_PORT"), port);
   }
   describe_job(exports, job);
+  describe_hardware(exports, job);
   describe_launch(exports, job, count);
   describe_task(exports, job);
   return std::move(exports).finish();

@@ -36,6 +36,10 @@ class Allocation {
            (nodes().empty() || reading_->has(ROSTER_TRAIT_HERE_GRANTED));
   }
 
+  // Whether this host is the job's, and whether the reader's facts about its own are about it.
+  bool has_this_host() const { return here_ || is_readers_unlisted_host(); }
+  bool was_read_here() const { return readers_host_ && has_this_host(); }
+
   // A name from the reading, as nodes() has it.
   std::string spelling(const std::string& name) const;
 

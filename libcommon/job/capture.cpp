@@ -21,6 +21,8 @@ std::string capture_of(Job& job, std::span<const char* const> variables) {
     return true;
   });
   or_unknown(job, [&] { return &job.world().cpus(); });
+  or_unknown(job, [&] { return job.world().memory(); });
+  job.notes().quietly([&] { return or_unknown(job, [&] { return job.world().now(); }); });
 
   Environment& environment = job.environment();
   for (const char* name : variables) environment[name];

@@ -2,6 +2,8 @@
 
 #include "job/cores.hpp"
 #include "job/gpus.hpp"
+#include "job/memory.hpp"
+#include "job/network.hpp"
 #include "job/rendezvous.hpp"
 #include "job/task.hpp"
 #include "text/strings.hpp"
@@ -23,6 +25,10 @@ constexpr bool essential = true;
 template <int fact>
 Value told_text(Job& job) {
   return job.text(fact);
+}
+template <int fact>
+Value told_number(Job& job) {
+  return job.number(fact);
 }
 template <int fact>
 Value told_of_task(Job& job) {
@@ -75,11 +81,48 @@ Count num_task_nodes(Job& job) { return find_launch(job).hosts; }
 Count task_node_rank(Job& job) { return find_launch(job).host_index; }
 Count port(Job& job) { return main_port(job); }
 
+Count array_index(Job& job) {
+  const Count element = job.number(ROSTER_FACT_ARRAY_ELEMENT);
+  if (!element) return job.number(ROSTER_FACT_ARRAY_INDEX);
+  return element >= 0 ? element : std::nullopt;
+}
+
+Count time_left(Job& job) {
+  const Count end = job.number(ROSTER_FACT_END_TIME);
+  return end ? Count(std::max<std::int64_t>(*end - job.world().now(), 0)) : std::nullopt;
+}
+
+Text scratch(Job& job) {
+  const Text& told = job.text(ROSTER_FACT_SCRATCH);
+  if (told && !job.setup().allocation_is_from_elsewhere()) return told;
+  const char* folder = job.environment()["TMPDIR"];
+  const bool is_set = folder != nullptr && *folder != '\0';
+  job.notes().cite(is_set ? "TMPDIR" : "the default");
+  return is_set ? folder : "/tmp";
+}
+
+std::optional<List> gpu_ids(Job& job) { return find_gpus(job).ids; }
+Count device(Job& job) { return device_of(job, find_gpus(job)); }
+
+Text address(Job& job) {
+  const auto interface = chosen_interface(job);
+  return interface ? Text(interface->address) : std::nullopt;
+}
+
 constexpr auto fact_table = std::to_array<Fact>({
     {{"scheduler", text, of_job, "the plugin that gave the allocation"}, by<scheduler>, essential},
     {{"authority", text, of_job, "who lists the nodes: scheduler, user, hint or none"},
      by<authority>},
     {{"job_id", text, of_job, "the job's id"}, told_text<ROSTER_FACT_JOB_ID>},
+    {{"job_name", text, of_job, "its name"}, told_text<ROSTER_FACT_JOB_NAME>},
+    {{"queue", text, of_job, "its queue or partition"}, told_text<ROSTER_FACT_QUEUE>},
+    {{"array_index", number, of_job, "its index in an array, as the user numbered it"},
+     by<array_index>},
+    {{"restart_count", number, of_job, "how often it was requeued, from 0"},
+     told_number<ROSTER_FACT_RESTART_COUNT>},
+    {{"end_time", number, of_job, "when its time limit ends, in Unix seconds"},
+     told_number<ROSTER_FACT_END_TIME>},
+    {{"time_left", number, of_job, "seconds from now until then"}, by<time_left>},
     {{"num_nodes", number, of_job, "how many nodes there are"}, by<num_nodes>, essential},
     {{"num_slots", number, of_job, "the sum of their slots"}, by<num_slots>, essential},
     {{"launch_node", text, of_job, "a listed host that is no compute node"}, by<launch_node>},
@@ -87,6 +130,15 @@ constexpr auto fact_table = std::to_array<Fact>({
     {{"node_rank", number, of_host, "this host's index in the nodes"}, by<node_rank>},
     {{"cores", number, of_host, "CPUs granted to the job on this host"}, by<cores_here>},
     {{"task_cores", number, of_host, "CPUs granted to one task on this host"}, by<task_cores_here>},
+    {{"memory", number, of_host, "bytes granted to the job on this host"}, by<memory_here>},
+    {{"scratch", text, of_host, "a folder for temporary files on this host"}, by<scratch>},
+    {{"address", text, of_host, "its IP address on the network that the parameter interface picks"},
+     by<address>},
+    {{"gpu_vendor", text, of_host, "nvidia, amd or intel"}, by<gpu_vendor>},
+    {{"gpu_ids", list, of_host, "the GPUs that this process can use, in its runtime's order"},
+     by<gpu_ids>},
+    {{"device", number, of_task, "the index into gpu_ids that this task should select"},
+     by<device>},
     {{"launcher", text, of_task, "what started this task"}, by<launcher>, essential},
     {{"rank", number, of_task, "its rank, from 0"}, told_of_task<ROSTER_FACT_RANK>, essential},
     {{"size", number, of_task, "how many tasks the launch has"},

@@ -11,8 +11,6 @@
 
 namespace roster {
 
-using List = std::vector<std::string>;
-
 struct Value : std::variant<std::monostate, std::int64_t, std::string, List> {
   Value() = default;
   Value(Count number) {  // NOLINT(*-explicit-constructor): a rule returns what it has
@@ -20,6 +18,9 @@ struct Value : std::variant<std::monostate, std::int64_t, std::string, List> {
   }
   Value(Text text) {  // NOLINT(*-explicit-constructor)
     if (text) emplace<std::string>(std::move(*text));
+  }
+  Value(std::optional<List> list) {  // NOLINT(*-explicit-constructor)
+    if (list) emplace<List>(std::move(*list));
   }
   Value(List list) { emplace<List>(std::move(list)); }  // NOLINT(*-explicit-constructor)
 

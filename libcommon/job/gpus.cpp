@@ -1,73 +1,191 @@
 #include "job/gpus.hpp"
 
-#include <span>
+#include <algorithm>
 
-#include "text/error.hpp"
-#include "text/strings.hpp"
+#include "job/cores.hpp"
+#include "job/visible.hpp"
 
 namespace roster {
 namespace {
 
-constexpr std::int64_t most_devices = 4096;
-
-// As CUDA does, stops at the first entry that names no device, such as -1 or NoDevFiles.
-std::vector<std::string> visible_devices(std::string_view list) {
-  std::vector<std::string> devices;
-  for (const std::string_view id : split(list, ",")) {
-    if (!all_digits(id) && !id.starts_with("GPU-") && !id.starts_with("MIG-")) break;
-    devices.emplace_back(id);
-  }
-  return devices;
+List first_numbers(std::int64_t count) {
+  List numbers;
+  for (std::int64_t id = 0; id < std::min(count, most_gpus); ++id) numbers.push_back(cat(id));
+  return numbers;
 }
 
-Gpus share_devices(const char* variable, const std::vector<std::string>& devices,
-                   const Share& share) {
-  const std::int64_t count = std::ssize(devices);
-  if (share.whole()) return {count};
-  return {share.of(count),
-          {{variable, join(std::span(devices).subspan(share.start(count), share.of(count)), ",")}}};
+std::optional<List> granted_ids(Job& job) {
+  const Text& told = job.text(ROSTER_FACT_GPU_IDS_HERE);
+  if (!told || !job.allocation().was_read_here()) return std::nullopt;
+  const auto ids = split(*told, ",");
+  return List(ids.begin(), ids.end());
+}
+
+// A step's variables are the scheduler's own, even where they equal what `roster env` had set.
+void trust_steps_variables(Job& job) {
+  if (!job.scheduler().reading[ROSTER_FACT_ENCLOSING_NODES].number ||
+      !job.allocation().share_here().whole())
+    return;
+  for (const char* name : visibility_variables()) job.environment().disown(name);
+}
+
+std::optional<Visible> by_variables(Job& job) {
+  Environment& environment = job.environment();
+  const List vendors = vendors_with_variables(environment);
+  if (vendors.empty()) return std::nullopt;
+  // A task spares itself the look at the machine where the variables agree on the vendor.
+  const bool in_task =
+      job.notes().quietly([&] { return or_unknown(job, [&] { return job.in_task(); }); });
+  if (vendors.size() > 1 || !in_task) {
+    if (const Text vendor = job.world().machine().gpu_vendor)
+      return visible_gpus(environment, *vendor);
+  }
+  // A site may blank one vendor's variable on the other's nodes.
+  for (const std::string& vendor : vendors) {
+    if (auto found = visible_gpus(environment, vendor); !found->ids.empty()) return found;
+  }
+  return visible_gpus(environment, vendors.front());
+}
+
+// Where a cgroup hides the other GPUs, the job's are numbered from 0 again.
+void restore_machines_numbers(Job& job, Visible& visible) {
+  if (visible.ids.empty() || visible.ids != first_numbers(std::ssize(visible.ids))) return;
+  if (!job.scheduler().reading.text(ROSTER_FACT_GPU_IDS_HERE)) return;
+  const auto granted =
+      job.notes().quietly([&] { return or_unknown(job, [&] { return granted_ids(job); }); });
+  if (granted && granted->size() == visible.ids.size()) visible.ids = *granted;
+}
+
+Gpus take_share(Job& job, const Visible& visible, bool variable_is_set) {
+  const Share share = job.allocation().share_here();
+  const std::int64_t all = std::ssize(visible.ids);
+  const auto shared = [&](const List& list) {
+    const auto first = list.begin() + share.early_start(all);
+    return List(first, first + share.early_of(all));
+  };
+  Gpus gpus{shared(visible.ids), share.early_of(all)};
+  if (gpus.count == 0 && all > 0)
+    job.warn("this part has no GPU, since more parts share its node than the job has GPUs there (",
+             all, ")");
+  const bool is_all_there_is = variable_is_set || all == job.world().machine().gpus;
+  if (all > 0 && !(share.whole() && is_all_there_is))
+    gpus.narrowed = {visible.variable, join(shared(visible.entries), ",")};
+  return gpus;
+}
+
+Gpus take_share_of_ids(Job& job, const List& ids) {
+  if (ids.empty()) return {List(), 0};
+  return take_share(job, {usual_variable(job.world().machine().gpu_vendor), ids, ids}, false);
+}
+
+// Whether the job has the node to itself, as far as its CPUs tell.
+bool holds_whole_node(Job& job, const Machine& machine) {
+  if (job.has_trait(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER |
+                    ROSTER_TRAIT_CORES_AT_LEAST))
+    return true;
+  const Count cores =
+      job.notes().quietly([&] { return or_unknown(job, [&] { return cores_here(job); }); });
+  // A scheduler that counts slots gives a node one for each core, and not for each thread.
+  const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
+  return !cores ||
+         *cores >= job.allocation().share_here().of(counts_slots ? machine.cores : machine.threads);
+}
+
+Gpus by_count(Job& job, std::int64_t granted) {
+  const std::int64_t installed = granted > 0 ? job.world().machine().gpus : 0;
+  if (granted >= installed)
+    return take_share_of_ids(job, first_numbers(installed > 0 ? installed : granted));
+  job.warn("the job has ", granted, " of this host's ", installed,
+           " GPUs, but nothing tells which");
+  return {std::nullopt, job.allocation().share_here().early_of(granted)};
+}
+
+Gpus by_machine(Job& job) {
+  const Machine machine = job.world().machine();
+  job.notes().cite("the machine");
+  // hwloc cannot prove that a machine has none.
+  if (machine.gpus == 0) return {List(), std::nullopt};
+  if (!job.allocation().has_this_host()) return {std::nullopt, machine.gpus};
+  return take_share_of_ids(job, first_numbers(holds_whole_node(job, machine) ? machine.gpus : 0));
+}
+
+// A scheduler's launcher can give each group of neighbouring tasks some of the node's GPUs.
+std::int64_t groups_of_tasks(Job& job, std::int64_t visible) {
+  if (job.launcher().winner->plugin != job.scheduler().winner->plugin ||
+      !job.allocation().share_here().whole())
+    return 1;
+  const Count on_node =
+      job.notes().quietly([&] { return or_unknown(job, [&] { return granted_gpus_here(job); }); });
+  return std::max<std::int64_t>(on_node.value_or(0) / visible, 1);
 }
 
 }  // namespace
 
-NodeGpus::NodeGpus(Job& job)
-    : job_(job),
-      allocation_(job.allocation()),
-      told_here_(job.number(ROSTER_FACT_GPUS_HERE)),
-      told_(job.scheduler().reading.gpus) {}
-
-Count NodeGpus::granted(std::size_t node) const {
-  return told_here_ && allocation_.is_readers_node(node) ? told_here_
-                                                         : told_[allocation_.in_reading(node)];
-}
-
-Count NodeGpus::operator[](std::size_t node) const {
-  if (node == allocation_.here()) return find_gpus(job_).count;
-  const Count all = granted(node);
-  return all ? Count(allocation_.share(node).of(*all)) : all;
+Count granted_gpus_here(Job& job) {
+  const Allocation& allocation = job.allocation();
+  const Count told = job.number(ROSTER_FACT_GPUS_HERE);
+  const Position here = allocation.here();
+  if (!here) return allocation.is_readers_unlisted_host() ? told : std::nullopt;
+  if (!allocation.is_readers_node(*here)) job.told(ROSTER_FACT_GPUS_ELSEWHERE);
+  if (told && allocation.is_readers_node(*here)) return told;
+  return job.scheduler().reading.gpus[allocation.in_reading(*here)];
 }
 
 Gpus find_gpus(Job& job) {
-  const Allocation& allocation = job.allocation();
-  const Share share = allocation.share_here();
-  bool hidden = false;
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
-    const char* list = job.environment()[name];
-    if (list == nullptr) continue;
-    const auto devices = visible_devices(list);
-    if (!devices.empty()) return share_devices(name, devices, share);
-    hidden = true;  // but a site may blank one vendor's variable on the other's nodes
+  trust_steps_variables(job);
+  if (auto visible = by_variables(job)) {
+    if (visible->warning) job.warn(*visible->warning);
+    restore_machines_numbers(job, *visible);
+    job.notes().cite(visible->variable);
+    return take_share(job, *visible, true);
   }
-  if (hidden) return {0};
+  const Count granted = granted_gpus_here(job);
+  if (const auto ids = granted != 0 ? granted_ids(job) : std::nullopt)
+    return take_share_of_ids(job, *ids);
+  return granted ? by_count(job, *granted) : by_machine(job);
+}
 
-  const Count granted = allocation.here() ? NodeGpus(job).granted(*allocation.here()) : Count();
-  const std::int64_t on_node = granted ? *granted : job.world().gpu_count();
-  // hwloc cannot prove that a machine has none.
-  if (on_node == 0) return {granted};
-  if (share.whole() || on_node > most_devices) return {share.of(on_node)};
-  std::vector<std::string> devices(on_node);
-  for (std::int64_t id = 0; id < on_node; ++id) devices[id] = cat(id);
-  return share_devices("CUDA_VISIBLE_DEVICES", devices, share);
+Text gpu_vendor(Job& job) {
+  if (Text vendor = job.world().machine().gpu_vendor) {
+    job.notes().cite("the machine");
+    return vendor;
+  }
+  List vendors = vendors_with_variables(job.environment());
+  std::erase_if(vendors, [&](const std::string& vendor) {
+    const Visible visible = *visible_gpus(job.environment(), vendor);
+    job.notes().cite(visible.variable);
+    return visible.ids.empty();
+  });
+  return vendors.size() == 1 ? Text(vendors.front()) : std::nullopt;
+}
+
+Count device_of(Job& job, const Gpus& gpus) {
+  if (!gpus.ids || gpus.ids->empty()) return std::nullopt;
+  const std::int64_t visible = std::ssize(*gpus.ids);
+  if (visible == 1 || !job.in_task()) return 0;
+  const Count rank = job.task_number(ROSTER_FACT_LOCAL_RANK);
+  if (!rank) return std::nullopt;
+  const Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
+  if (!tasks) return *rank % visible;
+  const std::int64_t groups = groups_of_tasks(job, visible);
+  const std::int64_t in_group = (*tasks + groups - 1) / groups;
+  return *rank % in_group * visible / in_group;
+}
+
+NodeGpus::NodeGpus(Job& job)
+    : job_(job), allocation_(job.allocation()), told_here_(job.number(ROSTER_FACT_GPUS_HERE)) {
+  if (allocation_.nodes().size() > (allocation_.here() ? 1 : 0))
+    job.told(ROSTER_FACT_GPUS_ELSEWHERE);
+}
+
+Count NodeGpus::operator[](std::size_t node) const {
+  const Count granted = told_here_ && allocation_.is_readers_node(node)
+                            ? told_here_
+                            : job_.scheduler().reading.gpus[allocation_.in_reading(node)];
+  // A task may see only its own.
+  if (node == allocation_.here() && !(granted && or_unknown(job_, [&] { return job_.in_task(); })))
+    return find_gpus(job_).count;
+  return granted ? Count(allocation_.share(node).early_of(*granted)) : granted;
 }
 
 }  // namespace roster

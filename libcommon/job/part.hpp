@@ -23,6 +23,13 @@ struct Share {
   // Of `count` things on the node, the index of this share's first, and how many it has.
   std::int64_t start(std::int64_t count) const { return scaled(count, first); }
   std::int64_t of(std::int64_t count) const { return scaled(count, end) - start(count); }
+  // The same, but the odd ones go to the earlier shares.
+  std::int64_t early_start(std::int64_t count) const {
+    return count - scaled(count, total - first);
+  }
+  std::int64_t early_of(std::int64_t count) const {
+    return scaled(count, total - first) - scaled(count, total - end);
+  }
 
  private:
   // In two steps, since bytes times slots can pass 64 bits.

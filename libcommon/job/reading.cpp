@@ -82,6 +82,8 @@ class Session {
 
   int set_node_number(std::int64_t node, int fact, std::int64_t value) {
     if (Column* column = column_for(fact)) column->set(known(node), value);
+    if (fact == ROSTER_NODE_FACT_MEMORY)
+      reading_.memory[known(node)] = bounded(value, 0, INT64_MAX);
     return 0;
   }
 
@@ -89,6 +91,8 @@ class Session {
     const bool is_count = fact > ROSTER_FACT_TRAITS && fact <= ROSTER_FACT_LAUNCH_NODE_RANK;
     if (is_count)
       bounded(value, fact == ROSTER_FACT_SIZE || fact == ROSTER_FACT_LOCAL_SIZE ? 1 : 0);
+    if (fact >= ROSTER_FACT_RESTART_COUNT && fact <= ROSTER_FACT_END_TIME)
+      bounded(value, 0, INT64_MAX);
     reading_.facts[fact].number = value;
     return 0;
   }
@@ -175,9 +179,10 @@ class Session {
     return node;
   }
 
-  static std::int64_t bounded(std::int64_t value, std::int64_t least) {
-    if (value < least || value > max_ranks) {
-      fail("the count ", value, " is not between ", least, " and the limit of ", max_ranks);
+  static std::int64_t bounded(std::int64_t value, std::int64_t least,
+                              std::int64_t most = max_ranks) {
+    if (value < least || value > most) {
+      fail("the count ", value, " is not between ", least, " and the limit of ", most);
     }
     return value;
   }
@@ -280,6 +285,7 @@ void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,
     for (const auto& [fact, told] : learnt.facts) reading.facts[fact];
     for (auto& [fact, told] : learnt.facts) reading.facts[fact] = std::move(told);
     if (!learnt.nodes.empty()) reading.nodes = std::move(learnt.nodes);
+    if (!learnt.memory.empty()) reading.memory = std::move(learnt.memory);
     for (const auto column : {&Reading::cores, &Reading::gpus, &Reading::task_cores}) {
       if (!(learnt.*column).empty()) reading.*column = std::move(learnt.*column);
     }

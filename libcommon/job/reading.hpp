@@ -32,6 +32,7 @@ struct Reading {
   Column cores;
   Column gpus;
   Column task_cores;
+  std::map<std::uint32_t, std::int64_t> memory;
 
   const Told& operator[](int fact) const;
   const Text& text(int fact) const { return (*this)[ROSTER_TEXT_FACT(fact)].text; }

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "hostlist/name.hpp"
+#include "job/network.hpp"
 #include "job/task.hpp"
 #include "text/strings.hpp"
 
@@ -133,7 +134,14 @@ Text misplaced_rank_zero(Job& job) {
 Text main_address(Job& job) {
   if (const Text fault = misplaced_rank_zero(job)) job.warn(*fault);
   Text own = chosen(job, "MASTER_ADDR");
-  if (!own) return job_address(job);
+  if (!own) {
+    Text address = job_address(job);
+    // A launcher that was given the address has it in its final form.
+    const bool is_final =
+        !address || job.parameters().text("name_template") == nullptr ||
+        (told_by_launcher(job) && job.launcher().winner->plugin != job.scheduler().winner->plugin);
+    return is_final ? address : NameTemplate(job)(*address);
+  }
   // The user's word stands, even where the rest of the job is broken.
   const Text doubt =
       job.notes().quietly([&] { return or_unknown(job, [&] { return doubt_of(job, *own); }); });
@@ -144,7 +152,8 @@ Text main_address(Job& job) {
 Text name_that_may_not_resolve(Job& job) {
   const Allocation& allocation = job.allocation();
   const Position here = allocation.here();
-  if (!here || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) || chosen(job, "MASTER_ADDR"))
+  if (!here || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) || chosen(job, "MASTER_ADDR") ||
+      NameTemplate(job).changes_names())
     return std::nullopt;
   const std::string_view name = allocation.nodes().name(*here);
   const std::string& own = job.setup().hostname();

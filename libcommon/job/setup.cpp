@@ -53,7 +53,7 @@ void Setup::choose_worlds(const JobOptions& options) {
     const std::string path = options.replay_path.value_or("the capture");
     replayed_ = read_capture(
         *(options.replay_text ? open_memory(*options.replay_text) : open_argument(path)), path);
-    replay_world_ = replaying(replayed_);
+    replay_world_ = replaying(replayed_, options.own_clock ? &live_ : nullptr);
     world = replay_world_.get();
   }
   if (options.record) {

@@ -21,9 +21,10 @@ struct JobOptions {
   std::vector<Parameter> parameters;  // of two for one key, the later wins
   Text replay_path;
   Text replay_text;
-  bool here = false;    // take only the allocation from the replay
-  bool record = false;  // keep what is read, for a capture
-  bool bare = false;    // read no parameters: only the machine is wanted
+  bool here = false;       // take only the allocation from the replay
+  bool own_clock = false;  // in a replay
+  bool record = false;     // keep what is read, for a capture
+  bool bare = false;       // read no parameters: only the machine is wanted
 };
 
 class Setup {

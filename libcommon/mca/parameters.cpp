@@ -93,6 +93,8 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   declarations_.push_back(
       {"ask_timeout", ROSTER_PARAMETER_INTEGER, "5", "", "seconds to wait for that client"});
   text("topology", "an hwloc XML file: answer for that whole machine, not this one");
+  text("interface", "the network that tasks use: a pattern such as ib*, or such as 10.1.0.0/16");
+  text("name_template", "how other hosts reach a node, such as {name}-ib");
   flag("verbose", "say what was tried and why it lost");
 }
 

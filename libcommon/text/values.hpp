@@ -11,7 +11,8 @@ namespace roster {
 
 using Count = std::optional<std::int64_t>;
 using Text = std::optional<std::string>;
-using Warnings = std::vector<std::string>;
+using List = std::vector<std::string>;
+using Warnings = List;
 
 // The smaller of those that are known.
 inline Count least(Count a, Count b) { return a && b ? std::min(a, b) : std::max(a, b); }

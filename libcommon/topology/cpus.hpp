@@ -28,8 +28,4 @@ struct Cpus {
   Ids cores_of(const Ids& threads) const;
 };
 
-// The tightest CPU quota of this process's cgroups, v1 or v2, in whole CPUs and at least 1.
-// `root` stands before every path.
-std::optional<std::int64_t> cgroup_quota(const std::string& root = "");
-
 }  // namespace roster

@@ -1,13 +1,16 @@
 #include "topology/hardware.hpp"
 
 #include <hwloc.h>
+#include <unistd.h>
 
+#include <array>
 #include <climits>
 #include <cstdlib>
 #include <memory>
 #include <new>
 
 #include "text/error.hpp"
+#include "topology/cgroup.hpp"
 
 namespace roster {
 namespace {
@@ -15,8 +18,8 @@ namespace {
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
-// Loads no more than cores and threads, and with `devices` the PCI bus.
-Topology load(const Text& xml, const std::string& label, bool devices) {
+// Loads no more than cores and threads, and with `whole` also the PCI bus and other jobs' CPUs.
+Topology load(const Text& xml, const std::string& label, bool whole) {
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) throw std::bad_alloc();
   Topology topology(raw, hwloc_topology_destroy);
@@ -29,13 +32,13 @@ Topology load(const Text& xml, const std::string& label, bool devices) {
   // Packages set the logical order of the cores.
   hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
   hwloc_topology_set_type_filter(raw, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
-  if (devices)
-    hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  if (whole) hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
   unsigned long flags = 0;
 #if HWLOC_API_VERSION >= 0x00020800
   flags = HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
           HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
 #endif
+  if (whole) flags |= HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
   // That variable holds a site's record of this very machine, so affinity counts there. hwloc
   // believes so only of a file that its caller names.
   const char* record =
@@ -59,16 +62,28 @@ Ids ids_of(hwloc_const_bitmap_t set) {
   return ids;
 }
 
-// By vendor and PCI class, which leaves out a server's built-in display chip.
-bool is_accelerator(const hwloc_obj& device) {
-  constexpr unsigned nvidia = 0x10de;
-  constexpr unsigned amd = 0x1002;
-  constexpr unsigned intel = 0x8086;
+// The display inside a Ryzen or EPYC 4000 is function 0 of a device whose function 2 is the chip's
+// own security processor. A card has no such sibling.
+bool is_built_into_cpu(hwloc_topology* topology, const hwloc_obj& display) {
+  constexpr unsigned amd_processors = 0x1022;
+  const auto& pci = display.attr->pcidev;
+  const hwloc_obj* sibling = hwloc_get_pcidev_by_busid(topology, pci.domain, pci.bus, pci.dev, 2);
+  return sibling != nullptr && sibling->attr->pcidev.vendor_id == amd_processors;
+}
+
+constexpr std::array vendors{"nvidia", "amd", "intel"};
+
+// An index into `vendors`, by PCI vendor and class, which leaves out a server's display chip.
+std::optional<std::size_t> accelerator_vendor(hwloc_topology* topology, const hwloc_obj& device) {
   const auto& pci = device.attr->pcidev;
   const bool display = pci.class_id >> 8 == 0x03;
   const bool processor = pci.class_id == 0x1200;
-  return (pci.vendor_id == nvidia && display) || (pci.vendor_id == amd && (display || processor)) ||
-         (pci.vendor_id == intel && pci.class_id == 0x0380);
+  if (pci.vendor_id == 0x10de && display) return 0;
+  if (pci.vendor_id == 0x1002 && (processor || (display && !is_built_into_cpu(topology, device))))
+    return 1;
+  // Beside a card, Intel's built-in graphics takes this class too, but stays on bus 0.
+  if (pci.vendor_id == 0x8086 && pci.class_id == 0x0380 && pci.bus != 0) return 2;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -95,15 +110,28 @@ const Cpus& Hardware::cpus() {
   return cpus_.emplace(std::move(cpus));
 }
 
-std::int64_t Hardware::gpu_count() {
-  if (gpu_count_) return *gpu_count_;
+const Machine& Hardware::machine() {
+  if (machine_) return *machine_;
   const Topology topology = load(xml_, label_, true);
-  std::int64_t count = 0;
+  std::array<std::int64_t, vendors.size()> counts{};
   for (hwloc_obj_t device = nullptr;
        (device = hwloc_get_next_pcidev(topology.get(), device)) != nullptr;) {
-    count += is_accelerator(*device) ? 1 : 0;
+    if (const auto vendor = accelerator_vendor(topology.get(), *device)) ++counts[*vendor];
   }
-  return gpu_count_.emplace(count);
+  const auto* most = std::max_element(counts.begin(), counts.end());
+  const int depth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
+  return machine_.emplace(
+      Machine{.cores = hwloc_get_nbobjs_by_depth(topology.get(), depth),
+              .threads = hwloc_get_nbobjs_by_type(topology.get(), HWLOC_OBJ_PU),
+              .gpus = *most,
+              .gpu_vendor = *most > 0 ? Text(vendors[most - counts.begin()]) : std::nullopt});
+}
+
+Memory Hardware::memory() const {
+  if (!xml_) return {sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), cgroup_memory()};
+  const Topology topology = load(xml_, label_, true);
+  const auto bytes = static_cast<std::int64_t>(hwloc_get_root_obj(topology.get())->total_memory);
+  return {bytes > 0 ? Count(bytes) : std::nullopt};
 }
 
 }  // namespace roster

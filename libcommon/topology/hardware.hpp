@@ -6,6 +6,20 @@
 
 namespace roster {
 
+// All of it, whatever this process may use.
+struct Machine {
+  std::int64_t cores = 0;
+  std::int64_t threads = 0;
+  std::int64_t gpus = 0;
+  Text gpu_vendor;  // "nvidia", "amd" or "intel"
+};
+
+// In bytes.
+struct Memory {
+  Count installed;
+  Count cgroup;
+};
+
 class Hardware {
  public:
   // This machine, as far as this process may use it.
@@ -14,14 +28,14 @@ class Hardware {
   Hardware(std::string xml, std::string label) : xml_(std::move(xml)), label_(std::move(label)) {}
 
   const Cpus& cpus();
-  // NVIDIA, AMD and Intel accelerators.
-  std::int64_t gpu_count();
+  const Machine& machine();
+  Memory memory() const;
 
  private:
   Text xml_;
   std::string label_;
   std::optional<Cpus> cpus_;
-  Count gpu_count_;
+  std::optional<Machine> machine_;
 };
 
 }  // namespace roster

@@ -22,14 +22,17 @@ struct Capture {
   std::string hostname;
   std::vector<std::string> addresses;
   std::optional<Cpus> cpus;
-  std::int64_t gpus = 0;
+  std::vector<Interface> interfaces;
+  Machine machine;
+  Memory memory;
+  Count clock;
 };
 
 std::string write_capture(const Capture& capture);
 Capture read_capture(Source& source, std::string_view path);
 
-// Both worlds need `capture` to outlive them.
-std::unique_ptr<World> replaying(const Capture& capture);
+// Both worlds need `capture` to outlive them. A `clock` tells the time in the place of the capture.
+std::unique_ptr<World> replaying(const Capture& capture, World* clock = nullptr);
 std::unique_ptr<World> recording(World& world, Capture& capture);
 
 }  // namespace roster

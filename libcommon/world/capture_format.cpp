@@ -24,6 +24,10 @@ void add_list(Yaml& parent, const char* key, const std::vector<std::string>& tex
   for (const std::string& text : texts) list.children.push_back(Yaml::scalar("", text));
 }
 
+void add_number(Yaml& parent, const char* key, Count number) {
+  if (number) parent.children.push_back(Yaml::scalar(key, cat(*number)));
+}
+
 TextMap needed_parts(const TextMap& texts, const TextMap& excerpts) {
   TextMap needed;
   for (const auto& [name, text] : texts) {
@@ -42,11 +46,22 @@ Yaml describe_machine(const Capture& capture) {
     for (const Ids& core : capture.cpus->cores) cores.push_back(format_ids(core));
     add_list(machine, "cores", cores);
     machine.children.push_back(Yaml::scalar("bound", format_ids(capture.cpus->bound)));
-    if (const auto quota = capture.cpus->quota) {
-      machine.children.push_back(Yaml::scalar("quota", cat(*quota)));
-    }
+    add_number(machine, "quota", capture.cpus->quota);
   }
-  machine.children.push_back(Yaml::scalar("gpus", cat(capture.gpus)));
+  List interfaces;
+  for (const auto& [name, address] : capture.interfaces)
+    interfaces.push_back(cat(name, ' ', address));
+  add_list(machine, "interfaces", interfaces);
+  if (capture.machine.threads > 0) {
+    add_number(machine, "all_cores", capture.machine.cores);
+    add_number(machine, "all_threads", capture.machine.threads);
+  }
+  add_number(machine, "gpus", capture.machine.gpus);
+  if (const Text& vendor = capture.machine.gpu_vendor)
+    machine.children.push_back(Yaml::scalar("gpu_vendor", *vendor));
+  add_number(machine, "memory", capture.memory.installed);
+  add_number(machine, "memory_limit", capture.memory.cgroup);
+  add_number(machine, "clock", capture.clock);
   machine.children.push_back(Yaml::scalar("hostname", capture.hostname));
   return machine;
 }
@@ -63,6 +78,20 @@ const Yaml& required(const Yaml& parent, const char* key) {
   const Yaml* found = parent.find(key);
   if (found == nullptr) fail("the capture has no `", key, "`; it may have been cut short");
   return *found;
+}
+
+Count read_number(const Yaml& parent, const char* key, std::int64_t most = INT64_MAX) {
+  const Yaml* found = parent.find(key);
+  if (found == nullptr) return std::nullopt;
+  return within(key, [&] { return parse_integer(found->as_text(), 0, most); });
+}
+
+List read_list(const Yaml& parent, const char* key) {
+  List texts;
+  if (const Yaml* list = parent.find(key)) {
+    for (const Yaml& item : list->as(Kind::list)) texts.push_back(item.as_text());
+  }
+  return texts;
 }
 
 Cpus read_cpus(const Yaml& machine) {
@@ -98,12 +127,19 @@ Capture interpret(const Yaml& root) {
   }
   const Yaml& machine = required(root, "machine");
   capture.hostname = required(machine, "hostname").as_text();
-  if (const Yaml* addresses = machine.find("addresses")) {
-    for (const Yaml& address : addresses->as(Kind::list))
-      capture.addresses.push_back(address.as_text());
+  capture.addresses = read_list(machine, "addresses");
+  for (const std::string& line : read_list(machine, "interfaces")) {
+    const auto [name, address] = cut(line, ' ');
+    capture.interfaces.push_back({std::string(name), std::string(address)});
   }
   if (machine.find("cores") != nullptr) capture.cpus = read_cpus(machine);
-  if (const Yaml* gpus = machine.find("gpus")) capture.gpus = parse_integer(gpus->as_text(), 0);
+  capture.machine = {.cores = read_number(machine, "all_cores").value_or(0),
+                     .threads = read_number(machine, "all_threads").value_or(0),
+                     .gpus = read_number(machine, "gpus", max_ranks).value_or(0)};
+  if (const Yaml* vendor = machine.find("gpu_vendor"))
+    capture.machine.gpu_vendor = vendor->as_text();
+  capture.memory = {read_number(machine, "memory"), read_number(machine, "memory_limit")};
+  capture.clock = read_number(machine, "clock");
   return capture;
 }
 

@@ -20,7 +20,7 @@ class FailingSource final : public Source {
 
 class ReplayWorld final : public World {
  public:
-  explicit ReplayWorld(const Capture& capture) : capture_(capture) {}
+  ReplayWorld(const Capture& capture, World* clock) : capture_(capture), clock_(clock) {}
 
   const char* variable(const std::string& name) override {
     const auto found = capture_.variables.find(name);
@@ -46,7 +46,15 @@ class ReplayWorld final : public World {
   std::string hostname() override { return capture_.hostname; }
   std::vector<std::string> addresses() override { return capture_.addresses; }
   void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
-  std::int64_t gpu_count() override { return hardware_ ? hardware_->gpu_count() : capture_.gpus; }
+  Machine machine() override { return hardware_ ? hardware_->machine() : capture_.machine; }
+  Memory memory() override { return hardware_ ? hardware_->memory() : capture_.memory; }
+  std::vector<Interface> interfaces() override { return capture_.interfaces; }
+
+  std::int64_t now() override {
+    if (clock_ != nullptr) return clock_->now();
+    if (!capture_.clock) fail("the capture does not tell when it was made");
+    return *capture_.clock;
+  }
 
   const Cpus& cpus() override {
     if (hardware_) return hardware_->cpus();
@@ -56,6 +64,7 @@ class ReplayWorld final : public World {
 
  private:
   const Capture& capture_;
+  World* clock_;
   std::optional<Hardware> hardware_;
 };
 
@@ -127,7 +136,10 @@ class RecordingWorld final : public World {
 
   std::string hostname() override { return capture_.hostname; }
   std::vector<std::string> addresses() override { return capture_.addresses = world_.addresses(); }
-  std::int64_t gpu_count() override { return capture_.gpus = world_.gpu_count(); }
+  std::vector<Interface> interfaces() override { return capture_.interfaces = world_.interfaces(); }
+  std::int64_t now() override { return capture_.clock.emplace(world_.now()); }
+  Machine machine() override { return capture_.machine = world_.machine(); }
+  Memory memory() override { return capture_.memory = world_.memory(); }
   const Cpus& cpus() override {
     return capture_.cpus ? *capture_.cpus : capture_.cpus.emplace(world_.cpus());
   }
@@ -139,8 +151,8 @@ class RecordingWorld final : public World {
 
 }  // namespace
 
-std::unique_ptr<World> replaying(const Capture& capture) {
-  return std::make_unique<ReplayWorld>(capture);
+std::unique_ptr<World> replaying(const Capture& capture, World* clock) {
+  return std::make_unique<ReplayWorld>(capture, clock);
 }
 
 std::unique_ptr<World> recording(World& world, Capture& capture) {

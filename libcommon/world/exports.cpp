@@ -51,6 +51,11 @@ const std::vector<std::string>& Environment::exported() {
   return exported_.emplace(std::move(ours));
 }
 
+void Environment::disown(const std::string& name) {
+  exported();
+  std::erase(*exported_, name);
+}
+
 const char* Environment::operator[](const std::string& name) {
   const auto& ours = exported();
   const bool is_ours = std::find(ours.begin(), ours.end(), name) != ours.end();

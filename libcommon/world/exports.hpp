@@ -15,6 +15,8 @@ class Environment {
   const char* operator[](const std::string& name);
   // The variables that still hold what `roster env` gave them.
   const std::vector<std::string>& exported();
+  // Takes this variable as the user's, since another program has set it again.
+  void disown(const std::string& name);
   World& world() const { return world_; }
 
  private:

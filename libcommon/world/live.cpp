@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <net/if.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <ctime>
 
 #include "world/client.hpp"
 
@@ -33,6 +35,20 @@ std::string spell(const sockaddr& address) {
     bytes = &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr;
   inet_ntop(address.sa_family, bytes, text.data(), text.size());
   return text.data();
+}
+
+std::vector<Interface> interfaces_with(unsigned flags) {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return {};
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
+  std::vector<Interface> found;
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    const sockaddr* address = entry->ifa_addr;
+    if (address == nullptr || (entry->ifa_flags & flags) != flags) continue;
+    if (address->sa_family == AF_INET || address->sa_family == AF_INET6)
+      found.push_back({entry->ifa_name, spell(*address)});
+  }
+  return found;
 }
 
 // mpirun and Python open the job several times. The list has no lock that a fork could inherit.
@@ -106,17 +122,14 @@ std::string LiveWorld::hostname() {
 }
 
 std::vector<std::string> LiveWorld::addresses() {
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return {};
-  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
   std::vector<std::string> addresses;
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    const sockaddr* address = entry->ifa_addr;
-    if (address != nullptr && (address->sa_family == AF_INET || address->sa_family == AF_INET6))
-      addresses.push_back(spell(*address));
-  }
+  for (Interface& each : interfaces_with(0)) addresses.push_back(std::move(each.address));
   return addresses;
 }
+
+std::vector<Interface> LiveWorld::interfaces() { return interfaces_with(IFF_UP); }
+
+std::int64_t LiveWorld::now() { return std::time(nullptr); }
 
 // hwloc takes plugin paths and files from the process's environment, whoever wrote that.
 Hardware& LiveWorld::hardware() {

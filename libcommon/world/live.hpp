@@ -21,9 +21,12 @@ class LiveWorld final : public World {
   std::optional<Reply> ask(const Question& question) override;
   std::string hostname() override;
   std::vector<std::string> addresses() override;
+  std::vector<Interface> interfaces() override;
+  std::int64_t now() override;
   void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
   const Cpus& cpus() override { return hardware().cpus(); }
-  std::int64_t gpu_count() override { return hardware().gpu_count(); }
+  Machine machine() override { return hardware().machine(); }
+  Memory memory() override { return hardware().memory(); }
 
   // "NAME=value", each ending in NUL.
   const std::vector<std::string_view>& entries() const { return entries_; }

@@ -28,6 +28,12 @@ struct Reply {
   Text failure;
 };
 
+// One for each of its addresses.
+struct Interface {
+  std::string name;
+  std::string address;
+};
+
 class World {
  public:
   World() = default;
@@ -45,10 +51,15 @@ class World {
 
   virtual std::string hostname() = 0;
   virtual std::vector<std::string> addresses() = 0;
+  // Those that are up.
+  virtual std::vector<Interface> interfaces() = 0;
+  // In Unix seconds.
+  virtual std::int64_t now() = 0;
   // From now on, the hardware is this.
   virtual void use_hardware(Hardware hardware) = 0;
   virtual const Cpus& cpus() = 0;
-  virtual std::int64_t gpu_count() = 0;
+  virtual Machine machine() = 0;
+  virtual Memory memory() = 0;
 };
 
 }  // namespace roster

@@ -15,6 +15,7 @@ Outcome read_allocation(const Host& host) {
   const Setting file = host.variable("COBALT_NODEFILE");
   const Setting partition = host.variable("COBALT_PARTNAME");
   host.tell_text(ROSTER_FACT_JOB_ID, id);
+  if (id) host.tell(ROSTER_FACT_END_TIME, host.variable("COBALT_ENDTIME"), 0, INT64_MAX);
   // Interactive jobs on a Cray name a node file that is never written.
   if (lists_node_numbers(partition) && !host.can_open(file)) {
     host.cite(ROSTER_FACT_NODES, partition.name());

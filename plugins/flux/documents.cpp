@@ -45,7 +45,10 @@ Resources read_resources(const Json& document) {
                      {"children", {{"core", cores}, {"gpu", gpus}}}};
     found.needed += cat(first > 0 ? "," : "", entry.dump());
   }
-  found.needed += "]}}";
+  // 0 stands for no limit.
+  if (const double end = execution.value("expiration", 0.0); end >= 1 && end <= UINT32_MAX)
+    found.end_time = static_cast<std::int64_t>(end);
+  found.needed += cat(R"(],"expiration":)", found.end_time.value_or(0), "}}");
   return found;
 }
 

@@ -18,6 +18,7 @@ struct Resources {
   // Both are in the order of the brokers' ranks. Several brokers can share a host.
   HostList hosts;
   std::vector<Broker> brokers;
+  Count end_time;
   std::string needed;  // the document without what roster does not read
 };
 

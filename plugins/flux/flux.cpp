@@ -10,10 +10,18 @@ namespace {
 
 constexpr const char* outside_flux = "neither FLUX_JOB_ID nor FLUX_URI is set";
 
-std::int64_t count_distinct(std::string_view list) {
+Ids distinct(std::string_view list) {
   Ids ids = parse_ids(list);
   std::sort(ids.begin(), ids.end());
-  return std::unique(ids.begin(), ids.end()) - ids.begin();
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+std::int64_t count_distinct(std::string_view list) { return std::ssize(distinct(list)); }
+
+void report_end(const Host& host, const Resources& resources, const std::string& source) {
+  host.set(ROSTER_FACT_END_TIME, resources.end_time);
+  host.cite(ROSTER_FACT_END_TIME, source);
 }
 
 // Brokers that share a host may list the same cores, so its slots can be more than those.
@@ -30,9 +38,12 @@ void add_nodes(const Host& host, const Resources& resources, const std::string& 
     host.set_node(node, ROSTER_NODE_FACT_CORES, count_distinct(on_node[node].cores));
     host.set_node(node, ROSTER_NODE_FACT_GPUS, count_distinct(on_node[node].gpus));
   }
+  if (const auto here = host.find_node(host.hostname()))
+    host.set_gpu_ids(distinct(on_node[*here].gpus), source);
   for (const int fact :
        {int{ROSTER_FACT_NODES}, int{ROSTER_FACT_CORES_HERE}, int{ROSTER_FACT_GPUS_HERE}})
     host.cite(fact, source);
+  report_end(host, resources, source);
 }
 
 // False if the file is the batch script's, which `flux run` has passed on to a job of other nodes.
@@ -61,10 +72,11 @@ Outcome read_allocation(const Host& host) {
   const Setting file = host.parameter("ras_flux_resources");
   if (!file && !id && !host.variable("FLUX_URI")) return not_mine(outside_flux);
   host.tell_text(ROSTER_FACT_JOB_ID, id ? id : host.variable("FLUX_ENCLOSING_ID"));
+  host.tell_text(ROSTER_FACT_SCRATCH, host.variable("FLUX_JOB_TMPDIR"));
   const Count nodes = nodes_of_job(host);
   if (file && add_nodes_of_file(host, file, nodes)) return done();
 
-  host.can_ask_for({ROSTER_FACT_NODES});
+  host.can_ask_for({ROSTER_FACT_NODES, ROSTER_FACT_END_TIME});
   if (nodes == 1) {
     host.add_node(host.hostname(), host.variable("FLUX_JOB_SIZE").number(1).value_or(1));
   } else {
@@ -125,9 +137,12 @@ bool ask_for_task_map(const Host& host) {
 Outcome ask_broker(const Host& host) {
   if (host.variable("FLUX_JOB_ID").text().starts_with('-'))
     return not_mine("FLUX_JOB_ID is no job's id");
-  if (host.wanted() != ROSTER_FACT_NODES) return done_if(ask_for_task_map(host));
-  return done_if(ask_for_resources(
-      host, [&](const Resources& resources) { add_nodes(host, resources, "the broker's R"); }));
+  const int wanted = host.wanted();
+  if (wanted != ROSTER_FACT_NODES && wanted != ROSTER_FACT_END_TIME)
+    return done_if(ask_for_task_map(host));
+  return done_if(ask_for_resources(host, [&](const Resources& resources) {
+    (wanted == ROSTER_FACT_NODES ? add_nodes : report_end)(host, resources, "the broker's R");
+  }));
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "flux", 90),

@@ -10,8 +10,9 @@ namespace roster::plugin {
 namespace {
 
 // An ad also holds the job's environment and arguments, so no other attribute is kept.
-constexpr std::array attributes{"allremotehosts",  "remotehosts", "clusterid", "procid",
-                                "cpusprovisioned", "machine",     "cpus",      "gpus"};
+constexpr std::array attributes{
+    "allremotehosts", "remotehosts", "clusterid", "procid",       "cpusprovisioned", "machine",
+    "cpus",           "gpus",        "memory",    "jobbatchname", "totalsubmitprocs"};
 
 // One "Name = value" a line. Names are blind to case.
 class Ad {
@@ -87,10 +88,23 @@ Outcome read_allocation(const Host& host) {
       1) {
     host.set(ROSTER_FACT_CORES_HERE, cpus);
     host.set(ROSTER_FACT_GPUS_HERE, to_integer(machine["GPUs"].text()));
+    host.apart(ROSTER_FACT_MEMORY_HERE, [&] {
+      if (const Count mebibytes = machine["Memory"].number(1))
+        host.set(ROSTER_FACT_MEMORY_HERE, *mebibytes << 20);
+      host.cite(ROSTER_FACT_MEMORY_HERE, machine["Memory"].name());
+    });
   }
   // The nodes of one parallel job differ in ProcId, yet must agree on the port.
   host.tell_text(ROSTER_FACT_JOB_ID, job["ClusterId"]);
   if (!size) host.set(ROSTER_FACT_ARRAY_INDEX, job["ProcId"].number());
+  // A lone job has a ProcId too.
+  if (size || (job["ProcId"].text() == "0" && to_integer(job["TotalSubmitProcs"].text()) <= 1)) {
+    host.set(ROSTER_FACT_ARRAY_ELEMENT, -1);
+  } else {
+    host.tell(ROSTER_FACT_ARRAY_ELEMENT, job["ProcId"]);
+  }
+  host.tell_text(ROSTER_FACT_JOB_NAME, job["JobBatchName"]);
+  host.tell_text(ROSTER_FACT_SCRATCH, host.variable("_CONDOR_SCRATCH_DIR"));
   return done();
 }
 

@@ -157,6 +157,16 @@ void read_port(const Host& host, const Setting& id) {
   if (number) host.set(ROSTER_FACT_MAIN_PORT, (*number + index) % 1000 + 10000);
 }
 
+// LSB_JOBINDEX is 0 outside an array. LSB_RESTART marks a rerun, but does not count them.
+void read_grant(const Host& host) {
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("LSB_JOBNAME"));
+  host.tell_text(ROSTER_FACT_QUEUE, host.variable("LSB_QUEUE"));
+  if (const Setting index = host.variable("LSB_JOBINDEX"); index.text() != "0")
+    host.tell(ROSTER_FACT_ARRAY_ELEMENT, index);
+  if (const Setting mark = host.variable("LSB_RESTART"); !mark)
+    host.tell(ROSTER_FACT_RESTART_COUNT, Setting(mark.name(), "0"));
+}
+
 Outcome read_allocation(const Host& host) {
   const Setting id = host.variable("LSB_JOBID");
   const Setting list = find_list(host);
@@ -166,6 +176,7 @@ Outcome read_allocation(const Host& host) {
   host.tell_text(ROSTER_FACT_JOB_ID, id);
   host.apart(ROSTER_FACT_MAIN_PORT, [&] { read_port(host, id); });
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
+  read_grant(host);
 
   if (listed) {
     const Nodes nodes = add_nodes(host, list);

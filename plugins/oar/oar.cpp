@@ -49,6 +49,7 @@ Outcome read_allocation(const Host& host) {
   const Setting file = host.any_variable({"OAR_NODEFILE", "OAR_NODE_FILE", "OAR_FILE_NODES"});
   if (!file && !(id && file.exists())) return host.no_job(id, file.name());
   host.tell_text(ROSTER_FACT_JOB_ID, id);
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("OAR_JOB_NAME"));
   host.add_node_file(file);
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
   host.apart(ROSTER_FACT_CORES_HERE, [&] { read_cores(host); });

@@ -45,11 +45,46 @@ void read_gpus(const Host& host) {
   const Setting file = host.variable("PBS_GPUFILE");
   if (!file) return;
   std::map<std::int64_t, std::int64_t> gpus;
+  const auto here = host.find_node(host.hostname());
+  Ids own;
   host.try_read_lines(file, [&](const Line& line) {
-    const auto node = host.find_node(line.text.substr(0, line.text.rfind("-gpu")));
+    constexpr std::string_view mark = "-gpu";
+    const std::size_t end = line.text.rfind(mark);
+    const auto node = host.find_node(line.text.substr(0, end));
     if (node) gpus[*node] += line.repeats;
+    if (node && node == here && end != std::string_view::npos)
+      own.push_back(parse_integer(line.text.substr(end + mark.size()), 0));
   });
   for (const auto& [node, count] : gpus) host.set_node(node, ROSTER_NODE_FACT_GPUS, count);
+  host.cite(ROSTER_FACT_GPUS_HERE, file.name());
+  host.set_gpu_ids(own, file.name());
+}
+
+// OpenPBS's MoM sets this limit to the job's memory on this host.
+Count resident_limit(const Host& host) {
+  constexpr const char* path = "/proc/self/limits";
+  constexpr std::string_view label = "Max resident set";
+  Count bytes;
+  host.try_read_lines(Setting(path, path), [&](const Line& line) {
+    if (!line.text.starts_with(label)) return;
+    host.keep_only(path, cat(line.text, '\n'));
+    std::string_view limits = line.text.substr(label.size());
+    bytes = to_integer(take_word(limits));
+  });
+  if (bytes) host.cite(ROSTER_FACT_MEMORY_HERE, "RLIMIT_RSS");
+  return bytes;
+}
+
+// A job inherits PBS_ARRAY_INDEX under qsub -V, but an element's id is "27[3].server".
+void read_grant(const Host& host, const Setting& id) {
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("PBS_JOBNAME"));
+  host.tell_text(ROSTER_FACT_QUEUE, host.variable("PBS_QUEUE"));
+  const std::string index(cut(cut(id.text(), '[').second, ']').first);
+  host.tell(ROSTER_FACT_ARRAY_ELEMENT, Setting(id.name(), index.c_str()));
+  if (is_torque(host)) return;
+  host.can_ask_for({ROSTER_FACT_END_TIME, ROSTER_FACT_RESTART_COUNT});
+  const Count memory = resident_limit(host);
+  memory ? host.set(ROSTER_FACT_MEMORY_HERE, memory) : host.can_ask_for({ROSTER_FACT_MEMORY_HERE});
 }
 
 // OpenPBS tells one chunk's thread count, but not how many chunks share a host.
@@ -110,6 +145,7 @@ Outcome read_allocation(const Host& host) {
   host.tell_text(ROSTER_FACT_JOB_ID, id);
   // Slurm's imitation of PBS has no server in its id.
   host.set_text(ROSTER_FACT_SHORT_JOB_ID, cut(id.text(), '.').first);
+  read_grant(host, id);
   read_cores(host);
   read_nodes(host, id, file);
   return done();

@@ -41,6 +41,8 @@ Outcome read_allocation(const Host& host) {
   if (!file && !(id && (stated || cores || file.exists() || host.variable("PJM_PROC_BY_NODE"))))
     return host.no_job(id, file.name());
   host.tell_text(ROSTER_FACT_JOB_ID, id);
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("PJM_JOBNAME"));
+  host.tell_text(ROSTER_FACT_QUEUE, host.variable("PJM_RSCGRP"));
   host.tell(ROSTER_FACT_ARRAY_INDEX, host.variable("PJM_BULKNUM"));
   host.tell(ROSTER_FACT_CORES_PER_SLOT, cores, 1);
   host.tell(ROSTER_FACT_TASK_CORES, cores, 1);

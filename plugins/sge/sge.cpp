@@ -2,9 +2,10 @@
 #include <vector>
 
 #include "adapter/table.hpp"
+#include "grant.hpp"
 #include "hostlist/name.hpp"
 
-namespace roster::plugin {
+namespace roster::plugin::sge {
 namespace {
 
 struct Queue {
@@ -67,6 +68,8 @@ Outcome read_allocation(const Host& host) {
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
 
   const bool in_task = host.variable("JOB_NAME").text() == "petask";
+  read_grant(host, in_task);
+  if (in_task) host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_LAUNCHED);
   const bool many_hosts = host.variable("NHOSTS").number() > 1;
   // A task on the script's host gets the job's counts, and its spool folder lies in the job's.
   const std::string above = cat(spool.text().substr(0, spool.text().rfind('/')), "/pe_hostfile");
@@ -82,10 +85,15 @@ Outcome read_allocation(const Host& host) {
   return done();
 }
 
-constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sge", 50)};
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sge", 50),
+                             reader<ask_for_end>(ROSTER_ROLE_INQUIRY, "sge", 0)};
+
+constexpr std::array parameters{
+    parameter(ROSTER_PARAMETER_TEXT, "ras_sge_gpu_resources", "gpu,GPU,gpus,gpu_card", nullptr,
+              "the site's names for the resource map of its GPUs, as in SGE_HGR_gpu")};
 
 }  // namespace
-}  // namespace roster::plugin
+}  // namespace roster::plugin::sge
 
 ROSTER_WAKES_ON("PE_HOSTFILE SGE_JOB_SPOOL_DIR");
-ROSTER_PLUGIN("sge", roster::plugin::readers)
+ROSTER_PLUGIN("sge", roster::plugin::sge::readers, roster::plugin::sge::parameters)

@@ -25,7 +25,8 @@ Component read_component(const Host& host, const Setting& list, const std::strin
           host.variable("SLURM_JOB_NUM_NODES" + suffix),
           host.variable("SLURM_TASKS_PER_NODE" + suffix),
           host.variable("SLURM_JOB_CPUS_PER_NODE" + suffix),
-          host.variable("SLURM_CPUS_PER_TASK" + suffix)};
+          host.variable("SLURM_CPUS_PER_TASK" + suffix),
+          suffix};
 }
 
 // False if the job is plain, or only inherited these variables from the job that submitted it.

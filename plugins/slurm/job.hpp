@@ -17,6 +17,7 @@ struct Component {
   Setting tasks;
   Setting cpus;
   Setting cpus_per_task;
+  std::string suffix;  // of its variables
 };
 
 struct Job {

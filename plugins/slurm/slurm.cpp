@@ -4,10 +4,10 @@
 #include "../launchers/table.hpp"
 #include "adapter/table.hpp"
 #include "arbitrary.hpp"
+#include "grant.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"
 #include "job.hpp"
-#include "text/idset.hpp"
 
 namespace roster::plugin::slurm {
 namespace {
@@ -89,6 +89,9 @@ void add_job(const Host& host, const Job& job) {
       fail(part.tasks.name(), ": more slots than the limit of ", max_ranks);
     is_plain ? add_plain_job(host, part, slots, cpus)
              : add_component(host, part, slots, cpus, cores);
+    host.apart(ROSTER_FACT_GPUS_ELSEWHERE, [&] {
+      report_gpus_elsewhere(host, part.names, is_plain ? slots : Counts(), false);
+    });
     report_order(host, order);
     if (!order && is_arbitrary(host))
       host.warn_of(ROSTER_FACT_ORDER, order_is_lost, "; assuming the nodes' order");
@@ -133,6 +136,9 @@ void add_step(const Host& host, const Job& job, const Step& step) {
   }
   host.set(ROSTER_FACT_ENCLOSING_NODES, job_nodes);
   host.tell(ROSTER_FACT_TASK_CORES, host.variable("SLURM_CPUS_PER_TASK"), 1);
+  if (job.components.size() == 1)
+    host.apart(ROSTER_FACT_GPUS_ELSEWHERE,
+               [&] { report_gpus_elsewhere(host, step.names, step.tasks, true); });
 
   if (!is_arbitrary(host) || step.names.size() == 1) return;
   const auto order = read_order(host, step.names, step.tasks.total(), step.tasks);
@@ -154,38 +160,22 @@ void guess_this_node(const Host& host) {
                                                  : host.variable("SLURMD_NODENAME").text());
 }
 
-std::optional<std::int64_t> gpus_here(const Host& host) {
-  if (const auto count = host.variable("SLURM_GPUS_ON_NODE").number()) return count;
-  if (const Setting ids = host.any_variable({"SLURM_STEP_GPUS", "SLURM_JOB_GPUS"})) {
-    return std::ssize(ids.parse(parse_ids));
-  }
-  const Setting request = host.variable("SLURM_GPUS_PER_NODE");
-  if (!request) return std::nullopt;
-  return request.parse([](std::string_view text) {
-    std::int64_t count = 0;
-    for (const std::string_view kind : split(text, ",")) {  // "[type:]count"
-      count += parse_integer(kind.substr(kind.rfind(':') + 1), 0, max_nodes);
-    }
-    return count;
-  });
-}
-
 Outcome read_allocation(const Host& host) {
   const Job job = read_job(host);
   if (job.components.empty()) return host.no_job(job.id, "SLURM_JOB_NODELIST");
   host.tell_text(ROSTER_FACT_JOB_ID, job.id);
-  host.apart(ROSTER_FACT_GPUS_HERE, [&] { host.set(ROSTER_FACT_GPUS_HERE, gpus_here(host)); });
   if (under_launchers_daemon(host)) {
+    report_grant(host, static_cast<bool>(host.variable("SLURM_STEP_GPUS")));
     add_job(host, job);
+    report_nodes_memory(host, job, false);
     guess_this_node(host);
     return done();
   }
   host.set_text(ROSTER_FACT_THIS_NODE, host.variable("SLURMD_NODENAME").text());
-  if (const auto step = read_step(host, job)) {
-    add_step(host, job, *step);
-  } else {
-    add_job(host, job);
-  }
+  const auto step = read_step(host, job);
+  report_grant(host, step.has_value());
+  step ? add_step(host, job, *step) : add_job(host, job);
+  report_nodes_memory(host, job, step.has_value());
   return done();
 }
 
@@ -201,6 +191,7 @@ Outcome read_task(const Host& host) {
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "slurm", 70),
+                             reader<ask_controller>(ROSTER_ROLE_INQUIRY, "slurm", 0),
                              reader<read_task>(ROSTER_ROLE_TASK, "srun", 50)};
 
 }  // namespace

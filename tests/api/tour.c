@@ -164,6 +164,9 @@ static roster_status tour_named_facts(handles* h) {
   TRY(roster_job_usable_cores(job, 0, &number));
   TRY(roster_job_core_limits(job, ROSTER_CORES_OF_JOB, keep_limit, h));
   CHECK(number == 1 && has(h->text, "scheduler=3;"));
+  TRY(roster_job_usable_memory(job, 0, &number));
+  TRY(roster_job_memory_limits(job, ROSTER_MEMORY_OF_JOB, keep_limit, h));
+  CHECK(number > 0 && has(h->text, "scheduler=-1;cgroup="));
   return ROSTER_OK;
 }
 

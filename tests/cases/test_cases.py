@@ -4,7 +4,7 @@ import shlex
 import shutil
 
 import pytest
-from support import ROSTER, SOURCE, job_cases, lay_out, refusal, roster, run
+from support import ROSTER, SOURCE, job_cases, lay_out, refusal, roster, run, timeless
 
 LISTS = [json.loads(line) for line in (SOURCE / "tests/cases/hostlist.jsonl").open()]
 
@@ -66,5 +66,5 @@ def test_job(case, tmp_path):
     elsewhere = {"LSB_HOSTS": "other", "PMIX_RANK": "3", "ROSTER_MCA_hostname": "other"}
     for words, first in zip(commands, live):
         again = run([ROSTER, "--replay", "-", *words], env=elsewhere, stdin=capture)
-        assert (again.returncode, again.stdout, again.stderr) == (
-            first.returncode, first.stdout, first.stderr), words
+        assert (again.returncode, timeless(again.stdout), again.stderr) == (
+            first.returncode, timeless(first.stdout), first.stderr), words

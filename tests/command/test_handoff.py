@@ -45,8 +45,8 @@ def test_processes_a_node(tmp_path, more, wanted):
 
 
 def test_gpus_come_from_the_scheduler_and_then_from_hwloc(tmp_path):
-    # Two NVIDIA cards, an AMD one, a server's display chip and a network card.
-    kinds = ["0302 [10de", "0302 [10de", "0380 [1002", "0300 [1a03", "0200 [8086"]
+    # Three NVIDIA cards, an AMD one that CUDA cannot use, a display chip and a network card.
+    kinds = ["0302 [10de"] * 3 + ["0380 [1002", "0300 [1a03", "0200 [8086"]
     write_machine(tmp_path / "machine.xml", 1, 1, [f"{kind}:0001]" for kind in kinds])
     env = {"HWLOC_XMLFILE": tmp_path / "machine.xml", "SLURM_JOB_NODELIST": "localhost"}
     assert exported(env)["PET_NPROC_PER_NODE"] == "3"

@@ -8,6 +8,7 @@
 #include "job/locate.hpp"
 #include "job/part.hpp"
 #include "job/rendezvous.hpp"
+#include "topology/cgroup.hpp"
 #include "world/capture.hpp"
 
 namespace roster::test {
@@ -88,16 +89,17 @@ PROPERTY(Capture, KeepsAnyBytes) {
             read.hostname == capture.hostname);
 }
 
-Count quota_under(const std::map<std::string, std::string>& files) {
+Count limit_under(const std::map<std::string, std::string>& files,
+                  Count (*read)(const std::string&) = cgroup_quota) {
   std::string root = testing::TempDir() + "roster-XXXXXX";
   EXPECT_NE(mkdtemp(root.data()), nullptr);
   for (const auto& [path, text] : files) {
     std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());
     std::ofstream(root + path) << text;
   }
-  const Count quota = cgroup_quota(root);
+  const Count limit = read(root);
   std::filesystem::remove_all(root);
-  return quota;
+  return limit;
 }
 
 TEST(Cgroup, Version2TakesTheTightestAncestor) {
@@ -105,20 +107,40 @@ TEST(Cgroup, Version2TakesTheTightestAncestor) {
       {"/proc/self/cgroup", "0::/job/step\n"},
       {"/proc/self/mountinfo", "30 24 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw\n"},
       {"/cg/job/step/cpu.max", "max 100000\n"}};
-  EXPECT_EQ(quota_under(files), std::nullopt);
+  EXPECT_EQ(limit_under(files), std::nullopt);
   files["/cg/job/cpu.max"] = "350000 100000\n";
-  EXPECT_EQ(quota_under(files), 3);
+  EXPECT_EQ(limit_under(files), 3);
   files["/cg/job/step/cpu.max"] = "20000 100000\n";
-  EXPECT_EQ(quota_under(files), 1);
+  EXPECT_EQ(limit_under(files), 1);
 }
 
 TEST(Cgroup, Version1InAContainer) {
-  EXPECT_EQ(quota_under({{"/proc/self/cgroup", "4:cpuset:/x\n3:cpu,cpuacct:/docker/ab\n0::/\n"},
+  EXPECT_EQ(limit_under({{"/proc/self/cgroup", "4:cpuset:/x\n3:cpu,cpuacct:/docker/ab\n0::/\n"},
                          {"/proc/self/mountinfo",
                           "31 24 0:27 /docker/ab /cg/cpu ro - cgroup cgroup rw,cpu,cpuacct\n"},
                          {"/cg/cpu/cpu.cfs_quota_us", "200000\n"},
                          {"/cg/cpu/cpu.cfs_period_us", "100000\n"}}),
             2);
+}
+
+TEST(Cgroup, Version2MemoryIsTheTightestAncestors) {
+  std::map<std::string, std::string> files{
+      {"/proc/self/cgroup", "0::/job/step\n"},
+      {"/proc/self/mountinfo", "30 24 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw\n"},
+      {"/cg/job/step/memory.max", "max\n"}};
+  EXPECT_EQ(limit_under(files, cgroup_memory), std::nullopt);
+  files["/cg/job/memory.max"] = "8589934592\n";
+  EXPECT_EQ(limit_under(files, cgroup_memory), 8589934592);
+}
+
+TEST(Cgroup, Version1MemoryOfAnAncestorOutsideTheContainer) {
+  std::map<std::string, std::string> files{
+      {"/proc/self/cgroup", "4:memory:/docker/ab\n"},
+      {"/proc/self/mountinfo", "31 24 0:27 /docker/ab /cg ro - cgroup cgroup rw,memory\n"},
+      {"/cg/memory.limit_in_bytes", "9223372036854771712\n"}};
+  EXPECT_EQ(limit_under(files, cgroup_memory), std::nullopt);
+  files["/cg/memory.stat"] = "cache 4096\nhierarchical_memory_limit 1048576\n";
+  EXPECT_EQ(limit_under(files, cgroup_memory), 1048576);
 }
 
 }  // namespace

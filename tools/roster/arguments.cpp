@@ -103,6 +103,12 @@ void add_cores_options(CLI::App& app, Request& request) {
   app.add_flag("--all", request.all, "List each source");
 }
 
+void add_memory_options(CLI::App& app, Request& request) {
+  app.add_flag("--job", request.of_job, "The job's memory on this host, even inside a task");
+  add_text(app, "--unit", "K|M|G", "KiB, MiB or GiB, rounded down; bytes by default", request.unit);
+  app.add_flag("--all", request.all, "List each source");
+}
+
 void add_get_options(CLI::App& app, Request& request) {
   add_word(app, "KEY", "One of those below, or warnings", request.words);
   app.footer([] {
@@ -124,13 +130,17 @@ struct Subcommand {
   void (*add_options)(CLI::App&, Request&);
 };
 
-constexpr std::array<Subcommand, 12> subcommands{{
+constexpr std::array<Subcommand, 14> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
     {"get", run_get, "Print one fact", help::get, add_get_options},
     {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
      add_hosts_options},
     {"cores", run_cores, "Print how many CPUs this process may use", help::cores,
      add_cores_options},
+    {"memory", run_memory, "Print how much memory this process may use", help::memory,
+     add_memory_options},
+    {"gpus", run_gpus, "Print how many GPUs this process can use", help::gpus,
+     [](CLI::App&, Request&) {}},
     {"info", run_info, "List facts, plugins and parameters, and where each came from", help::info,
      add_json},
     {"capture", run_capture, "Print what was read, for --replay and bug reports", help::capture,

@@ -29,6 +29,14 @@ inline constexpr const char* cores = R"~(Examples:
   make -j"$(roster cores)"
   roster cores --all)~";
 
+inline constexpr const char* memory = R"~(Examples:
+  java -Xmx"$(($(roster memory --unit M) * 8 / 10))m" Main
+  roster memory --all --unit G)~";
+
+inline constexpr const char* gpus = R"~(Examples:
+  ./train --gpus "$(roster gpus)"
+  roster get gpu_ids)~";
+
 inline constexpr const char* info = R"(Examples:
   roster info
   roster --mca ras ^slurm info --json)";

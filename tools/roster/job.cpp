@@ -14,11 +14,37 @@ void print_warnings(Session& session) {
   for (const std::string& warning : session.take_warnings()) print(warning + '\n');
 }
 
-void add_limit(void* lines, const char* source, std::int64_t limit) {
-  std::string label = source;
-  label.resize(11, ' ');
-  *static_cast<std::string*>(lines) +=
-      label + (limit == ROSTER_UNKNOWN ? "none" : std::to_string(limit)) + '\n';
+// Lines of a limit's source and its value, in units of 2 to the power of `shift`.
+struct Limits {
+  std::size_t shift = 0;
+  std::string lines;
+
+  static void add(void* self, const char* source, std::int64_t limit) {
+    auto& [shift, lines] = *static_cast<Limits*>(self);
+    std::string label = source;
+    label.resize(11, ' ');
+    lines += label + (limit == ROSTER_UNKNOWN ? "none" : std::to_string(limit >> shift)) + '\n';
+  }
+};
+
+void refuse_if_broken(roster_job* job, const char* key) {
+  const char* error = nullptr;
+  check(roster_job_explain(job, key, ROSTER_ABOUT_ERROR, &error));
+  if (error != nullptr) throw Failure(bad_input, error);
+}
+
+[[noreturn]] void refuse_unknown(const std::string& key) {
+  throw Failure(bad_input, key + " is not known here; 'roster show' tells what is");
+}
+
+// A line each, as the scheduler spells them.
+void print_nodes(roster_job* job) {
+  const char* const* names = nullptr;
+  check(roster_job_get_list(job, "nodes", &names));
+  if (*names == nullptr) refuse_unknown("nodes");
+  std::string lines;
+  for (; *names != nullptr; ++names) (lines += *names) += '\n';
+  print(lines);
 }
 
 }  // namespace
@@ -46,32 +72,45 @@ void run_hosts(const Request& request, Session& session) {
 
 void run_get(const Request& request, Session& session) {
   const std::string& name = request.words.front();
-  // These two are printed a line each.
   if (name == "nodes" || name == "warnings") {
-    name == "nodes" ? run_hosts(request, session) : print_warnings(session);
+    name == "nodes" ? print_nodes(session.job()) : print_warnings(session);
     return;
   }
+  refuse_if_broken(session.job(), name.c_str());
   const char* text = nullptr;
-  check(roster_job_explain(session.job(), name.c_str(), ROSTER_ABOUT_ERROR, &text));
-  if (text != nullptr) throw Failure(bad_input, text);
   check(roster_job_get_text(session.job(), name.c_str(), &text));
-  if (text == nullptr)
-    throw Failure(bad_input, name + " is not known here; 'roster show' tells what is");
+  if (text == nullptr) refuse_unknown(name);
   print(std::string(text) + '\n');
 }
 
 void run_cores(const Request& request, Session& session) {
   const unsigned flags =
       (request.of_job ? ROSTER_CORES_OF_JOB : 0) | (request.physical ? ROSTER_CORES_PHYSICAL : 0);
-  std::string lines;
-  if (request.all) {
-    check(roster_job_core_limits(session.job(), flags, add_limit, &lines));
-  } else {
-    std::int64_t cores = 0;
-    check(roster_job_usable_cores(session.job(), flags, &cores));
-    lines = std::to_string(cores) + '\n';
-  }
-  print(lines);
+  Limits limits;
+  std::int64_t cores = 0;
+  check(request.all ? roster_job_core_limits(session.job(), flags, Limits::add, &limits)
+                    : roster_job_usable_cores(session.job(), flags, &cores));
+  print(request.all ? limits.lines : std::to_string(cores) + '\n');
+}
+
+void run_memory(const Request& request, Session& session) {
+  const unsigned flags = request.of_job ? ROSTER_MEMORY_OF_JOB : 0;
+  Limits limits{request.unit ? 10 * (1 + choose("unit", *request.unit, {"K", "M", "G"})) : 0};
+  std::int64_t bytes = 0;
+  check(request.all ? roster_job_memory_limits(session.job(), flags, Limits::add, &limits)
+                    : roster_job_usable_memory(session.job(), flags, &bytes));
+  if (bytes == ROSTER_UNKNOWN) refuse_unknown("memory");
+  print(request.all ? limits.lines : std::to_string(bytes >> limits.shift) + '\n');
+}
+
+void run_gpus(const Request& /*request*/, Session& session) {
+  refuse_if_broken(session.job(), "gpu_ids");
+  const char* const* ids = nullptr;
+  check(roster_job_get_list(session.job(), "gpu_ids", &ids));
+  if (ids == nullptr) refuse_unknown("gpu_ids");
+  std::size_t count = 0;
+  while (ids[count] != nullptr) ++count;
+  print(std::to_string(count) + '\n');
 }
 
 }  // namespace roster::command

@@ -31,6 +31,7 @@ struct Request {
   Text entry_template;
   Text separator;
   bool of_job = false;
+  Text unit;
   bool physical = false;
   bool all = false;
   std::string operation;
@@ -49,6 +50,8 @@ void run_show(const Request& request, Session& session);
 void run_get(const Request& request, Session& session);
 void run_hosts(const Request& request, Session& session);
 void run_cores(const Request& request, Session& session);
+void run_memory(const Request& request, Session& session);
+void run_gpus(const Request& request, Session& session);
 void run_info(const Request& request, Session& session);
 void run_capture(const Request& request, Session& session);
 void run_hostlist(const Request& request, Session& session);

@@ -56,7 +56,12 @@ enum {
   ROSTER_FACT_THIS_NODE_GUESS = 4, /* the same, used only if the host's name finds nothing */
   ROSTER_FACT_MAIN_HOST = 5,       /* where rank 0 runs; either role may tell */
   /* Added: the id under which another scheduler's variables would know this same job. */
-  ROSTER_FACT_SHORT_JOB_ID = 6
+  ROSTER_FACT_SHORT_JOB_ID = 6,
+  ROSTER_FACT_JOB_NAME = 7,
+  ROSTER_FACT_QUEUE = 8,
+  ROSTER_FACT_SCRATCH = 9, /* a folder on this host, where TMPDIR is not the best */
+  /* The machine's numbers or UUIDs, joined by commas; a task's own, if it was given only some. */
+  ROSTER_FACT_GPU_IDS_HERE = 10
 };
 
 /* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
@@ -64,8 +69,8 @@ enum {
 
 /* Facts for set_number(). */
 enum {
-  ROSTER_FACT_TRAITS = 1, /* ROSTER_TRAIT_* bits */
-  ROSTER_FACT_ARRAY_INDEX = 2,
+  ROSTER_FACT_TRAITS = 1,         /* ROSTER_TRAIT_* bits */
+  ROSTER_FACT_ARRAY_INDEX = 2,    /* where an array's elements share one id; it moves the port */
   ROSTER_FACT_MAIN_PORT = 3,      /* in place of the port made from the job id; either role */
   ROSTER_FACT_CORES_PER_SLOT = 4, /* for every node that is given no cores of its own */
   ROSTER_FACT_CORES_HERE = 5,
@@ -80,7 +85,17 @@ enum {
   ROSTER_FACT_LAUNCH_NODE_RANK = 13, /* this host's index among the hosts of the launch */
   /* Added, for annotate() alone. There CORES_HERE and GPUS_HERE stand for every node's. */
   ROSTER_FACT_NODES = 14,
-  ROSTER_FACT_ORDER = 15 /* of single slots, as add_turn() gives it */
+  ROSTER_FACT_ORDER = 15,          /* of single slots, as add_turn() gives it */
+  ROSTER_FACT_GPUS_ELSEWHERE = 16, /* on the nodes that this host is not */
+  /* Added. */
+  ROSTER_FACT_ARRAY_ELEMENT = 17, /* as the user numbered it; negative outside an array */
+  ROSTER_FACT_RESTART_COUNT = 18,
+  /* In bytes; the least of those that are told holds. For annotate() the first stands for all. */
+  ROSTER_FACT_MEMORY_HERE = 19,
+  ROSTER_FACT_MEMORY_PER_NODE = 20,
+  ROSTER_FACT_MEMORY_PER_CORE = 21,
+  ROSTER_FACT_MEMORY_PER_GPU = 22,
+  ROSTER_FACT_END_TIME = 23 /* in Unix seconds */
 };
 
 /* What annotate() says of a fact. */
@@ -106,7 +121,8 @@ enum {
   ROSTER_NODE_FACT_CORES = 1,
   ROSTER_NODE_FACT_GPUS = 2,
   ROSTER_NODE_FACT_TASK_CORES = 3,
-  ROSTER_NODE_FACT_MAX_SLOTS = 4 /* not to be passed even when oversubscribing */
+  ROSTER_NODE_FACT_MAX_SLOTS = 4, /* not to be passed even when oversubscribing */
+  ROSTER_NODE_FACT_MEMORY = 5     /* added; in bytes */
 };
 
 /* A flag of ask(): the client talks only to a daemon on this node, so every task may run it. */

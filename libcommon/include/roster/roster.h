@@ -115,8 +115,9 @@ roster_status roster_options_set_user(roster_options* options, uint32_t uid, uin
                                       const uint32_t* groups, size_t group_count);
 /* As --replay PATH, with --here if `here` is not 0. The file is read when the job is opened. */
 roster_status roster_options_set_replay(roster_options* options, const char* path, int here);
-/* The same from the text of a capture. */
+/* The same from the text of a capture. With ROSTER_REPLAY_OWN_CLOCK, time_left goes on running. */
 #define ROSTER_REPLAY_HERE 1U
+#define ROSTER_REPLAY_OWN_CLOCK 2U
 roster_status roster_options_set_replay_text(roster_options* options, const char* yaml,
                                              unsigned flags);
 
@@ -205,6 +206,13 @@ roster_status roster_job_usable_cores(roster_job* job, unsigned flags, int64_t* 
 typedef void (*roster_limit_visitor)(void* data, const char* source, int64_t limit);
 roster_status roster_job_core_limits(roster_job* job, unsigned flags, roster_limit_visitor visit,
                                      void* data);
+
+/* How many bytes this process may use, as `roster memory`, or ROSTER_UNKNOWN; and each bound on
+ * that. With the flag, the job's on this host even inside a task. They answer in a broken job. */
+#define ROSTER_MEMORY_OF_JOB 1U
+roster_status roster_job_usable_memory(roster_job* job, unsigned flags, int64_t* bytes);
+roster_status roster_job_memory_limits(roster_job* job, unsigned flags, roster_limit_visitor visit,
+                                       void* data);
 
 /* Visits the variables of `roster env`; `count` is as its --count, or NULL. A NULL value means:
  * unset this name. Both strings last for the visit, and nothing is visited if the call fails. */

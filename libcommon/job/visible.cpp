@@ -1,0 +1,120 @@
+#include "job/visible.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace roster {
+namespace {
+
+constexpr const char* container = "NVIDIA_VISIBLE_DEVICES";
+constexpr const char* cuda = "CUDA_VISIBLE_DEVICES";
+constexpr const char* rocr = "ROCR_VISIBLE_DEVICES";
+constexpr const char* hip = "HIP_VISIBLE_DEVICES";
+constexpr const char* level_zero = "ZE_AFFINITY_MASK";
+constexpr std::array all_variables{container, cuda, rocr, hip, level_zero};
+
+bool is_uuid(std::string_view entry) {
+  return entry.starts_with("GPU-") || entry.starts_with("MIG-");
+}
+
+// Not -1, NoDevFiles or 10000, by which Flux, Slurm and HTCondor say none. Intel's tiles are "0.1",
+// and a container's MIG instances "0:1".
+bool names_a_device(std::string_view entry) {
+  const std::size_t mark = entry.find_first_of(".:");
+  const std::string_view number = entry.substr(0, mark);
+  const bool tile_fits = mark == std::string_view::npos || all_digits(entry.substr(mark + 1));
+  return is_uuid(entry) ||
+         (all_digits(number) && to_integer(number).value_or(most_gpus) < most_gpus && tile_fits);
+}
+
+bool holds(const List& list, std::string_view item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+// As the runtimes do, stops at the first entry that names no further device.
+Visible outermost(const char* variable, std::string_view value) {
+  List ids;
+  for (const std::string_view entry : split(value, ",")) {
+    if (!names_a_device(entry) || holds(ids, entry) || std::ssize(ids) == most_gpus) break;
+    ids.emplace_back(entry);
+  }
+  return {variable, ids, ids};
+}
+
+// The numbers of the inner variable are places in the outer one's list.
+Visible within_list(const Visible& outer, const char* variable, std::string_view value) {
+  Visible found{variable};
+  for (const std::string& entry : outermost(variable, value).entries) {
+    const std::int64_t place = to_integer(entry).value_or(most_gpus);
+    if (!is_uuid(entry) && place >= std::ssize(outer.ids)) {
+      if (outer.ids.empty()) break;
+      found.warning = cat(variable, " counts within the ", outer.ids.size(), " of ", outer.variable,
+                          ", so its entry ", entry, " is no GPU; unset one of the two");
+      break;
+    }
+    found.entries.push_back(entry);
+    found.ids.push_back(is_uuid(entry) ? entry : outer.ids[place]);
+  }
+  return found;
+}
+
+// An image sets "all", and "void" leaves the choice to other means.
+const char* containers_choice(Environment& environment) {
+  const char* value = environment[container];
+  const std::string_view word = value != nullptr ? trim(value) : "";
+  return word.empty() || word == "all" || word == "void" ? nullptr : value;
+}
+
+std::optional<Visible> of_nvidia(Environment& environment) {
+  const char* outer = containers_choice(environment);
+  const char* inner = environment[cuda];
+  // A copy of the same list is meant for a container that is yet to start.
+  if (inner != nullptr && (outer == nullptr || trim(outer) == trim(inner)))
+    return outermost(cuda, inner);
+  if (outer == nullptr) return std::nullopt;
+  Visible chosen = outermost(container, outer);
+  if (inner != nullptr) return within_list(chosen, cuda, inner);
+  chosen.variable = cuda;
+  for (std::size_t i = 0; i < chosen.entries.size(); ++i) chosen.entries[i] = cat(i);
+  return chosen;
+}
+
+std::optional<Visible> of_amd(Environment& environment) {
+  const char* outer = environment[rocr];
+  const char* name = environment[hip] != nullptr ? hip : cuda;
+  const char* inner = environment[name];
+  if (outer == nullptr)
+    return inner != nullptr ? std::optional(outermost(name, inner)) : std::nullopt;
+  return inner != nullptr ? within_list(outermost(rocr, outer), name, inner)
+                          : outermost(rocr, outer);
+}
+
+}  // namespace
+
+std::span<const char* const> visibility_variables() { return all_variables; }
+
+List vendors_with_variables(Environment& environment) {
+  List vendors;
+  const auto add_if = [&](bool is_set, const char* vendor) {
+    if (is_set && !holds(vendors, vendor)) vendors.emplace_back(vendor);
+  };
+  add_if(environment[hip] != nullptr, "amd");
+  add_if(environment[cuda] != nullptr || containers_choice(environment) != nullptr, "nvidia");
+  add_if(environment[rocr] != nullptr, "amd");
+  add_if(environment[level_zero] != nullptr, "intel");
+  return vendors;
+}
+
+std::optional<Visible> visible_gpus(Environment& environment, std::string_view vendor) {
+  if (vendor == "nvidia") return of_nvidia(environment);
+  if (vendor == "amd") return of_amd(environment);
+  const char* mask = environment[level_zero];
+  return mask != nullptr ? std::optional(outermost(level_zero, mask)) : std::nullopt;
+}
+
+const char* usual_variable(const Text& vendor) {
+  if (vendor == "amd") return rocr;
+  return vendor == "intel" ? level_zero : cuda;
+}
+
+}  // namespace roster

@@ -1,0 +1,201 @@
+#include "grant.hpp"
+
+#include "hostlist/expression.hpp"
+#include "text/idset.hpp"
+
+namespace roster::plugin::slurm {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+// Slurm gives a job with no time limit this long.
+constexpr std::int64_t year = std::int64_t{365} * 24 * 3600;
+
+// "[type:]count,...", or "gres/gpu[:type]=count" among other resources.
+std::int64_t count_gpus(std::string_view text, std::string_view prefix) {
+  std::int64_t count = 0;
+  for (const std::string_view kind : split(text, ",")) {
+    if (kind.find(prefix) != std::string_view::npos)
+      count += parse_integer(kind.substr(kind.find_last_of(":=") + 1), 0, max_nodes);
+  }
+  return count;
+}
+
+Count requested_gpus(const Setting& request, std::string_view prefix = "") {
+  if (!request) return std::nullopt;
+  return request.parse([&](std::string_view text) { return count_gpus(text, prefix); });
+}
+
+// A step without GPUs still has the job's SLURM_JOB_GPUS, and a script may have inherited a step's.
+Setting gpu_ids(const Host& host, bool in_step) {
+  return in_step ? host.variable("SLURM_STEP_GPUS")
+                 : host.any_variable({"SLURM_JOB_GPUS", "SLURM_STEP_GPUS"});
+}
+
+Count gpus_here(const Host& host, bool in_step) {
+  const auto told = [&](const Setting& source, Count count) {
+    host.cite(ROSTER_FACT_GPUS_HERE, source.name());
+    return count;
+  };
+  if (const Setting count = host.variable("SLURM_GPUS_ON_NODE")) return told(count, count.number());
+  const Setting ids = gpu_ids(host, in_step);
+  if (ids) return told(ids, std::ssize(ids.parse(parse_ids)));
+  if (in_step && host.variable("SLURM_JOB_GPUS")) return told(ids, 0);
+  const Setting request = host.variable("SLURM_GPUS_PER_NODE");
+  return request ? told(request, requested_gpus(request)) : std::nullopt;
+}
+
+// 0 stands for all that the node has.
+Count bytes_of(const Setting& mebibytes) {
+  const std::int64_t size = mebibytes.number().value_or(0);
+  return size > 0 ? Count(size * mebibyte) : std::nullopt;
+}
+
+void report_memory(const Host& host) {
+  List sources;
+  for (const auto& [fact, name] : {std::pair{ROSTER_FACT_MEMORY_PER_NODE, "SLURM_MEM_PER_NODE"},
+                                   {ROSTER_FACT_MEMORY_PER_CORE, "SLURM_MEM_PER_CPU"},
+                                   {ROSTER_FACT_MEMORY_PER_GPU, "SLURM_MEM_PER_GPU"}}) {
+    const Count bytes = bytes_of(host.variable(name));
+    host.set(fact, bytes);
+    if (bytes) host.cite(fact, sources.emplace_back(name));
+  }
+  if (sources.size() > 1) {
+    host.warn_of(ROSTER_FACT_MEMORY_HERE, join(sources, " and "),
+                 " are set, as where one job submitted another; assuming the smaller");
+  }
+}
+
+// The plain variables are the first component's alone.
+void report_components_memory(const Host& host, const Job& job) {
+  for (const Component& part : job.components) {
+    const Setting per_node = host.variable("SLURM_MEM_PER_NODE" + part.suffix);
+    const Setting per_cpu = host.variable("SLURM_MEM_PER_CPU" + part.suffix);
+    const Counts cpus = per_cpu ? read_counts(part.cpus, part.names.size()) : Counts();
+    for (std::size_t i = 0; i < part.names.size(); ++i) {
+      const Count bytes = per_cpu
+                              ? Count(std::min(*per_cpu.number() * cpus[i], max_ranks) * mebibyte)
+                              : bytes_of(per_node);
+      const auto node = host.find_node(part.names[i]);
+      if (node && bytes > 0) host.set_node(*node, ROSTER_NODE_FACT_MEMORY, *bytes);
+    }
+    if (per_node || per_cpu)
+      host.cite(ROSTER_FACT_MEMORY_HERE, (per_cpu ? per_cpu : per_node).name());
+  }
+}
+
+void report_end(const Host& host) {
+  const Setting end = host.variable("SLURM_JOB_END_TIME");
+  if (!end) {
+    host.can_ask_for({ROSTER_FACT_END_TIME});
+  } else if (const Count start = host.variable("SLURM_JOB_START_TIME").number(0, UINT32_MAX);
+             !start || end.number(0, INT64_MAX) != *start + year) {
+    host.tell(ROSTER_FACT_END_TIME, end, 0, INT64_MAX);
+  }
+}
+
+// The bare id of an array's last element stands for the whole array.
+std::string id_for_clients(const Host& host) {
+  const Setting id = read_job(host).id;
+  if (!all_digits(id.text())) return "";
+  const Setting index = host.variable("SLURM_ARRAY_TASK_ID");
+  const bool is_array =
+      all_digits(index.text()) && id.text() == host.variable("SLURM_ARRAY_JOB_ID").text();
+  return is_array ? cat(id.text(), '_', index.text()) : std::string(id.text());
+}
+
+// A line for each component: "END LIMIT".
+std::string read_end(const Host& host, std::string_view reply) {
+  Count end;
+  const auto lines = split(reply, "\n");
+  if (lines.empty()) fail("it does not know the job");
+  for (std::string_view line : lines) {
+    const std::string_view time = take_word(line);
+    if (trim(line) != "UNLIMITED") end = least(end, parse_integer(time, 0, INT64_MAX));
+  }
+  host.set(ROSTER_FACT_END_TIME, end);
+  host.cite(ROSTER_FACT_END_TIME, "squeue");
+  return std::string(reply);
+}
+
+// Of lines such as "Nodes=n[1-2] CPU_IDs=0-1 Mem=0 GRES=gpu:a100:2(IDX:0-1),nic:1(IDX:0)".
+std::string read_nodes_gpus(const Host& host, std::string_view reply) {
+  std::string needed;
+  for (std::string_view line : split(reply, "\n")) {
+    const std::string_view first = take_word(line);
+    if (!first.starts_with("Nodes=") || !take_word(line).starts_with("CPU_IDs=")) continue;
+    const std::string_view resources = line.substr(line.rfind('=') + 1);
+    std::int64_t gpus = 0;
+    for (const std::string_view item : split(resources, ",()")) {
+      if (item.starts_with("gpu:")) gpus += count_gpus(item, "");
+    }
+    for (const std::string_view name : expand(cut(first, '=').second)) {
+      if (const auto node = host.find_node(name)) host.set_node(*node, ROSTER_NODE_FACT_GPUS, gpus);
+    }
+    needed += cat(first, " CPU_IDs= GRES=gpu:", gpus, '\n');
+  }
+  if (needed.empty()) fail("expected lines that begin with Nodes=");
+  host.cite(ROSTER_FACT_GPUS_ELSEWHERE, "scontrol");
+  return needed;
+}
+
+}  // namespace
+
+void report_grant(const Host& host, bool in_step) {
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("SLURM_JOB_NAME"));
+  host.tell_text(ROSTER_FACT_QUEUE, host.variable("SLURM_JOB_PARTITION"));
+  // Many sites' prologs set it.
+  host.tell_text(ROSTER_FACT_SCRATCH, host.variable("SLURM_TMPDIR"));
+  host.tell(ROSTER_FACT_ARRAY_ELEMENT, host.variable("SLURM_ARRAY_TASK_ID"));
+  const Setting restarts = host.variable("SLURM_RESTART_COUNT");
+  host.tell(ROSTER_FACT_RESTART_COUNT, restarts ? restarts : Setting(restarts.name(), "0"));
+  host.apart(ROSTER_FACT_GPUS_HERE,
+             [&] { host.set(ROSTER_FACT_GPUS_HERE, gpus_here(host, in_step)); });
+  host.apart(ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE), [&] {
+    const Setting ids = gpu_ids(host, in_step);
+    host.set_gpu_ids(ids.parse(parse_ids), ids.name());
+  });
+  host.apart(ROSTER_FACT_END_TIME, [&] { report_end(host); });
+}
+
+void report_nodes_memory(const Host& host, const Job& job, bool in_step) {
+  host.apart(ROSTER_FACT_MEMORY_HERE, [&] {
+    job.components.size() == 1 || in_step ? report_memory(host)
+                                          : report_components_memory(host, job);
+  });
+}
+
+// A request may be left over from the job that submitted this one, so it must fit this node.
+void report_gpus_elsewhere(const Host& host, const HostList& names, const Counts& slots,
+                           bool in_step) {
+  const Count here = gpus_here(host, in_step);
+  const auto own = host.find_node(host.variable("SLURMD_NODENAME").text());
+  if (own && here.value_or(0) == 0 && !host.variable("SLURM_GPUS")) return;
+  const Count per_node = requested_gpus(host.variable("SLURM_GPUS_PER_NODE"));
+  Count per_task = requested_gpus(host.variable("SLURM_GPUS_PER_TASK"));
+  if (!per_task) per_task = requested_gpus(host.variable("SLURM_TRES_PER_TASK"), "gpu");
+  const bool is_plain = !slots.empty();
+  const bool by_node = is_plain && per_node && per_node == here;
+  const bool by_task = is_plain && per_task > 0 &&
+                       (!own || (*own < std::ssize(slots) && *per_task * slots[*own] == here));
+  if (!by_node && !by_task) {
+    // A step may have fewer than the job.
+    if (!in_step) host.can_ask_for({ROSTER_FACT_GPUS_ELSEWHERE});
+    return;
+  }
+  for (std::size_t i = 0; i < names.size(); ++i)
+    host.set_node(*host.find_node(names[i]), ROSTER_NODE_FACT_GPUS,
+                  by_node ? *per_node : *per_task * slots[i]);
+}
+
+Outcome ask_controller(const Host& host) {
+  const std::string id = id_for_clients(host);
+  if (id.empty()) return not_mine("SLURM_JOB_ID is no job's id");
+  if (host.wanted() == ROSTER_FACT_END_TIME) {
+    return done_if(host.ask({"SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", id, "-o", "%e %l"}, 0,
+                            [&](std::string_view reply) { return read_end(host, reply); }));
+  }
+  return done_if(host.ask({"scontrol", "-d", "show", "job", id}, 0,
+                          [&](std::string_view reply) { return read_nodes_gpus(host, reply); }));
+}
+
+}  // namespace roster::plugin::slurm

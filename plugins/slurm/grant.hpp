@@ -1,0 +1,18 @@
+// What a Slurm job has beside its nodes and CPUs: GPUs, memory and time.
+#pragma once
+
+#include "job.hpp"
+
+namespace roster::plugin::slurm {
+
+void report_grant(const Host& host, bool in_step);
+
+// These two come after the nodes have been added. `slots` are empty for a heterogeneous job.
+void report_nodes_memory(const Host& host, const Job& job, bool in_step);
+void report_gpus_elsewhere(const Host& host, const HostList& names, const Counts& slots,
+                           bool in_step);
+
+// Asks squeue for the end time, and scontrol for each node's GPUs.
+Outcome ask_controller(const Host& host);
+
+}  // namespace roster::plugin::slurm
