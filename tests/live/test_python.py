@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -243,6 +244,32 @@ def test_lightning_under_mpirun(enter, scheduler):
         assert cluster.main_address == os.environ["MASTER_ADDR"] == nodes[0]
         ports |= {cluster.main_port, int(os.environ["MASTER_PORT"])}
     assert len(ports) == 1
+
+
+def test_lightning_with_one_gpu_visible_to_each_task(enter):
+    enter(SLURM | mpi_rank(3, 4, 1, 2) | {"CUDA_VISIBLE_DEVICES": "1"}, "n2")
+    cluster = RosterEnvironment()
+    assert (cluster.devices, cluster.num_nodes, cluster.local_rank()) == (1, 4, 0)
+    # Lightning works the global rank out from these.
+    assert cluster.node_rank() * cluster.devices + cluster.local_rank() == 3
+    cluster.validate_settings(cluster.devices, cluster.num_nodes)
+
+
+def test_lightning_warns_of_idle_gpus(enter):
+    enter(SLURM | mpi_rank(3, 4, 1, 2) | {"CUDA_VISIBLE_DEVICES": "0,1,2,3"}, "n2")
+    with pytest.warns(UserWarning, match="4 GPUs but 2 tasks"):
+        RosterEnvironment()
+
+
+def test_grant_as_attributes_and_a_pickled_jobs_clock_runs(enter):
+    enter(SLURM | mpi_rank(3, 4, 1, 2) | {
+        "CUDA_VISIBLE_DEVICES": "2,3", "SLURM_MEM_PER_NODE": "64",
+        "SLURM_JOB_END_TIME": str(int(time.time()) + 900)}, "n2")
+    job = pickle.loads(pickle.dumps(roster.Job()))
+    assert (job.gpu_ids, job.device, job.memory) == (["2", "3"], 1, 64 << 20)
+    assert (job.usable_memory(), job.usable_memory(whole_job=True)) == (32 << 20, 64 << 20)
+    before = job.time_left
+    assert support.wait_until(lambda: job.time_left < before, 10)
 
 
 def test_lightning_under_jsrun(enter):

@@ -97,7 +97,24 @@ def test_lightning_fit(launch, tmp_path):
     ranks = launch("Lightning", (2, 2), index=1)
     assert [(rank["host"], rank["node_rank"]) for rank in ranks] == [
         ("n01", 0), ("n01", 0), ("n02", 1), ("n02", 1)]
-    assert {rank["environment"] for rank in ranks} == {"RosterEnvironment"}
+    assert {rank["environment"] for rank in ranks} == {"roster.lightning"}
     # Each rank saw other samples, so only shared gradients can give them one weight.
     assert sorted(sample for rank in ranks for sample in rank["samples"]) == list(range(8))
     assert len({rank["weight"] for rank in ranks}) == 1 and ranks[0]["weight"] > 0
+
+
+@pytest.mark.skipif(support.SANITIZED, reason="Python cannot load a sanitized library")
+def test_lightning_requeues_on_sigusr1_with_a_gpu_for_each_task(env, tmp_path):
+    (tmp_path / "trainer.py").write_text(recipe("Lightning"))
+    fit = tmp_path / "fit.py"
+    fit.write_text(fit.read_text().replace("        self.samples +=", """\
+        if "SLURM_RESTART_COUNT" not in os.environ:
+            os.kill(os.getpid(), signal.SIGUSR1)
+            time.sleep(60)
+        self.samples +=""").replace("import json", "import json, os, signal, time"))
+    (tmp_path / "job").write_text("#!/bin/sh\nsrun python fit.py && touch end\n")
+    with clusters.start_slurm(GPUS=4, **env) as slurm:
+        slurm.run("""id=$(sbatch --parsable --requeue -o output -n2 -w n01 --gpus-per-task=1 job)
+            until [ -e end ]; do scontrol update job=$id starttime=now 2> /dev/null; sleep 1; done
+            """, tmp_path, TIMEOUT)
+    assert list(tmp_path.glob("hpc_ckpt_*")) and len(results(tmp_path)) == 2

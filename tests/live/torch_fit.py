@@ -28,5 +28,5 @@ trainer.fit(line, torch.utils.data.DataLoader(torch.arange(8.0)))
 Path(f"result{trainer.global_rank}").write_text(json.dumps({
     "host": socket.gethostname(), "node_rank": trainer.node_rank, "samples": line.samples,
     "weight": line.weight.item(),
-    "environment": type(trainer.strategy.cluster_environment).__name__,
+    "environment": type(trainer.strategy.cluster_environment).__module__,
 }))

@@ -74,6 +74,7 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "job_warning": [c_char_p, c_void_p, c_int64],
     "job_find_node": [c_int, c_void_p, c_char_p, _NUMBERS],
     "job_turns": [c_int, c_void_p, TurnVisitor, c_void_p],
+    "job_memory_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_core_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_variables": [c_int, c_void_p, c_char_p, VariableVisitor, c_void_p],
     "job_write_hosts": [c_int, c_void_p, *[c_char_p] * 4, *_SINK],

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ._library import Handle, c_strings, call
 
 _RECORD = 1
-_REPLAY_HERE = 1
+_REPLAY_HERE, _REPLAY_OWN_CLOCK = 1, 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Options:
     replay: str | os.PathLike[str] | None = None
     replay_text: str | None = None
     here: bool = False
+    own_clock: bool = False
 
     def open_job(self) -> Handle:
         options = Handle("options", "options_create")
@@ -42,7 +43,8 @@ class Options:
             groups = (c_uint32 * len(user.groups))(*user.groups)
             call("options_set_user", options, user.uid, user.gid, groups, len(groups))
         if self.replay_text is not None:
-            call("options_set_replay_text", options, self.replay_text, _REPLAY_HERE * self.here)
+            call("options_set_replay_text", options, self.replay_text,
+                 _REPLAY_HERE * self.here | _REPLAY_OWN_CLOCK * self.own_clock)
         elif self.replay is not None:
             call("options_set_replay", options, self.replay, self.here)
         return Handle("job", "job_open", options, 0 if self.here else _RECORD)
@@ -52,4 +54,5 @@ class Options:
         own parameters are kept."""
         own = self.environment and {name: value for name, value in self.environment.items()
                                     if name.startswith("ROSTER_MCA_")}
-        return replace(self, environment=own, replay=None, replay_text=capture)
+        return replace(self, environment=own, replay=None, replay_text=capture,
+                       own_clock=self.own_clock or (self.replay, self.replay_text) == (None, None))

@@ -17,6 +17,7 @@ from ._options import Options, User
 from .hostlist import HostList
 
 _CORES_OF_JOB, _CORES_PHYSICAL = 1, 2
+_MEMORY_OF_JOB = 1
 
 
 class _Report(enum.IntEnum):
@@ -176,6 +177,14 @@ class Job:
     def usable_cores(self, *, whole_job: bool = False, physical: bool = False) -> int:
         """How many CPUs this process may use, as `roster cores [--job] [--physical]`."""
         return self.core_limits(whole_job=whole_job, physical=physical)["usable"] or 1
+
+    def memory_limits(self, *, whole_job: bool = False) -> dict[str, int | None]:
+        """Each bound on usable_memory(), as `roster memory --all`."""
+        return self._limits("job_memory_limits", _MEMORY_OF_JOB * whole_job)
+
+    def usable_memory(self, *, whole_job: bool = False) -> int | None:
+        """How many bytes this process may use, as `roster memory [--job]`."""
+        return self.memory_limits(whole_job=whole_job)["usable"]
 
     def host_file(self, format: str | None = None, *, count: int | str | None = None,
                   template: str | None = None, separator: str | None = None) -> str:

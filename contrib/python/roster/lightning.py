@@ -4,29 +4,62 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import os
+import signal
 import warnings
+from dataclasses import replace
 
 from ._library import RosterError
 from .job import Job, Task
+
+
+def _as_lightning_needs(job: Job, task: Task) -> Task:
+    """Lightning takes the local rank for the device, so a task that sees just one GPU has to pass
+    for a node of its own."""
+    if len(job.gpu_ids or ()) != 1 or task.size is None:
+        return task
+    return replace(task, local_rank=0, local_size=1, node_rank=task.rank, node_count=task.size)
+
+
+def _idle_gpus(job: Job) -> list[str]:
+    if job.local_size is None or job.node_rank is None:
+        return []
+    gpus = job.get("gpus", job.node_rank) or 0
+    if gpus <= job.local_size:
+        return []
+    return [f"this node has {gpus} GPUs but {job.local_size} tasks, so some GPUs stay idle; "
+            "start one task for each, as `roster run --per gpu` does"]
 
 
 class RosterEnvironment:
     """For Trainer(plugins=[RosterEnvironment()]) or Fabric, with one launched task a device.
 
     It sets MASTER_ADDR and MASTER_PORT, and keeps only plain values, so that it can be pickled.
+    Under Slurm, Lightning saves a checkpoint and requeues the job on `requeue_signal`, as it does
+    with its own SLURMEnvironment.
     """
 
-    def __init__(self, job: Job | None = None) -> None:
+    def __new__(cls, job: Job | None = None, **_: object) -> RosterEnvironment:
+        if cls is RosterEnvironment and (job or Job()).scheduler == "slurm":
+            return super().__new__(_SlurmEnvironment)
+        return super().__new__(cls)
+
+    def __init__(self, job: Job | None = None, *, auto_requeue: bool = True,
+                 requeue_signal: signal.Signals = signal.SIGUSR1) -> None:
         job = job or Job()
         if job.misplaced:
             raise RosterError(job.misplaced)
+        self.auto_requeue = auto_requeue
+        self.requeue_signal = requeue_signal
         # Here a user's own value stands in for one that the launcher does not tell.
         self._variables = job.variables(count=1)
-        self._task = job.task
-        for warning in job.warnings:
+        self._task = job.task and _as_lightning_needs(job, job.task)
+        for warning in [*job.warnings, *_idle_gpus(job)]:
             warnings.warn(f"roster: {warning}", stacklevel=2)
         os.environ["MASTER_ADDR"] = self.main_address
         os.environ["MASTER_PORT"] = str(self.main_port)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return object.__new__, (type(self),), self.__dict__
 
     @staticmethod
     def detect() -> bool:
@@ -100,6 +133,10 @@ class RosterEnvironment:
         return value
 
 
+class _SlurmEnvironment(RosterEnvironment):
+    """Lightning requeues only for what it takes for a SLURMEnvironment."""
+
+
 def _register_with_lightning() -> None:
     # `lightning` and `pytorch_lightning` each test for a base class of their own, and both may be
     # installed. A virtual subclass satisfies both.
@@ -107,6 +144,7 @@ def _register_with_lightning() -> None:
         if importlib.util.find_spec(package) and importlib.util.find_spec(fabric):
             environments = importlib.import_module(f"{fabric}.plugins.environments")
             environments.ClusterEnvironment.register(RosterEnvironment)
+            environments.SLURMEnvironment.register(_SlurmEnvironment)
 
 
 _register_with_lightning()
