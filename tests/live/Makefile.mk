@@ -1,4 +1,4 @@
-LIVE_TESTS = %D%/test_slurm.py %D%/test_python.py %D%/test_consumers.py
+LIVE_TESTS = %D%/test_slurm.py %D%/test_slurm_grant.py %D%/test_python.py %D%/test_consumers.py
 TESTS += $(LIVE_TESTS)
 HEAVY_TESTS += %D%/test_gridengine.py %D%/test_torch.py
 # The tests run the scripts of the recipes page.

@@ -97,3 +97,16 @@ def test_serial_job_ignores_the_host_file_of_its_submitter(cell, tmp_path):
     [inner] = reports(tmp_path, "inner")
     assert "PE_HOSTFILE" in inner.environment
     assert inner.slots == [(full_name(inner), 1)]
+
+
+def test_memory_and_time(cell, tmp_path):
+    submit(cell, "-pe fill 4 -q all.q@n1 -N sweep -l h_rt=600,h_vmem=1G",
+           "report script; ulimit -v > limit; roster capture > job.yaml", tmp_path)
+    [script] = reports(tmp_path, "script")
+    expected = {"job_name": "sweep", "queue": "all.q", "restart_count": 0, "array_index": None,
+                "memory": 4 << 30, "scratch": script.environment["TMP"], "warnings": []}
+    assert {key: script.model[key] for key in expected} == expected
+    assert int((tmp_path / "limit").read_text()) << 10 == script.model["memory"]
+    assert 550 < script.model["time_left"] <= 600
+    assert support.model("--replay", tmp_path / "job.yaml") | {"time_left": 0} == (
+        script.model | {"time_left": 0})
