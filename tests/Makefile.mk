@@ -53,7 +53,7 @@ CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockho
   %D%/api/test_layout.py %D%/compat/test_version1.py %D%/compat/test_version1_pmix.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \
-  %D%/cases/real %D%/cases/grant %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
+  %D%/cases/real %D%/cases/grant %D%/cases/parts %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
   %D%/mockhost/faulty_plugin.c %D%/api/for_user.c %D%/compat/version1_pmix %D%/compat/version2
 
 check-core: all

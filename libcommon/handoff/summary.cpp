@@ -112,7 +112,7 @@ std::string summary_of(Job& job) {
     return printable(get(job, key).text().value_or("not known"));
   };
   line("scheduler", describe_job(job));
-  if (allocation.part()) line("part", printable(job.parameters().text("part")));
+  line("part", printable(allocation.parts_text()));
   line("nodes", nodes.empty()
                     ? "not known"
                     : cat(nodes.size(), ": ", printable(fold(nodes.names().list()), 160)));

@@ -46,8 +46,7 @@ void describe_job(Exports& exports, Job& job) {
     exports.set("ROSTER_NUM_NODES", cat(allocation.nodes().size()));
     exports.set("ROSTER_NODELIST", fold(allocation.nodes().names().list()));
   }
-  if (const char* part = job.parameters().text("part"))
-    exports.set(cat(parameter_prefix, "part"), part);
+  describe_part(exports, job);
 }
 
 void describe_hardware(Exports& exports, Job& job) {
@@ -106,6 +105,13 @@ std::string shell_quoted(std::string_view value) {
 }  // namespace
 
 std::span<const char* const> user_variables() { return offered; }
+
+void describe_part(Exports& exports, Job& job) {
+  const std::string& parts = job.allocation().parts_text();
+  if (parts.empty()) return;
+  exports.set(cat(parameter_prefix, "part"), parts);
+  exports.set(enclosing_part_variable, parts);
+}
 
 std::vector<Variable> handoff_variables(Job& job, std::optional<CountRule> count) {
   const std::string address = needed_address(job);

@@ -13,7 +13,7 @@ Allocation::Allocation(const Reading& reading, Setup& setup)
   find_this_host(setup);
   if (setup.parameters().is_on("short_names")) shorten_names();
   if (const Assignment* given = setup.parameters().assignment("part"))
-    within(cat("parameter part (", given->origin, ")"), [&] { take_part(*given); });
+    within(cat("parameter part (", given->origin, ")"), [&] { take_part(*given, setup); });
 }
 
 void Allocation::find_this_host(Setup& setup) {
@@ -53,15 +53,39 @@ void Allocation::shorten_names() {
   if (launch_node_) launch_node_ = std::string(shortened(*launch_node_));
 }
 
-void Allocation::take_part(const Assignment& given) {
-  const Part part = part_.emplace(parse_part(given.value));
+// With no scheduler, nothing forbids more parts than CPUs.
+void Allocation::widen_to(std::int64_t slots) {
+  if (!reading_->has(ROSTER_TRAIT_NO_SCHEDULER) || nodes().size() != 1 || nodes().slots(0) >= slots)
+    return;
+  widened_.emplace().add(nodes().name(0), slots);
+  reshaped_ = widened_;
+  span_ = Span::all_of(*widened_);
+}
+
+void Allocation::take_part(const Assignment& given, Setup& setup) {
+  Environment& environment =
+      given.origin == capture_origin ? setup.around_allocation().environment : setup.environment();
+  const char* enclosing = environment.world().variable(enclosing_part_variable);
+  const bool divides =
+      enclosing != nullptr && *enclosing != '\0' && (given.from_flag || given.value != enclosing);
+  parts_text_ = divides ? cat(enclosing, ',', given.value) : given.value;
+  parts_ = parse_parts(parts_text_);
+
   // A step that inherited the parameter, or that lacks some of the job's nodes, is the part.
-  const Count enclosing = (*reading_)[ROSTER_FACT_ENCLOSING_NODES].number;
-  if (enclosing && (!given.from_flag || enclosing != std::ssize(nodes()))) return;
+  std::vector<Part> cuts = parts_;
+  if (const Count job_nodes = (*reading_)[ROSTER_FACT_ENCLOSING_NODES].number; job_nodes) {
+    if (!divides && (!given.from_flag || job_nodes != std::ssize(nodes()))) return;
+    cuts = parse_parts(given.value);
+  }
   // Every part may run on a host that is no node.
-  unlisted_share_ = {part.index, part.index + 1, part.count};
+  for (const Part& part : cuts) {
+    const auto [first, end, total] = unlisted_share_;
+    unlisted_share_ = {first * part.count + part.first * (end - first),
+                       first * part.count + (part.last + 1) * (end - first), total * part.count};
+  }
   if (nodes().empty()) return;
-  span_ = cut_part(nodes(), span_, part);
+  widen_to(unlisted_share_.total);
+  for (const Part& part : cuts) span_ = cut_part(nodes(), span_, part);
   reshaped_ = nodes_in(nodes(), span_);
   const bool inside = here_ && *here_ >= span_.first_node && *here_ < span_.end_node;
   here_ = inside ? Position(*here_ - span_.first_node) : std::nullopt;

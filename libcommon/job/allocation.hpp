@@ -7,6 +7,9 @@
 
 namespace roster {
 
+// Set beside the parameter `part` for what runs inside one, so that a further part divides it.
+inline constexpr const char* enclosing_part_variable = "ROSTER_PART";
+
 class Allocation {
  public:
   // The reading must outlive it.
@@ -16,13 +19,15 @@ class Allocation {
   const NodeTable& nodes() const { return reshaped_ ? *reshaped_ : reading_->nodes; }
   Position here() const { return here_; }
   const Text& launch_node() const { return launch_node_; }
-  const std::optional<Part>& part() const { return part_; }
+  // The outermost first; none outside a part. The text is as the parameter takes it.
+  const std::vector<Part>& parts() const { return parts_; }
+  const std::string& parts_text() const { return parts_text_; }
   // Whether the part is less than what the reader told.
-  bool is_cut() const { return nodes().total_slots() < reading_->nodes.total_slots(); }
+  bool is_cut() const { return nodes().total_slots() < whole().total_slots(); }
 
   // A node's index in the reading, and how much of it the part holds.
   std::uint32_t in_reading(std::size_t node) const { return span_.first_node + node; }
-  Share share(std::size_t node) const { return span_.share(reading_->nodes, in_reading(node)); }
+  Share share(std::size_t node) const { return span_.share(whole(), in_reading(node)); }
   Share share_here() const {
     if (here_) return share(*here_);
     return is_readers_unlisted_host() ? unlisted_share_ : Share();
@@ -44,15 +49,19 @@ class Allocation {
   std::string spelling(const std::string& name) const;
 
  private:
+  const NodeTable& whole() const { return widened_ ? *widened_ : reading_->nodes; }
   void find_this_host(Setup& setup);
-  void take_part(const Assignment& given);
+  void take_part(const Assignment& given, Setup& setup);
+  void widen_to(std::int64_t slots);
   void shorten_names();
 
   const Reading* reading_;
+  std::optional<NodeTable> widened_;
   std::optional<NodeTable> reshaped_;
   Span span_;
   Share unlisted_share_;
-  std::optional<Part> part_;
+  std::vector<Part> parts_;
+  std::string parts_text_;
   Position readers_node_;
   bool readers_host_ = true;
   Position here_;

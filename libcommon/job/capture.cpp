@@ -26,6 +26,7 @@ std::string capture_of(Job& job, std::span<const char* const> variables) {
 
   Environment& environment = job.environment();
   for (const char* name : variables) environment[name];
+  environment[enclosing_part_variable];
   for (const std::string& name : environment.exported()) environment[name];
 
   Capture& capture = job.setup().recorded();

@@ -66,14 +66,23 @@ Span piece_of(const Slots& nodes, std::int64_t index, std::int64_t count) {
 
 }  // namespace
 
-Part parse_part(std::string_view text) {
-  const auto [before, after] = cut(text, '/');
-  const auto index = to_integer(before);
-  const auto count = to_integer(after);
-  if (!index || !count || *index < 0 || *index >= *count || *count > max_ranks) {
-    fail("expected I/N with I from 0 to N-1, found ", excerpt(text));
+std::vector<Part> parse_parts(std::string_view text) {
+  std::vector<Part> parts;
+  std::int64_t pieces = 1;
+  for (const std::string_view item : split(text, ",")) {
+    const auto [range, after] = cut(item, '/');
+    const auto first = to_integer(cut(range, '-').first);
+    const auto last =
+        range.find('-') != std::string_view::npos ? to_integer(cut(range, '-').second) : first;
+    const auto count = to_integer(after);
+    if (!first || !last || !count || *first < 0 || first > last || last >= count ||
+        *count > max_ranks / pieces)
+      fail("expected I/N or I-J/N with I and J from 0 to N-1, found ", excerpt(item));
+    pieces *= *count;
+    parts.push_back({*first, *last, *count});
   }
-  return {*index, *count};
+  if (parts.empty()) fail("expected I/N, found ", excerpt(text));
+  return parts;
 }
 
 Span Span::all_of(const NodeTable& job) {
@@ -93,7 +102,9 @@ Span cut_part(const NodeTable& job, const Span& within, Part part) {
   const std::int64_t total = std::accumulate(nodes.begin(), nodes.end(), std::int64_t{});
   if (part.count > total) fail("cannot split ", total, " slots into ", part.count, " parts");
 
-  const Span piece = piece_of(nodes, part.index, part.count);
+  const Span first = piece_of(nodes, part.first, part.count);
+  const Span last = piece_of(nodes, part.last, part.count);
+  const Span piece{first.first_node, last.end_node, first.first_slot, last.end_slot};
   return {within.first_node + piece.first_node, within.first_node + piece.end_node,
           piece.first_slot + (piece.first_node == 0 ? within.first_slot : 0),
           piece.end_slot + (piece.end_node == 1 ? within.first_slot : 0)};

@@ -5,13 +5,15 @@
 
 namespace roster {
 
+// The neighbouring parts from `first` to `last`, of `count`.
 struct Part {
-  std::int64_t index;
+  std::int64_t first;
+  std::int64_t last;
   std::int64_t count;
 };
 
-// "I/N", counting from 0.
-Part parse_part(std::string_view text);
+// "I/N" or "I-J/N", counting from 0. After a comma comes a part of that part.
+std::vector<Part> parse_parts(std::string_view text);
 
 // Some of one node's slots.
 struct Share {

@@ -121,6 +121,14 @@ Text doubt_of(Job& job, const std::string& address) {
   return cat("MASTER_ADDR is ", printable(address), ", but rank 0 runs on another node; unset it");
 }
 
+// One task says so for all.
+bool listens_beside_other_parts(Job& job) {
+  if (job.parameters().text("part") == nullptr) return false;
+  const Allocation& allocation = job.allocation();
+  return !allocation.nodes().empty() && !allocation.share(0).whole() &&
+         job.task_number(ROSTER_FACT_RANK).value_or(0) == 0;
+}
+
 }  // namespace
 
 Text misplaced_rank_zero(Job& job) {
@@ -165,17 +173,31 @@ Text name_that_may_not_resolve(Job& job) {
              "; if it does not resolve they will hang, so set MASTER_ADDR=", printable(own));
 }
 
-std::int64_t port_of_part(std::int64_t port, Part part) {
-  const std::int64_t offset = (part.index % port_count + 1) * part_stride;
+std::int64_t port_of_part(std::int64_t port, const std::vector<Part>& parts) {
+  // Each level is a digit of the offset, so that no two parts of one job have the same.
+  std::int64_t offset = 0;
+  std::int64_t stride = part_stride;
+  for (const Part& part : parts) {
+    offset = (offset + (part.first + 1) * stride) % port_count;
+    stride = stride * (part.count + 1) % port_count;
+  }
   return lowest_port + (port + port_count - lowest_port + offset) % port_count;
 }
 
 std::int64_t main_port(Job& job) {
-  if (const Text own = chosen(job, "MASTER_PORT"))
-    return within("MASTER_PORT", [&] { return parse_integer(*own, 1, UINT16_MAX); });
+  if (const Text own = chosen(job, "MASTER_PORT")) {
+    const std::int64_t port =
+        within("MASTER_PORT", [&] { return parse_integer(*own, 1, UINT16_MAX); });
+    if (job.notes().quietly(
+            [&] { return or_unknown(job, [&] { return listens_beside_other_parts(job); }); }))
+      job.warn(
+          "MASTER_PORT is set, so the parts that share this part's first node will all listen on ",
+          port, "; unset it, and each gets its own");
+    return port;
+  }
   if (const Count told = job.task_number(ROSTER_FACT_MAIN_PORT)) return *told;
-  const auto part = job.notes().quietly([&] { return job.allocation().part(); });
-  return part ? port_of_part(job_port(job), *part) : job_port(job);
+  const auto parts = job.notes().quietly([&] { return job.allocation().parts(); });
+  return parts.empty() ? job_port(job) : port_of_part(job_port(job), parts);
 }
 
 }  // namespace roster

@@ -16,6 +16,6 @@ Text misplaced_rank_zero(Job& job);
 Text name_that_may_not_resolve(Job& job);
 
 // The port of a part of the job that has `port`.
-std::int64_t port_of_part(std::int64_t port, Part part);
+std::int64_t port_of_part(std::int64_t port, const std::vector<Part>& parts);
 
 }  // namespace roster

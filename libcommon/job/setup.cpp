@@ -111,7 +111,7 @@ void Setup::take_replayed(bool here) {
     for (const auto& [key, value] : *captured) {
       if (is_about_this_run(key) || (here && key == "hostname")) continue;
       const bool splits_a_step = key == "part" && captured == &replayed_.flags;
-      parameters_.offer(key, {value, "the capture", splits_a_step});
+      parameters_.offer(key, {value, capture_origin, splits_a_step});
     }
   }
 }

@@ -27,6 +27,8 @@ struct JobOptions {
   bool bare = false;       // read no parameters: only the machine is wanted
 };
 
+inline constexpr const char* capture_origin = "the capture";
+
 class Setup {
  public:
   explicit Setup(const JobOptions& options);

@@ -86,7 +86,8 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   text("hostname", "who this host is, in place of the system's answer");
   flag("short_names", "cut domains off node names");
   flag("strict", "warnings are errors");
-  text("part", "I/N, from 0: see only the I-th of N parts of the job");
+  text("part",
+       "I/N or I-J/N, from 0: see only the I-th, or the I-th to J-th, of N parts of the job");
   declarations_.push_back(
       {"ask", ROSTER_PARAMETER_CHOICE, "never", "auto,always,never",
        "whether to run the scheduler's client for what no variable or file tells"});

@@ -152,7 +152,7 @@ def test_parts_of_a_node_share_out_its_gpus(tmp_path):
         roster exec -- printenv CUDA_VISIBLE_DEVICES PET_NPROC_PER_NODE
         roster --part 1/2 exec -- printenv CUDA_VISIBLE_DEVICES"""
     env = pbs_job(tmp_path, "a a a a", CUDA_VISIBLE_DEVICES="4,5,6,7")
-    assert succeed(["bash", "-ec", script], env=env).split() == ["4,5", "4,5", "2", "6,7"]
+    assert succeed(["bash", "-ec", script], env=env).split() == ["4,5", "4,5", "2", "5"]
 
 
 def test_step_inside_a_part_is_not_split_again():
@@ -163,3 +163,20 @@ def test_step_inside_a_part_is_not_split_again():
     script, task = model(env=job), model(env=step)
     assert [node["name"] for node in task["nodes"]] == ["n3", "n4"]
     assert picked(task, "main_address main_port") == picked(script, "main_address main_port")
+
+
+def test_parts_of_parts_are_disjoint_and_have_their_own_ports(tmp_path):
+    env = pbs_job(tmp_path, "a a a a", CUDA_VISIBLE_DEVICES="0,1,2,3")
+    show = "echo $CUDA_VISIBLE_DEVICES $MASTER_PORT"
+    seen = [succeed(["sh", "-c", f"roster --part {outer}/2 exec -- {inner} exec -- sh -c '{show}'"],
+                    env=env).split()
+            for outer in (0, 1) for inner in ("roster --part 0/2", "roster --part 1/2")]
+    assert [gpu for gpu, _ in seen] == list("0123") and len({port for _, port in seen}) == 4
+    assert succeed(["sh", "-c", 'eval "$(roster --part 1/2 env)"; roster get gpu_ids; '
+                    "ROSTER_MCA_part=0/2 roster get gpu_ids"], env=env).split() == ["2,3", "2"]
+
+
+def test_more_parts_than_cpus_with_no_scheduler():
+    env = {"HWLOC_SYNTHETIC": "pu:2", "CUDA_VISIBLE_DEVICES": "0,1,2,3"}
+    assert [exported({**env, "ROSTER_MCA_part": f"{part}/4"})["CUDA_VISIBLE_DEVICES"]
+            for part in range(4)] == list("0123")

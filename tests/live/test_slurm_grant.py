@@ -100,7 +100,7 @@ def test_requeue_is_counted(slurm, tmp_path):
         until [ -s counts ]; do sleep 0.1; done
         scontrol requeue $id
         until [ "$(wc -l < counts)" = 2 ]; do
-          scontrol update job=$id starttime=now 2> /dev/null; sleep 0.2
+          scontrol update job=$id starttime=now || true; sleep 0.2
         done""", tmp_path, timeout=200)
     assert (tmp_path / "counts").read_text().split() == ["0", "1"]
 

@@ -115,6 +115,6 @@ def test_lightning_requeues_on_sigusr1_with_a_gpu_for_each_task(env, tmp_path):
     (tmp_path / "job").write_text("#!/bin/sh\nsrun python fit.py && touch end\n")
     with clusters.start_slurm(GPUS=4, **env) as slurm:
         slurm.run("""id=$(sbatch --parsable --requeue -o output -n2 -w n01 --gpus-per-task=1 job)
-            until [ -e end ]; do scontrol update job=$id starttime=now 2> /dev/null; sleep 1; done
+            until [ -e end ]; do scontrol update job=$id starttime=now || true; sleep 1; done
             """, tmp_path, TIMEOUT)
     assert list(tmp_path.glob("hpc_ckpt_*")) and len(results(tmp_path)) == 2

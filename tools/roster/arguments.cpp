@@ -44,7 +44,8 @@ void add_global_options(CLI::App& app, Request& request) {
       ->type_name("KEY VALUE")
       ->type_size(2)
       ->take_all();
-  add_text(app, "--part", "I/N", "See only the I-th of N parts of the job, from 0",
+  add_text(app, "--part", "I/N",
+           "See only the I-th of N parts of the job, from 0; I-J/N joins parts",
            [&flags](const std::string& part) { flags.emplace_back("part", part); });
   add_text(app, "--replay", "FILE", "Answer from a capture", request.replay);
   app.add_flag("--here", request.here, "Take only the allocation from the capture");
