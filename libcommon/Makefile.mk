@@ -16,16 +16,16 @@ libcommon_libbase_la_SOURCES = \
   %D%/hostlist/index.hpp %D%/hostlist/name.cpp %D%/hostlist/name.hpp %D%/hostlist/sets.cpp \
   %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
 libcommon_libadapter_la_SOURCES = \
-  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/table.hpp \
-  %D%/adapter/time.hpp
+  %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/start.cpp \
+  %D%/adapter/start.hpp %D%/adapter/table.hpp %D%/adapter/time.hpp
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cgroup.hpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp \
   %D%/topology/hardware.cpp %D%/topology/hardware.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
-  %D%/world/client.cpp %D%/world/client.hpp %D%/world/exports.cpp %D%/world/exports.hpp \
-  %D%/world/live.cpp %D%/world/live.hpp %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp \
-  %D%/world/yaml.cpp %D%/world/yaml.hpp \
+  %D%/world/carried.cpp %D%/world/carried.hpp %D%/world/client.cpp %D%/world/client.hpp \
+  %D%/world/exports.cpp %D%/world/exports.hpp %D%/world/live.cpp %D%/world/live.hpp \
+  %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
   %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/loader.cpp %D%/mca/loader.hpp \
   %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
   %D%/mca/selection.cpp %D%/mca/selection.hpp \
@@ -47,9 +47,10 @@ libcommon_libcore_la_SOURCES = \
   %D%/codec/section.hpp \
   %D%/handoff/counts.cpp %D%/handoff/counts.hpp %D%/handoff/host_formats.cpp \
   %D%/handoff/host_formats.hpp %D%/handoff/info.cpp %D%/handoff/json.cpp %D%/handoff/json.hpp \
-  %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp %D%/handoff/map_write.cpp \
-  %D%/handoff/model.cpp %D%/handoff/model.hpp %D%/handoff/reports.hpp %D%/handoff/summary.cpp \
-  %D%/handoff/variables.cpp %D%/handoff/variables.hpp
+  %D%/handoff/launch.cpp %D%/handoff/launch.hpp %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp \
+  %D%/handoff/map_write.cpp %D%/handoff/model.cpp %D%/handoff/model.hpp %D%/handoff/reports.hpp \
+  %D%/handoff/summary.cpp %D%/handoff/tasks.cpp %D%/handoff/tasks.hpp %D%/handoff/variables.cpp \
+  %D%/handoff/variables.hpp
 libcommon_libcore_la_LIBADD = %D%/libbase.la $(HWLOC_LIBS) $(YAML_LIBS) $(ZLIB_LIBS)
 
 # The folders that configure chose; only their places relative to each other matter.
@@ -60,8 +61,8 @@ FOLDER_DEFINES = -DROSTER_PREFIX='"$(prefix)"' -DROSTER_BINDIR='"$(bindir)"' \
 
 libcommon_libcapi_la_SOURCES = \
   %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/handoff.cpp %D%/capi/hostlist.cpp \
-  %D%/capi/job.cpp %D%/capi/job.hpp %D%/capi/keys.cpp %D%/capi/map.cpp %D%/capi/map.hpp \
-  %D%/capi/map_forms.cpp %D%/capi/options.cpp %D%/capi/plan.cpp
+  %D%/capi/job.cpp %D%/capi/job.hpp %D%/capi/keys.cpp %D%/capi/launch.cpp %D%/capi/map.cpp \
+  %D%/capi/map.hpp %D%/capi/map_forms.cpp %D%/capi/options.cpp %D%/capi/plan.cpp
 libcommon_libcapi_la_LIBADD = %D%/libcore.la
 
 lib_LTLIBRARIES += %D%/libroster.la

@@ -19,4 +19,10 @@ local({
     # The limits of nested workers and of R CMD check still hold.
     parallelly.availableCores.methods = c("mc.cores", "_R_CHECK_LIMIT_CORES_", "custom")
   )
+
+  # Many clusters allow no ssh, so workers start through the scheduler wherever it has a way.
+  first <- suppressWarnings(system2("roster", c("get", "nodes"), stdout = TRUE, stderr = FALSE))[1]
+  if (!is.na(first) && !startsWith(roster("shell", "--dry-run", first, "true"), "ssh ")) {
+    options(parallelly.makeNodePSOCK.rshcmd = c("roster", "shell"))
+  }
 })

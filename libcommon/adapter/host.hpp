@@ -133,6 +133,8 @@ class Host {
   Outcome no_job(const Setting& id, std::string_view list) const;
 
  private:
+  friend class Start;
+
   bool can_ask() const { return ROSTER_HAS(&table_, ask); }
   std::int64_t check(std::int64_t result) const;
   void annotate(int fact, int kind, const std::string& text) const;

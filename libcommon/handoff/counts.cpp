@@ -36,9 +36,9 @@ NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
     total += (*this)[node];
   }
   if (unknown > 0 && !here_count_) {
-    fail("cannot tell how many ", what, " the nodes have, not even from this host; give --count N");
+    fail("cannot tell how many ", what, " the nodes have, not even from this host; ", rule.advice);
   }
-  if (total == 0) fail("the job has no ", what, "; give --count N or --count slots");
+  if (total == 0) fail("the job has no ", what, "; ", rule.advice);
   if (unknown > 0) {
     job.warn("the ", what, " of ", unknown, unknown == 1 ? " node" : " nodes",
              " are not known; assuming ", assumed_, ", as on this host");

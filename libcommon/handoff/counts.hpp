@@ -10,6 +10,7 @@ struct CountRule {
   enum class Kind : std::uint8_t { slots, cores, gpus, fixed };
   Kind kind = Kind::slots;
   std::int64_t fixed = 0;
+  const char* advice = "give --count N or --count slots";  // where the counts are unknown or 0
 
   // "slots", "cores", "gpus" or a number.
   static CountRule parse(std::string_view text);

@@ -73,7 +73,8 @@ void Allocation::take_part(const Assignment& given, Setup& setup) {
 
   // A step that inherited the parameter, or that lacks some of the job's nodes, is the part.
   std::vector<Part> cuts = parts_;
-  if (const Count job_nodes = (*reading_)[ROSTER_FACT_ENCLOSING_NODES].number; job_nodes) {
+  if (const Count job_nodes = (*reading_)[ROSTER_FACT_ENCLOSING_NODES].number;
+      job_nodes && !setup.carries_job()) {
     if (!divides && (!given.from_flag || job_nodes != std::ssize(nodes()))) return;
     cuts = parse_parts(given.value);
   }

@@ -104,6 +104,13 @@ void ask_the_rest(Contest& contest, const Surroundings& around) {
     ask_loser(contest, left.front(), around);
 }
 
+bool is_another_job(const Contest& own, const Contest& other) {
+  if (!own.winner || !is_granted(own.reading)) return false;
+  if (!other.winner || own.winner->plugin != other.winner->plugin) return true;
+  const Text& id = own.reading.text(ROSTER_FACT_JOB_ID);
+  return id && id != other.reading.text(ROSTER_FACT_JOB_ID);
+}
+
 std::string reasons_of(const Contest& contest) {
   std::string reasons;
   for (const Attempt& attempt : contest.attempts) {

@@ -31,6 +31,9 @@ Contest find_task(const std::vector<Candidate>& candidates, const Surroundings& 
 // Adds what each reader after the winner would have answered.
 void ask_the_rest(Contest& contest, const Surroundings& around);
 
+// Whether a scheduler granted `own`, and not as the job that `other` has.
+bool is_another_job(const Contest& own, const Contest& other);
+
 // Why none of the readers found a job.
 std::string reasons_of(const Contest& contest);
 

@@ -40,9 +40,34 @@ Count task_cores_here(Job& job) {
   const Allocation& allocation = job.allocation();
   const Count everywhere = job.number(ROSTER_FACT_TASK_CORES);
   const Position here = allocation.here();
+  // The job's figure is for one task a slot, and `roster run` may have started fewer or more.
+  if (here && job.setup().carries_job() &&
+      job.task_number(ROSTER_FACT_LOCAL_SIZE).value_or(allocation.nodes().slots(*here)) !=
+          allocation.nodes().slots(*here))
+    return std::nullopt;
   const Count own =
       here ? job.scheduler().reading.task_cores[allocation.in_reading(*here)] : Count();
   return own ? own : everywhere;
+}
+
+std::optional<Ids> part_cpus(Job& job) {
+  const Allocation& allocation = job.allocation();
+  const Share share = allocation.share_here();
+  if (share.whole()) return std::nullopt;
+  const std::vector<Ids> cores = job.world().cpus().bound_cores();
+  Ids threads;
+  for (const Ids& core : cores) threads.insert(threads.end(), core.begin(), core.end());
+  // Where these are more than the job's, other jobs run on them too; where fewer, it is bound
+  // already.
+  const Count own = cores_here(job);
+  const std::int64_t count = share.of(std::ssize(threads));
+  const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
+  if (count == 0 ||
+      (own && *own != count && !(counts_slots && *own == share.of(std::ssize(cores)))))
+    return std::nullopt;
+  job.notes().cite("the part's share of the process's CPUs");
+  const auto first = threads.begin() + share.start(std::ssize(threads));
+  return Ids(first, first + count);
 }
 
 std::int64_t CoreLimits::usable() const {

@@ -22,6 +22,10 @@ class NodeCores {
 Count cores_here(Job& job);
 Count task_cores_here(Job& job);
 
+// This part's share of the process's CPUs. Nothing unless it shares the host with other parts, and
+// those CPUs are the job's alone.
+std::optional<Ids> part_cpus(Job& job);
+
 struct CoreQuery {
   bool job = false;       // the job's grant on this host, even inside a task
   bool physical = false;  // cores rather than hardware threads

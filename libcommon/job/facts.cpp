@@ -101,6 +101,14 @@ Text scratch(Job& job) {
   return is_set ? folder : "/tmp";
 }
 
+std::optional<List> cpus_of_part(Job& job) {
+  const auto cpus = part_cpus(job);
+  if (!cpus) return std::nullopt;
+  List ids;
+  for (const std::uint32_t id : *cpus) ids.push_back(cat(id));
+  return ids;
+}
+
 std::optional<List> gpu_ids(Job& job) { return find_gpus(job).ids; }
 Count device(Job& job) { return device_of(job, find_gpus(job)); }
 
@@ -130,6 +138,9 @@ constexpr auto fact_table = std::to_array<Fact>({
     {{"node_rank", number, of_host, "this host's index in the nodes"}, by<node_rank>},
     {{"cores", number, of_host, "CPUs granted to the job on this host"}, by<cores_here>},
     {{"task_cores", number, of_host, "CPUs granted to one task on this host"}, by<task_cores_here>},
+    {{"part_cpus", list, of_host,
+      "this part's share of the process's CPUs, where parts share a host"},
+     by<cpus_of_part>},
     {{"memory", number, of_host, "bytes granted to the job on this host"}, by<memory_here>},
     {{"scratch", text, of_host, "a folder for temporary files on this host"}, by<scratch>},
     {{"address", text, of_host, "its IP address on the network that the parameter interface picks"},

@@ -178,10 +178,13 @@ NodeGpus::NodeGpus(Job& job)
     job.told(ROSTER_FACT_GPUS_ELSEWHERE);
 }
 
+Count NodeGpus::granted(std::size_t node) const {
+  if (told_here_ && allocation_.is_readers_node(node)) return told_here_;
+  return job_.scheduler().reading.gpus[allocation_.in_reading(node)];
+}
+
 Count NodeGpus::operator[](std::size_t node) const {
-  const Count granted = told_here_ && allocation_.is_readers_node(node)
-                            ? told_here_
-                            : job_.scheduler().reading.gpus[allocation_.in_reading(node)];
+  const Count granted = this->granted(node);
   // A task may see only its own.
   if (node == allocation_.here() && !(granted && or_unknown(job_, [&] { return job_.in_task(); })))
     return find_gpus(job_).count;

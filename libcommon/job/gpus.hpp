@@ -26,6 +26,8 @@ class NodeGpus {
   explicit NodeGpus(Job& job);
   // For this host's own node, this may look at the machine.
   Count operator[](std::size_t node) const;
+  // By the scheduler's word, before any part takes its share.
+  Count granted(std::size_t node) const;
 
  private:
   Job& job_;

@@ -8,24 +8,34 @@ Selector& Job::selector() {
   return selector_.get(notes_, [&] { return Selector(parameters()); });
 }
 
+Contest Job::hold_contest(int role, const Surroundings& around) {
+  const auto candidates = selector().candidates(role, [&](const std::string& name) {
+    return around.environment.world().variable(name) != nullptr;
+  });
+  const Assignment* selection = parameters().assignment(role_key(role));
+  const Text wanted =
+      selection != nullptr && selection->from_flag ? Text() : setup_.replayed_winner(role);
+  const bool missing = wanted && !selector().has_plugin(*wanted);
+  notes_.warn(selector().warnings());
+  if (missing) {
+    fail("the capture was read by the plugin ", excerpt(*wanted), ", which is not in ",
+         printable(parameters().plugin_path()), "; add its folder with --mca ",
+         extra_plugin_path_key, " FOLDER");
+  }
+  return (role == ROSTER_ROLE_TASK ? find_task : find_allocation)(candidates, around);
+}
+
 Contest& Job::contest(int role) {
-  const bool of_task = role == ROSTER_ROLE_TASK;
-  return (of_task ? launcher_ : scheduler_).get(notes_, [&] {
-    const Surroundings around = setup_.around(role);
-    const auto candidates = selector().candidates(role, [&](const std::string& name) {
-      return around.environment.world().variable(name) != nullptr;
-    });
-    const Assignment* selection = parameters().assignment(role_key(role));
-    const Text wanted =
-        selection != nullptr && selection->from_flag ? Text() : setup_.replayed_winner(role);
-    const bool missing = wanted && !selector().has_plugin(*wanted);
-    notes_.warn(selector().warnings());
-    if (missing) {
-      fail("the capture was read by the plugin ", excerpt(*wanted), ", which is not in ",
-           printable(parameters().plugin_path()), "; add its folder with --mca ",
-           extra_plugin_path_key, " FOLDER");
+  return (role == ROSTER_ROLE_TASK ? launcher_ : scheduler_).get(notes_, [&] {
+    Contest found = hold_contest(role, setup_.around(role));
+    if (role == ROSTER_ROLE_ALLOCATION && setup_.carries_job()) {
+      // A job that a task submits inherits all of that task's variables.
+      Contest own = hold_contest(role, setup_.around_task());
+      if (is_another_job(own, found)) {
+        setup_.drop_carried_job();
+        found = std::move(own);
+      }
     }
-    Contest found = (of_task ? find_task : find_allocation)(candidates, around);
     notes_.warn(found.warnings);
     return found;
   });

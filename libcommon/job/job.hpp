@@ -48,6 +48,8 @@ class Job {
   Count task_number(int fact) { return told_of_task(fact).number; }
   bool in_task() { return task_number(ROSTER_FACT_RANK).has_value(); }
 
+  bool may_ask(int role, unsigned flags);
+
   // What became of each reader that has been tried. With `all`, every reader is tried first.
   std::vector<Attempt> attempts(bool all);
   // The plugins that have won, by the parameter that selects for their role.
@@ -70,9 +72,9 @@ class Job {
 
  private:
   Contest& contest(int role);
+  Contest hold_contest(int role, const Surroundings& around);
   const Told& use(int role, int fact);
   void inquire(Contest& contest, int fact);
-  bool may_ask(int role, unsigned flags);
   void issue_or_refuse(const Remarks& remarks);
 
   Setup setup_;

@@ -7,6 +7,7 @@
 
 #include "hostlist/name.hpp"
 #include "text/limits.hpp"
+#include "world/client.hpp"
 
 namespace roster {
 namespace {
@@ -20,6 +21,15 @@ class Session {
     if (inquiry.wanted != ROSTER_FACT_NODES) settled_nodes_ = &first.nodes;
   }
 
+  Session(const Surroundings& surroundings, const Inquiry& inquiry, const roster_launch& launch,
+          LiveWorld& live)
+      : around_(surroundings),
+        role_(ROSTER_ROLE_START),
+        inquiry_(&inquiry),
+        launch_(&launch),
+        live_(&live) {}
+
+  const roster_launch* launch() const { return launch_; }
   int wanted() const { return inquiry_ != nullptr ? inquiry_->wanted : 0; }
 
   const char* variable(const char* name) const { return around_.environment[name]; }
@@ -50,7 +60,7 @@ class Session {
                         return parse_integer(around_.parameters.text("ask_timeout"), 1, a_day);
                       })};
     for (; *words != nullptr; ++words) question.words.emplace_back(*words);
-    auto answer = world().ask(question);
+    auto answer = (live_ != nullptr ? *live_ : world()).ask(question);
     if (!answer) return -ENOENT;
     if (answer->failure) fail(*answer->failure);
     latest_question_ = question.line();
@@ -111,6 +121,20 @@ class Session {
     if (kind == ROSTER_NOTE_WARNING) told.warnings.emplace_back(text);
     if (kind == ROSTER_NOTE_ERROR) told.error = text;
     if (kind == ROSTER_NOTE_ASKABLE) told.askable = inquiry_ == nullptr;
+    return 0;
+  }
+
+  const char* find_program(const char* name) {
+    Text path = live_ != nullptr ? roster::find_program(name, live_->entries()) : std::nullopt;
+    return path ? replies_.emplace_back(std::move(*path)).c_str() : nullptr;
+  }
+  int add_word(const char* word) {
+    reading_.words.push_back(text_or_nothing(word));
+    return 0;
+  }
+  int set_variable(const char* name, const char* value) {
+    if (!is_identifier(name)) fail(excerpt(name), " is no variable's name");
+    reading_.variables.push_back({name, text_or_nothing(value)});
     return 0;
   }
 
@@ -200,6 +224,8 @@ class Session {
   const Surroundings& around_;
   int role_;
   const Inquiry* inquiry_ = nullptr;
+  const roster_launch* launch_ = nullptr;
+  LiveWorld* live_ = nullptr;
   const NodeTable* settled_nodes_ = nullptr;
   std::string latest_question_;
   std::list<std::string> replies_;
@@ -255,6 +281,10 @@ Reading run(const roster_reader& reader, Session session, bool asked_by_name) {
       .keep_only = callback<&Session::keep_only>,
       .ask = callback<&Session::ask>,
       .wanted = session.wanted(),
+      .launch = session.launch(),
+      .find_program = callback<&Session::find_program>,
+      .add_word = callback<&Session::add_word>,
+      .set_variable = callback<&Session::set_variable>,
   };
   const int outcome = reader.read(&reader, &host);
   return std::move(session).finish(outcome);
@@ -271,6 +301,12 @@ const Told& Reading::operator[](int fact) const {
 Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
                    bool asked_by_name) {
   return run(reader, Session(surroundings, reader.role), asked_by_name);
+}
+
+Reading run_starter(const roster_reader& reader, const Surroundings& surroundings,
+                    const Inquiry& inquiry, const roster_launch& launch, LiveWorld& live,
+                    bool asked_by_name) {
+  return run(reader, Session(surroundings, inquiry, launch, live), asked_by_name);
 }
 
 void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,

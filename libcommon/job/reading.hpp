@@ -9,6 +9,7 @@
 #include "job/nodes.hpp"
 #include "mca/parameters.hpp"
 #include "world/exports.hpp"
+#include "world/live.hpp"
 
 namespace roster {
 
@@ -34,6 +35,10 @@ struct Reading {
   Column task_cores;
   std::map<std::uint32_t, std::int64_t> memory;
 
+  // Of a start or a shell. Nothing stands for the command.
+  std::vector<Text> words;
+  std::vector<Variable> variables;
+
   const Told& operator[](int fact) const;
   const Text& text(int fact) const { return (*this)[ROSTER_TEXT_FACT(fact)].text; }
   // Any of these ROSTER_TRAIT_* bits.
@@ -56,6 +61,11 @@ struct Inquiry {
   // Whether a client may be run, given the flags of ask().
   std::function<bool(unsigned flags)> may_ask;
 };
+
+// Runs a start or a shell. Its programs are this machine's, also in a replay.
+Reading run_starter(const roster_reader& reader, const Surroundings& surroundings,
+                    const Inquiry& inquiry, const roster_launch& launch, LiveWorld& live,
+                    bool asked_by_name);
 
 // Runs an inquiry on what its reader has read, and puts what it learns there. No reference to a
 // Told or to a column is lost.

@@ -7,6 +7,7 @@
 #include "mca/selection.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
+#include "world/carried.hpp"
 
 namespace roster {
 namespace {
@@ -26,6 +27,13 @@ Text user_parameter_file(World& world) {
   return home != nullptr ? Text(cat(home, "/.config/roster/params.yaml")) : std::nullopt;
 }
 
+const std::string& hostname_in(const Capture& capture) {
+  for (const TextMap* captured : {&capture.flags, &capture.parameters}) {
+    if (captured->contains("hostname")) return captured->at("hostname");
+  }
+  return capture.hostname;
+}
+
 }  // namespace
 
 Setup::Setup(const JobOptions& options) : live_(options.environment, options.user) {
@@ -37,11 +45,26 @@ Setup::Setup(const JobOptions& options) : live_(options.environment, options.use
 
   const char* chosen = parameters_.text("hostname");
   job_hostname_ = hostname_ = chosen != nullptr ? chosen : world().hostname();
-  if (!options.here) return;
-  job_hostname_ = replayed_.hostname;
-  for (const TextMap* captured : {&replayed_.parameters, &replayed_.flags}) {
-    if (captured->contains("hostname")) job_hostname_ = captured->at("hostname");
+  if (options.here) {
+    job_hostname_ = hostname_in(replayed_);
+  } else if (!options.bare) {
+    take_carried_job();
   }
+}
+
+void Setup::take_carried_job() {
+  const char* value = world().variable(carried_variable);
+  if (value == nullptr || *value == '\0') return;
+  carried_ = unpack_carried(value);
+  carried_world_ = replaying(carried_);
+  job_environment_.emplace(*carried_world_);
+  job_hostname_ = hostname_in(carried_);
+}
+
+void Setup::drop_carried_job() {
+  job_hostname_ = hostname_;
+  job_environment_.emplace(world());
+  carried_world_.reset();
 }
 
 void Setup::choose_worlds(const JobOptions& options) {
@@ -129,6 +152,7 @@ void Setup::take_topology() {
 }
 
 bool Setup::replays(int role) const {
+  if (carries_job()) return replay_world_ || role == ROSTER_ROLE_ALLOCATION;
   return replay_world_ && (role == ROSTER_ROLE_ALLOCATION || !allocation_is_from_elsewhere());
 }
 

@@ -48,6 +48,12 @@ class Setup {
     return &job_environment_->world() != &environment_->world();
   }
 
+  // Whether `roster run` started this process, and its job is read from what that passed on.
+  bool carries_job() const { return carried_world_ != nullptr; }
+  void drop_carried_job();
+  // Where programs are found and started, also in a replay.
+  LiveWorld& live() { return live_; }
+
   // A file that the caller names is this machine's, also in a replay.
   std::unique_ptr<Source> open_argument(const std::string& path) {
     return live_.open(path, NamedBy::caller);
@@ -67,12 +73,15 @@ class Setup {
   void take_surroundings(bool only_about_this_run);
   void take_replayed(bool here);
   void take_topology();
+  void take_carried_job();
   void take_file(const std::string& path, bool is_users);
 
   Installation installation_ = find_installation();
   LiveWorld live_;
   Capture replayed_;
   Capture recorded_;
+  Capture carried_;
+  std::unique_ptr<World> carried_world_;
   std::unique_ptr<World> replay_world_;
   std::unique_ptr<World> recording_world_;
   std::optional<Environment> environment_;

@@ -96,6 +96,8 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   text("topology", "an hwloc XML file: answer for that whole machine, not this one");
   text("interface", "the network that tasks use: a pattern such as ib*, or such as 10.1.0.0/16");
   text("name_template", "how other hosts reach a node, such as {name}-ib");
+  text("run_launcher", "what `run` uses: srun, flux, jsrun, pals, openmpi, hydra or local");
+  text("run_flags", "more flags for that launcher, separated by blanks");
   flag("verbose", "say what was tried and why it lost");
 }
 

@@ -121,21 +121,6 @@ class Child {
   siginfo_t end_{};
 };
 
-Text find_program(const std::string& name, const Words& environment) {
-  const auto path =
-      std::find_if(environment.begin(), environment.end(),
-                   [](const std::string& entry) { return entry.starts_with("PATH="); });
-  if (path == environment.end() || name.find('/') != std::string::npos) return std::nullopt;
-  for (const std::string_view folder : split(cut(*path, '=').second, ":")) {
-    std::string program = cat(folder, '/', name);
-    struct stat status{};
-    if (stat(program.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-        access(program.c_str(), X_OK) == 0)
-      return program;
-  }
-  return std::nullopt;
-}
-
 // A helper that the client left may hold the streams open, so the client's own end counts.
 void listen(Child& child, Stream& output, Stream& complaint, std::int64_t seconds) {
   const auto deadline = Clock::now() + std::chrono::seconds(seconds);
@@ -172,6 +157,20 @@ std::string reply_of(const std::string& program, Words arguments, Words environm
 
 }  // namespace
 
+Text find_program(const std::string& name, const std::vector<std::string_view>& environment) {
+  const auto path = std::find_if(environment.begin(), environment.end(),
+                                 [](std::string_view entry) { return entry.starts_with("PATH="); });
+  if (path == environment.end() || name.find('/') != std::string::npos) return std::nullopt;
+  for (const std::string_view folder : split(cut(*path, '=').second, ":")) {
+    std::string program = cat(folder, '/', name);
+    struct stat status{};
+    if (stat(program.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+        access(program.c_str(), X_OK) == 0)
+      return program;
+  }
+  return std::nullopt;
+}
+
 std::optional<Reply> run_client(const Question& question,
                                 const std::vector<std::string_view>& environment) {
   const auto name =
@@ -191,7 +190,7 @@ std::optional<Reply> run_client(const Question& question,
         std::none_of(variables.begin(), variables.begin() + given, replaces))
       variables.emplace_back(entry);
   }
-  const Text program = find_program(*name, variables);
+  const Text program = find_program(*name, {variables.begin(), variables.end()});
   if (!program) return std::nullopt;
   try {
     return Reply{

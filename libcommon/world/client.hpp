@@ -6,6 +6,8 @@
 
 namespace roster {
 
+Text find_program(const std::string& name, const std::vector<std::string_view>& environment);
+
 // `environment` has entries of the form NAME=value. Nothing if its PATH has no such program.
 std::optional<Reply> run_client(const Question& question,
                                 const std::vector<std::string_view>& environment);

@@ -14,8 +14,6 @@ constexpr const char* exported_names = "ROSTER_EXPORTED";
 constexpr const char* exported_sums = "ROSTER_EXPORTED_SUMS";
 // Put before a name, it keeps the value that was replaced.
 constexpr const char* saved_prefix = "ROSTER_SAVED_";
-// Linux refuses to start a program that has a longer NAME=value (MAX_ARG_STRLEN).
-constexpr std::size_t longest_variable = 131071;
 
 std::string value_sum(std::string_view value) {
   std::string sum;
@@ -23,15 +21,14 @@ std::string value_sum(std::string_view value) {
   return sum;
 }
 
-// The record comes from the environment, and its names go into shell code.
+}  // namespace
+
 bool is_identifier(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) &&
          std::all_of(name.begin(), name.end(), [](char c) {
            return c == '_' || is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'z');
          });
 }
-
-}  // namespace
 
 const std::vector<std::string>& Environment::exported() {
   if (exported_) return *exported_;
@@ -41,6 +38,7 @@ const std::vector<std::string>& Environment::exported() {
     const auto names = split(listed, ", ");
     const auto sums = split(summed != nullptr ? summed : "", ",");
     for (std::size_t i = 0; i < names.size(); ++i) {
+      // The record comes from the environment, and its names go into shell code.
       const char* value =
           is_identifier(names[i]) ? world_.variable(std::string(names[i])) : nullptr;
       if (value != nullptr && (sums.size() != names.size() || sums[i] == value_sum(value))) {
@@ -76,7 +74,7 @@ void Exports::offer(const std::string& name, Count value) {
 }
 
 void Exports::set(const std::string& name, const std::string& value) {
-  if (name.size() + 1 + value.size() > longest_variable) return;
+  if (name.size() + 1 + value.size() > max_argument_bytes) return;
   variables_.push_back({name, value});
   names_.push_back(name);
   sums_.push_back(value_sum(value));

@@ -6,6 +6,9 @@
 
 namespace roster {
 
+// Whether a shell can have a variable of this name.
+bool is_identifier(std::string_view name);
+
 // A world's variables as they were before any `roster env`.
 class Environment {
  public:

@@ -3,6 +3,7 @@
 
 #include "adapter/table.hpp"
 #include "documents.hpp"
+#include "run.hpp"
 #include "text/idset.hpp"
 
 namespace roster::plugin::flux {
@@ -147,7 +148,9 @@ Outcome ask_broker(const Host& host) {
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "flux", 90),
                              reader<read_task>(ROSTER_ROLE_TASK, "flux", 60),
-                             reader<ask_broker>(ROSTER_ROLE_INQUIRY, "flux", 0)};
+                             reader<ask_broker>(ROSTER_ROLE_INQUIRY, "flux", 0),
+                             reader<start_tasks>(ROSTER_ROLE_START, "flux", 50),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "flux", 50)};
 
 constexpr std::array parameters{
     parameter(ROSTER_PARAMETER_TEXT, "ras_flux_resources", nullptr, nullptr,

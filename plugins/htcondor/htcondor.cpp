@@ -111,6 +111,7 @@ Outcome read_allocation(const Host& host) {
 Outcome read_task(const Host& host) {
   if (!in_job(host)) return not_mine(outside_job);
   const auto rank = host.variable("_CONDOR_PROCNO").number();
+  if (!rank && host.variable("ROSTER_RANK")) return not_mine("roster started this task");
   if (!rank) return done();  // no task, whatever rank the pilot job around it has
   // A container may lack the ad, and the rank does not need it.
   if (!host.can_open(host.variable("_CONDOR_JOB_AD")))

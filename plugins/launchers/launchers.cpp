@@ -1,5 +1,6 @@
-// Task identity, from the table of launchers.
+// Task identity, from the table of launchers, and the MPI launchers' lines.
 #include "adapter/table.hpp"
+#include "mpi.hpp"
 #include "table.hpp"
 
 namespace roster::plugin {
@@ -29,9 +30,14 @@ int read_row(const roster_reader* self, const roster_host* table) {
   });
 }
 
+constexpr std::array starters{reader<start_by_pals>(ROSTER_ROLE_START, "pals", 60),
+                              reader<start_by_open_mpi>(ROSTER_ROLE_START, "openmpi", 50),
+                              reader<start_by_hydra>(ROSTER_ROLE_START, "hydra", 40)};
+
 constexpr auto readers = [] {
-  std::array<roster_reader, launchers.size()> rows{};
-  for (std::size_t i = 0; i < rows.size(); ++i) {
+  std::array<roster_reader, launchers.size() + starters.size()> rows{};
+  std::copy(starters.begin(), starters.end(), rows.begin() + launchers.size());
+  for (std::size_t i = 0; i < launchers.size(); ++i) {
     const Launcher& row = launchers[i];
     rows[i] = {sizeof(roster_reader), ROSTER_ROLE_TASK, row.name, row.priority, read_row, &row};
   }
@@ -44,5 +50,5 @@ constexpr auto readers = [] {
 ROSTER_WAKES_ON(
     "TORCHELASTIC_RUN_ID CROSS_RANK "
     "OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK MPI_LOCALRANKID PALS_RANKID "
-    "ALPS_APP_PE PMI_RANK PMIX_RANK");
+    "ALPS_APP_PE PMI_RANK PMIX_RANK ROSTER_RANK");
 ROSTER_PLUGIN("launchers", roster::plugin::readers)

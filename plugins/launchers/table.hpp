@@ -71,6 +71,8 @@ inline constexpr auto launchers = [] {
       {"pmi", 30, plain, nullptr, {"PMI_RANK", "PMI_SIZE"}},
       // PLE_RANK_ON_NODE is Fujitsu's addition.
       {"pmix", 25, plain, nullptr, {"PMIX_RANK", nullptr, "PLE_RANK_ON_NODE"}},
+      // `roster run`, on one host with no launcher.
+      {"roster", 5, plain, nullptr, {"ROSTER_RANK", "ROSTER_SIZE", "ROSTER_RANK", "ROSTER_SIZE"}},
   });
 }();
 

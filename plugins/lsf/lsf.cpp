@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "adapter/start.hpp"
 #include "adapter/table.hpp"
 #include "hostlist/name.hpp"
 #include "text/idset.hpp"
@@ -210,9 +211,27 @@ Outcome read_task(const Host& host) {
                          "JSM_NAMESPACE_LOCAL_SIZE"});
 }
 
+// One resource set a node. jsrun picks the nodes itself, so it can start only a launch on all.
+Outcome start_by_jsrun(const Host& host) {
+  const Start start(host);
+  if (start.find("jsrun").empty()) return not_on_path("jsrun");
+  if (!host.asked_by_name() && !has_csm_or_jsm(host)) return not_mine("this job has no JSM");
+  if (!start.is(ROSTER_LAUNCH_WHOLE_JOB) || !start.is_even())
+    return not_mine("it cannot start a part, nor uneven counts");
+  start.add({"jsrun", "--nrs", cat(start.nodes()), "--rs_per_host", "1", "--tasks_per_rs",
+             cat(start.tasks().front()), "--cpu_per_rs", "ALL_CPUS", "--gpu_per_rs", "ALL_GPUS",
+             "--launch_distribution", "packed", "--bind", "rs"});
+  start.add_command();
+  return done();
+}
+
+Outcome start_shell(const Host& host) { return remote_shell(host, {"blaunch"}); }
+
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "lsf", 55),
                              reader<read_task>(ROSTER_ROLE_TASK, "jsrun", 65),
-                             reader<read_blaunch_task>(ROSTER_ROLE_TASK, "blaunch", 15)};
+                             reader<read_blaunch_task>(ROSTER_ROLE_TASK, "blaunch", 15),
+                             reader<start_by_jsrun>(ROSTER_ROLE_START, "jsrun", 50),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "blaunch", 50)};
 
 constexpr std::array parameters{
     parameter(ROSTER_PARAMETER_CHOICE, "ras_lsf_launch_node", "auto", "auto,first,none",

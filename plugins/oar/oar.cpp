@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "adapter/start.hpp"
 #include "adapter/table.hpp"
 
 namespace roster::plugin {
@@ -56,7 +57,10 @@ Outcome read_allocation(const Host& host) {
   return done();
 }
 
-constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "oar", 40)};
+Outcome start_shell(const Host& host) { return remote_shell(host, {"oarsh"}); }
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "oar", 40),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "oarsh", 50)};
 
 }  // namespace
 }  // namespace roster::plugin

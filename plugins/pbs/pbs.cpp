@@ -1,6 +1,7 @@
 // TORQUE, OpenPBS and PBS Professional, and pbsdsh's ranks.
 #include <map>
 
+#include "adapter/start.hpp"
 #include "adapter/table.hpp"
 #include "hostlist/name.hpp"
 #include "node_file.hpp"
@@ -157,9 +158,16 @@ Outcome read_task(const Host& host) {
   return host.read_task({"PBS_VNODENUM"});
 }
 
+// Neither runs a shell by itself.
+Outcome start_shell(const Host& host) {
+  return remote_shell(host, is_torque(host) ? List{"pbsdsh", "-h"} : List{"pbs_tmrsh"},
+                      {"/bin/sh", "-c"});
+}
+
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pbs", 60),
                              reader<ask_qstat>(ROSTER_ROLE_INQUIRY, "pbs", 0),
-                             reader<read_task>(ROSTER_ROLE_TASK, "pbsdsh", 10)};
+                             reader<read_task>(ROSTER_ROLE_TASK, "pbsdsh", 10),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "pbs", 50)};
 
 }  // namespace
 }  // namespace roster::plugin::pbs

@@ -1,6 +1,7 @@
 // Fujitsu's PJM, whose node file holds addresses.
 #include <algorithm>
 
+#include "adapter/start.hpp"
 #include "adapter/table.hpp"
 #include "hostlist/hostlist.hpp"
 
@@ -64,7 +65,10 @@ Outcome read_allocation(const Host& host) {
   return done();
 }
 
-constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pjm", 45)};
+Outcome start_shell(const Host& host) { return remote_shell(host, {"pjrsh"}); }
+
+constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pjm", 45),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "pjrsh", 50)};
 
 }  // namespace
 }  // namespace roster::plugin

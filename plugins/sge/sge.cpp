@@ -1,6 +1,7 @@
 // Grid Engine and its descendants.
 #include <vector>
 
+#include "adapter/start.hpp"
 #include "adapter/table.hpp"
 #include "grant.hpp"
 #include "hostlist/name.hpp"
@@ -85,8 +86,13 @@ Outcome read_allocation(const Host& host) {
   return done();
 }
 
+Outcome start_shell(const Host& host) {
+  return remote_shell(host, {"qrsh", "-inherit", "-nostdin", "-V"});
+}
+
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sge", 50),
-                             reader<ask_for_end>(ROSTER_ROLE_INQUIRY, "sge", 0)};
+                             reader<ask_for_end>(ROSTER_ROLE_INQUIRY, "sge", 0),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "qrsh", 50)};
 
 constexpr std::array parameters{
     parameter(ROSTER_PARAMETER_TEXT, "ras_sge_gpu_resources", "gpu,GPU,gpus,gpu_card", nullptr,

@@ -8,6 +8,7 @@
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"
 #include "job.hpp"
+#include "srun.hpp"
 
 namespace roster::plugin::slurm {
 namespace {
@@ -192,7 +193,9 @@ Outcome read_task(const Host& host) {
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "slurm", 70),
                              reader<ask_controller>(ROSTER_ROLE_INQUIRY, "slurm", 0),
-                             reader<read_task>(ROSTER_ROLE_TASK, "srun", 50)};
+                             reader<read_task>(ROSTER_ROLE_TASK, "srun", 50),
+                             reader<start_tasks>(ROSTER_ROLE_START, "srun", 50),
+                             reader<start_shell>(ROSTER_ROLE_SHELL, "srun", 50)};
 
 }  // namespace
 }  // namespace roster::plugin::slurm

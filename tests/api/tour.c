@@ -188,6 +188,28 @@ static roster_status tour_hand_off(handles* h) {
   return ROSTER_OK;
 }
 
+static void skip_variable(void* data, const char* name, const char* value) {
+  (void)data, (void)name, (void)value;
+}
+
+static void keep_word(void* data, const char* word) { keep_variable(data, "word", word); }
+
+static roster_status tour_launching(handles* h) {
+  const char* const environment[] = {"LSB_JOBID=1", "LSB_HOSTS=a a", "ROSTER_MCA_hostname=a", NULL};
+  const char* const command[] = {"true", NULL};
+  int64_t copies = 0;
+  roster_job_destroy(h->jobs[2]);
+  h->jobs[2] = NULL;
+  TRY(roster_options_set_environment(h->options[0], environment));
+  TRY(roster_job_open(h->options[0], ROSTER_RECORD, &h->jobs[2]));
+  TRY(roster_job_shell_line(h->jobs[2], "a", "date", keep_variable, keep_word, h));
+  CHECK(same(h->text, "word=ssh;word=a;word=date;"));
+  TRY(roster_job_launch_line(h->jobs[2], "slot", "roster", command, skip_variable, keep_word, h,
+                             &copies));
+  CHECK(copies == 2 && has(h->text, "word=exec;word=--;word=true;"));
+  return ROSTER_OK;
+}
+
 /* A warning that was handed out outlives every failure. */
 static roster_status tour_unknown_nodes(handles* h) {
   const char* const environment[] = {"FLUX_JOB_ID=f1", "FLUX_JOB_NNODES=2", "MASTER_PORT=0", NULL};
@@ -263,8 +285,8 @@ static roster_status tour_map(handles* h) {
 
 roster_status tour(const char* plugins, int (*recover)(void)) {
   roster_status (*const stages[])(handles*) = {
-      tour_host_lists, tour_fixed_facts, tour_named_facts,  tour_hand_off,
-      tour_placing,    tour_map,         tour_unknown_nodes};
+      tour_host_lists, tour_fixed_facts, tour_named_facts,   tour_hand_off,
+      tour_placing,    tour_map,         tour_unknown_nodes, tour_launching};
   handles h = {.recover = recover};
   roster_status status = make_options(&h, plugins, &h.options[0]);
   if (status == ROSTER_OK) status = make_options(&h, plugins, &h.options[1]);

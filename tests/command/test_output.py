@@ -85,3 +85,11 @@ def test_help_has_examples(command):
 
 def test_version():
     assert roster("--version").startswith("roster 1.")
+
+
+def test_readme_shows_what_its_commands_print():
+    shown = re.findall(r"^    \$ contrib/quickstart.sh run (.*)\n((?:    .*\n)+)",
+                       (SOURCE / "README.md").read_text(), re.M)
+    assert shown
+    for words, output in shown:
+        assert roster(*words.split(), cwd=SOURCE) == textwrap.dedent(output)

@@ -1,4 +1,4 @@
-"""The recipes for Hydra, GNU parallel, pdsh, ssh, Julia and R, in a PBS job on pretend hosts."""
+"""The recipes for GNU parallel, pdsh, Julia and R, in a PBS job on pretend hosts."""
 import functools
 import os
 import shutil
@@ -26,16 +26,6 @@ def job(tmp_path):
     return functools.partial(clusters.on_pretend_hosts, list(SLOTS), folder=tmp_path, env=env)
 
 
-def test_hydra(job, tmp_path):
-    support.need_programs("mpiexec.hydra")
-    job(recipe("Hydra"))
-    ranks = reports(tmp_path, "ran")
-    assert [rank.host for rank in ranks] == WORKERS
-    for number, rank in enumerate(ranks):
-        assert (rank.model["rank"], rank.own_node) == (number, rank.host)
-        assert (rank.model["local_size"], rank.model["main_address"]) == (SLOTS[rank.host], "oak3")
-
-
 def test_gnu_parallel(job, tmp_path):
     support.need_programs("parallel")
     # No command ends before all six have begun, so each holds a slot of its own.
@@ -46,10 +36,9 @@ def test_gnu_parallel(job, tmp_path):
     assert Counter(command.host for command in reports(tmp_path, "ran")) == SLOTS
 
 
-@pytest.mark.parametrize("program, index", [("pdsh", 0), ("bash", 1)], ids=["pdsh", "ssh"])
-def test_capture_reaches_hosts_that_have_no_variables(job, tmp_path, program, index):
-    support.need_programs(program)
-    port = job(recipe("pdsh and ssh", index) + "roster get main_port").strip()
+def test_capture_reaches_hosts_that_have_no_variables(job, tmp_path):
+    support.need_programs("pdsh")
+    port = job(recipe("pdsh") + "roster get main_port").strip()
     logins = reports(tmp_path, "ran")
     assert [login.host for login in logins] == sorted(SLOTS)
     for login in logins:

@@ -3,6 +3,8 @@ import os
 from collections import Counter
 
 import pytest
+from mpi_launch import compile_report
+from running import SCRIPT, check_mpi, check_script
 
 import clusters
 import support
@@ -110,3 +112,15 @@ def test_memory_and_time(cell, tmp_path):
     assert 550 < script.model["time_left"] <= 600
     assert support.model("--replay", tmp_path / "job.yaml") | {"time_left": 0} == (
         script.model | {"time_left": 0})
+
+
+@pytest.mark.parametrize("launcher, compiler", [("openmpi", "mpicc.openmpi"),
+                                                ("hydra", "mpicc.mpich")])
+def test_run(cell, tmp_path, launcher, compiler):
+    support.need_programs(compiler)
+    submit(cell, "-pe fill 7", f"export ROSTER_MCA_run_launcher={launcher}; report script{SCRIPT}"
+           f"roster run -- {compile_report(compiler)} > mpi", tmp_path)
+    [script] = reports(tmp_path, "script")
+    hosts = [name.split(".")[0] for name, slots in script.slots for _ in range(slots)]
+    check_script(tmp_path, hosts)
+    check_mpi((tmp_path / "mpi").read_text(), hosts)

@@ -272,6 +272,17 @@ def test_grant_as_attributes_and_a_pickled_jobs_clock_runs(enter):
     assert support.wait_until(lambda: job.time_left < before, 10)
 
 
+def test_launch_line_and_shell_line(enter, tmp_path):
+    clients = support.stand_ins(tmp_path, {"blaunch": "", "roster": ""})
+    enter({"LSB_JOBID": "1", "LSB_HOSTS": "a a", **clients}, "a")
+    job = roster.Job()
+    line = job.launch_line(["./x", "1 2"], per=2)
+    assert (line.copies, line.words[1:]) == (2, ["exec", "--", "./x", "1 2"])
+    assert roster.Job(environment={"ROSTER_JOB": line.variables["ROSTER_JOB"]}, parameters={
+        "mca_base_component_path": str(support.PLUGINS)}).job_id == "1"
+    assert job.shell_line("a", "date").words == ["blaunch", "a", "date"]
+
+
 def test_lightning_under_jsrun(enter):
     enter(**CASES["lsf-jsrun-task"])
     cluster = RosterEnvironment()

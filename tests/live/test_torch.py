@@ -43,7 +43,7 @@ def launch(request, env, tmp_path):
     def under_lsf(heading, index, slots):
         support.need_programs("mpirun.openmpi")
         job = {"LSB_JOBID": 4321, "LSB_MCPU_HOSTS": f"n01 {slots[0]} n02 {slots[1]}"}
-        script = 'mpirun() { mpirun.openmpi "$@"; }\n' + recipe(heading, index + 1)
+        script = "export ROSTER_MCA_run_launcher=openmpi\n" + recipe(heading, index)
         clusters.on_pretend_hosts(["n01", "n02"], script, tmp_path, env | job, TIMEOUT)
 
     def run(heading, slots, index=0):
@@ -56,6 +56,20 @@ def launch(request, env, tmp_path):
 def test_torchrun(launch):
     assert launch("torchrun", (2, 2)) == [{"host": host, "sum": 10}
                                           for host in ("n01", "n01", "n02", "n02")]
+
+
+@pytest.mark.parametrize("options, hosts", [
+    ("-N2 -w n[01-02] --ntasks-per-node=1 --gres=gpu:2", "n01 n01 n02 n02"),
+    ("-N2 -w n[01-02] -n3 --gpus-per-task=1", "n01 n01 n02"),
+    ("-n2 -w alias1 : -n1 -w n03", "box7 box7 n03")])
+def test_torchrun_and_env_in_one_script(env, tmp_path, options, hosts):
+    with clusters.start_slurm(GPUS=4, **env) as slurm:
+        per = "gpu" if "gpu" in options else "slot"
+        slurm.sbatch(options, f"{recipe('torchrun')}mkdir first; mv result* first\n"
+                     f"roster run --per {per} -- python train.py", tmp_path, TIMEOUT)
+    total = sum(range(len(hosts.split()) + 1))
+    assert results(tmp_path) == results(tmp_path / "first") == [
+        {"host": host, "sum": total} for host in hosts.split()]
 
 
 def test_torchrun_with_no_flags_on_some_of_the_nodes(env, tmp_path):

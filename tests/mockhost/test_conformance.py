@@ -45,7 +45,7 @@ def test_table_is_well_formed(name):
     assert head[:4] == ["plugin", "1", "1", name] and head[4]
     readers = [tuple(row[1:]) for row in rows if row[0] == "reader"]
     assert readers and len(set(readers)) == len(readers)
-    assert all(whole == "1" and role in "123" for whole, role, _ in readers)
+    assert all(whole == "1" and role in "12345" for whole, role, _ in readers)
     for _, whole, kind, key, *help_words in (row for row in rows if row[0] == "parameter"):
         assert whole == "1" and kind in "1234" and key.startswith(f"ras_{name}_") and help_words
 

@@ -110,6 +110,34 @@ void add_memory_options(CLI::App& app, Request& request) {
   app.add_flag("--all", request.all, "List each source");
 }
 
+void add_dry_run(CLI::App& app, Request& request) {
+  app.add_flag("--dry-run", request.dry_run, "Print the command line, and start nothing");
+  app.prefix_command();
+}
+
+void add_run_options(CLI::App& app, Request& request) {
+  auto* per =
+      add_text(app, "--per", "slot|node|gpu", "One task for each; slot by default", request.per);
+  add_text(app, "-n,--np", "N", "So many tasks, on the first slots", request.per)
+      ->excludes(per)
+      ->check(CLI::Number.description(""));
+  add_dry_run(app, request);
+}
+
+void add_exec_options(CLI::App& app, Request& request) {
+  add_count(app, request);
+  app.add_flag("--own-cpus", request.own_cpus, "Keep to this part's share of the job's CPUs");
+  add_text(app, "--watch", "status|pmi",
+           "Stay as the parent, to tell the launcher which task failed", request.watch);
+  app.add_flag("--encoded", request.encoded,
+               "The words are as 'roster run' hid them from a launcher");
+  app.prefix_command();
+}
+
+bool takes_command(const Request& request) {
+  return request.run == run_exec || request.run == run_run || request.run == run_shell;
+}
+
 void add_get_options(CLI::App& app, Request& request) {
   add_word(app, "KEY", "One of those below, or warnings", request.words);
   app.footer([] {
@@ -131,7 +159,7 @@ struct Subcommand {
   void (*add_options)(CLI::App&, Request&);
 };
 
-constexpr std::array<Subcommand, 14> subcommands{{
+constexpr std::array<Subcommand, 16> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
     {"get", run_get, "Print one fact", help::get, add_get_options},
     {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
@@ -176,10 +204,11 @@ constexpr std::array<Subcommand, 14> subcommands{{
        add_count(app, request);
      }},
     {"exec", run_exec, "Run a command with those variables: exec -- COMMAND", help::exec,
-     [](CLI::App& app, Request& request) {
-       add_count(app, request);
-       app.prefix_command();
-     }},
+     add_exec_options},
+    {"run", run_run, "Start a command's tasks on the job's nodes: run -- COMMAND", help::run,
+     add_run_options},
+    {"shell", run_shell, "Stand in for ssh, through the scheduler: shell HOST COMMAND", help::shell,
+     add_dry_run},
 }};
 
 // Parses `words`; returns the help or version text if that is what they ask for.
@@ -206,7 +235,7 @@ Text parse_subcommand(const Subcommand& subcommand, Words words, Request& reques
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
     // A command that takes any words gets unknown options among them.
-    const bool ours = request.run != run_exec || request.words.empty();
+    const bool ours = !takes_command(request) || request.words.empty();
     if (!help && ours && word.starts_with("--"))
       throw Failure(bad_usage, "there is no option '" + word + "'");
     request.words.push_back(word);
@@ -276,8 +305,8 @@ Text parse_arguments(Words arguments, Request& request) {
     return parse_contexts(*subcommand, arguments, request);
 
   // What follows -- is the user's own, to the letter.
-  const auto dashes = request.run == run_exec ? std::find(arguments.begin(), arguments.end(), "--")
-                                              : arguments.end();
+  const auto dashes = takes_command(request) ? std::find(arguments.begin(), arguments.end(), "--")
+                                             : arguments.end();
   Text help = parse_subcommand(*subcommand, {arguments.begin(), dashes}, request);
   if (dashes != arguments.end())
     request.words.insert(request.words.end(), dashes + (request.words.empty() ? 1 : 0),

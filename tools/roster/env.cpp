@@ -1,22 +1,49 @@
-#include <unistd.h>
+#include <sched.h>
 
-#include <cerrno>
-#include <cstdlib>
-#include <system_error>
+#include <charconv>
 
+#include "process.hpp"
 #include "session.hpp"
 
 namespace roster::command {
 namespace {
 
-constexpr int cannot_run = 126;
-constexpr int not_found = 127;
-
-// The job has its own copy of the environment, so this one may change meanwhile.
 void apply(void* failed, const char* name, const char* value) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread
-  if ((value != nullptr ? setenv(name, value, 1) : unsetenv(name)) != 0)
-    *static_cast<bool*>(failed) = true;
+  if (!set_variable(name, value)) *static_cast<bool*>(failed) = true;
+}
+
+// "+" and then the word, in which %XX stands for a byte.
+std::string decoded(std::string_view text) {
+  std::string word;
+  bool fits = text.starts_with('+');
+  for (std::size_t at = 1; fits && at < text.size(); ++at) {
+    unsigned char byte = text[at];
+    if (byte == '%') {
+      const std::string_view digits = text.substr(at + 1, 2);
+      fits = digits.size() == 2 &&
+             std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end() &&
+             byte != 0;
+      at += 2;
+    }
+    word += static_cast<char>(byte);
+  }
+  if (!fits)
+    throw Failure(bad_usage, "--encoded: `roster run` did not write '" + std::string(text) + "'");
+  return word;
+}
+
+void keep_to_own_cpus(roster_job* job) {
+  const char* const* ids = nullptr;
+  check(roster_job_get_list(job, "part_cpus", &ids));
+  if (ids == nullptr) return;
+  std::vector<cpu_set_t> mask;
+  for (; *ids != nullptr; ++ids) {
+    const std::size_t id = std::stoul(*ids);
+    mask.resize(std::max(mask.size(), id / CPU_SETSIZE + 1));
+    CPU_SET_S(id, mask.size() * sizeof(cpu_set_t), mask.data());
+  }
+  if (sched_setaffinity(0, mask.size() * sizeof(cpu_set_t), mask.data()) != 0)
+    say("warning: the system does not let this part keep to its own CPUs");
 }
 
 }  // namespace
@@ -37,14 +64,14 @@ void run_exec(const Request& request, Session& session) {
   bool failed = false;
   check(roster_job_variables(session.job(), or_null(request.count), apply, &failed));
   if (failed) throw std::bad_alloc();
+  Words words = request.words;
+  for (std::string& word : words) word = request.encoded ? decoded(word) : word;
+  if (request.own_cpus) keep_to_own_cpus(session.job());
   session.report();
-
   session.restore_environment();
-  const auto arguments = null_ended(request.words);
-  execvp(arguments[0], const_cast<char* const*>(arguments.data()));
-  const int error = errno;
-  throw Failure(error == ENOENT ? not_found : cannot_run,
-                "cannot run '" + request.words[0] + "': " + std::generic_category().message(error));
+  if (request.watch)
+    watch(words, choose("kind of --watch", *request.watch, {"status", "pmi"}) == 1);
+  become(words);
 }
 
 }  // namespace roster::command

@@ -7,7 +7,7 @@ inline constexpr const char* roster = R"(Examples:
   roster                                  a summary of this job
   roster hosts --format openmpi           a host file for mpirun
   roster get main_address                 the host where rank 0 listens
-  srun roster exec -- python train.py     run with RANK, MASTER_ADDR and the rest set
+  roster run --per gpu -- python train.py start tasks, with RANK, MASTER_ADDR and the rest
   roster capture > job.yaml               keep this job for --replay or a bug report
 
 'roster COMMAND --help' tells more. Exit status: 0, 1 for bad input or a broken job, 2 for bad usage.)";
@@ -76,7 +76,17 @@ inline constexpr const char* env = R"~(Examples:
   roster env --json)~";
 
 inline constexpr const char* exec = R"(Examples:
-  srun --ntasks-per-node=1 roster exec -- torchrun train.py
+  srun roster exec -- python train.py
   mpirun roster exec -- python train.py)";
+
+inline constexpr const char* run =
+    R"(The parameter run_launcher chooses the launcher, and run_flags adds flags to it.
+Examples:
+  roster run --per node -- torchrun train.py
+  roster run --per gpu -- python train.py
+  for i in 0 1 2 3; do roster --part $i/4 run -- ./simulate $i & done; wait)";
+
+inline constexpr const char* shell = R"(Examples:
+  roster shell n2 'df /tmp')";
 
 }  // namespace roster::command::help

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "process.hpp"
 #include "session.hpp"
 
 namespace roster::command {
@@ -36,6 +37,8 @@ int run_and_report(int count, char** arguments, Request& request) {
   try {
     run({arguments + 1, arguments + count}, request);
     return 0;
+  } catch (const Exit& exit) {
+    return exit.status;
   } catch (const ClosedPipe&) {
     return 0;
   } catch (const Failure& failure) {

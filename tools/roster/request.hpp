@@ -34,6 +34,11 @@ struct Request {
   Text unit;
   bool physical = false;
   bool all = false;
+  Text per;
+  bool dry_run = false;
+  bool own_cpus = false;
+  bool encoded = false;
+  Text watch;
   std::string operation;
   Words words;
   std::vector<Context> contexts;
@@ -60,5 +65,7 @@ void run_encode(const Request& request, Session& session);
 void run_decode(const Request& request, Session& session);
 void run_env(const Request& request, Session& session);
 void run_exec(const Request& request, Session& session);
+void run_run(const Request& request, Session& session);
+void run_shell(const Request& request, Session& session);
 
 }  // namespace roster::command

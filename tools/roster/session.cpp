@@ -97,7 +97,10 @@ roster_job* Session::job(unsigned flags) {
   if (request_.replay)
     check(
         roster_options_set_replay(options.get(), request_.replay->c_str(), request_.here ? 1 : 0));
+  // The job copies the environment, which it may pass on to tasks.
+  restore_environment();
   job_ = make<decltype(job_)>(roster_job_open, options.get(), flags);
+  hide_hwloc_plugins();
   return job_.get();
 }
 

@@ -10,8 +10,9 @@ from ._library import RosterError, library_version
 from ._options import User
 from .hostlist import HostList
 from .job import Explanation, Job, Node, Task, capture, host_formats
+from .launch import LaunchLine
 from .placement import Context, Map, MapNode, PoolNode, Rank, map_formats, place
 
-__all__ = ["Context", "Explanation", "Fact", "HostList", "Job", "Map", "MapNode", "Node",
-           "PoolNode", "Rank", "RosterError", "Task", "User", "capture", "facts", "host_formats",
-           "library_version", "map_formats", "place"]
+__all__ = ["Context", "Explanation", "Fact", "HostList", "Job", "LaunchLine", "Map", "MapNode",
+           "Node", "PoolNode", "Rank", "RosterError", "Task", "User", "capture", "facts",
+           "host_formats", "library_version", "map_formats", "place"]

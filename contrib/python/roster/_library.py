@@ -35,10 +35,12 @@ class CRank(ctypes.Structure):
 
 Sink = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 VariableVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_char_p)
+WordVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 LimitVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int64)
 TurnVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64)
 _OUT, _NUMBERS, _TEXTS = POINTER(c_void_p), POINTER(c_int64), POINTER(c_char_p)
 _SINK = [Sink, c_void_p]
+_LINE = [VariableVisitor, WordVisitor, c_void_p]
 
 # The result's type, then the arguments'. An int result is a roster_status.
 _PROTOTYPES: dict[str, list[Any]] = {
@@ -77,6 +79,8 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "job_memory_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_core_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_variables": [c_int, c_void_p, c_char_p, VariableVisitor, c_void_p],
+    "job_launch_line": [c_int, c_void_p, c_char_p, c_char_p, _TEXTS, *_LINE, _NUMBERS],
+    "job_shell_line": [c_int, c_void_p, c_char_p, c_char_p, *_LINE],
     "job_write_hosts": [c_int, c_void_p, *[c_char_p] * 4, *_SINK],
     "job_write": [c_int, c_void_p, c_int, *_SINK],
     "host_format": [c_char_p, c_int64],

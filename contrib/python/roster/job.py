@@ -5,7 +5,7 @@ import copy
 import enum
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from ._library import (Handle, LimitVisitor, RosterError, TurnVisitor, VariableV
                        decoded, get_number, get_text, known, numbered, written)
 from ._options import Options, User
 from .hostlist import HostList
+from .launch import LaunchLine, launch_line, shell_line
 
 _CORES_OF_JOB, _CORES_PHYSICAL = 1, 2
 _MEMORY_OF_JOB = 1
@@ -210,6 +211,14 @@ class Job:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+    def launch_line(self, command: Sequence[str], per: str | int = "slot") -> LaunchLine:
+        """What `roster run --per PER` becomes; a number is its -n."""
+        return launch_line(self._handle, command, str(per))
+
+    def shell_line(self, host: str, code: str) -> LaunchLine:
+        """What `roster shell` becomes."""
+        return shell_line(self._handle, host, code)
 
     def summary(self) -> str:
         """What `roster show` prints."""

@@ -120,7 +120,7 @@ class RosterEnvironment:
     def _launched(self) -> Task:
         if self._task is None:
             raise RosterError("this process has no rank, since no launcher started it; run it "
-                              "with srun, mpirun, mpiexec, jsrun or torchrun, one task a device")
+                              "with `roster run`, srun, mpirun or torchrun, one task a device")
         return self._task
 
     def _told(self, number: int | None, variable: str) -> int:

@@ -41,11 +41,17 @@ enum {
   ROSTER_ROLE_ALLOCATION = 1,
   ROSTER_ROLE_TASK = 2,
   /* Added. It has the name of one of the plugin's other readers, and runs only after that one has
-   * won, when a fact that it marked ROSTER_NOTE_ASKABLE is wanted. It alone may call ask().
+   * won, when a fact that it marked ROSTER_NOTE_ASKABLE is wanted. It may call ask().
    * Each fact that it reports or annotates replaces the first reader's; it may add nodes only if
    * they are what is wanted. If it declines or fails, nothing changes, and a failure is a warning.
    */
-  ROSTER_ROLE_INQUIRY = 3
+  ROSTER_ROLE_INQUIRY = 3,
+  /* Added. It writes the command line that starts the tasks of `launch`, or declines. A scheduler's
+   * is asked only if its plugin gave the allocation, and before those of plugins that give none.
+   * It may report ROSTER_FACT_MAIN_HOST where the first node's name does not resolve. */
+  ROSTER_ROLE_START = 4,
+  /* Added. The same for one line of shell code on the one node of `launch`, in the place of ssh. */
+  ROSTER_ROLE_SHELL = 5
 };
 
 /* Facts for set_text(). A host ignores a fact that it does not know. */
@@ -113,7 +119,13 @@ enum {
   /* Added. */
   ROSTER_TRAIT_HINT = 8,      /* declared, but not to roster; a runtime uses it only when told to */
   ROSTER_TRAIT_LAUNCHED = 16, /* this process is one of many tasks, though it may have no rank */
-  ROSTER_TRAIT_HERE_GRANTED = 32 /* the facts of this host hold although it is no listed node */
+  ROSTER_TRAIT_HERE_GRANTED = 32, /* the facts of this host hold although it is no listed node */
+  /* Of a start. */
+  ROSTER_TRAIT_NEW_JOB = 64, /* the tasks are a job of their own, with their own grant */
+  /* Under these two, roster stays as each task's parent, so signals must reach all its processes.
+   */
+  ROSTER_TRAIT_HIGHEST_STATUS = 128, /* the launcher's, even of the tasks that it ended itself */
+  ROSTER_TRAIT_ABORT_BY_PMI = 256    /* it ends the others only if a task says so on PMI_FD */
 };
 
 /* Facts for set_node_number(). */
@@ -127,6 +139,35 @@ enum {
 
 /* A flag of ask(): the client talks only to a daemon on this node, so every task may run it. */
 #define ROSTER_ASK_LOCALLY 1U
+
+enum {
+  ROSTER_LAUNCH_EACH_SLOT = 1,   /* one task for each slot */
+  ROSTER_LAUNCH_WHOLE_JOB = 2,   /* and not a part of it */
+  ROSTER_LAUNCH_SHARES_NODE = 4, /* with other parts, which must be able to run at the same time */
+  ROSTER_LAUNCH_PAST_SLOTS = 8   /* some node has more tasks than slots */
+};
+
+/* The tasks to start. A count that is not known is negative. */
+typedef struct roster_launch {
+  uint32_t size;
+  uint32_t flags; /* ROSTER_LAUNCH_* bits */
+  /* These arrays have a value for each node that has tasks, in the job's order. */
+  int64_t node_count;
+  const char* const* names;
+  const int64_t* tasks;
+  const int64_t* cores; /* the part's, as are the gpus */
+  const int64_t* gpus;
+  const int64_t* job_gpus;
+  int64_t here; /* this host's index among them */
+  /* In order of rank, so many tasks on this node: a b a is three turns. */
+  int64_t turn_count;
+  const int64_t* turn_nodes;
+  const int64_t* turn_tasks;
+  /* NULL, or this roster: `PATH shell HOST WORD...` then stands in for ssh. */
+  const char* shell;
+  const char* const*
+      variables; /* the names of those that hold on other hosts too; ends with NULL */
+} roster_launch;
 
 /* What the host lends a plugin for one reading. Pass `context` to every callback.
  * A string from the host stays valid until the reading returns; one from the plugin need only
@@ -184,6 +225,16 @@ typedef struct roster_host {
   int (*ask)(void* context, const char* const* words, unsigned flags, const char** reply,
              size_t* size);
   int32_t wanted; /* the fact that the inquiry is for, as annotate() takes it; there if `ask` is */
+
+  /* Added, for a start or a shell, and NULL for other roles. Those two may ask(), and always
+   * locally. */
+  const roster_launch* launch;
+  /* The program's path, if PATH has it; else NULL. */
+  const char* (*find_program)(void* context, const char* name);
+  /* Adds a word to the line. NULL adds the user's flags, if any, and the tasks' command. */
+  int (*add_word)(void* context, const char* word);
+  /* For the launcher's environment; a NULL value unsets. */
+  int (*set_variable)(void* context, const char* name, const char* value);
 } roster_host;
 
 /* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,

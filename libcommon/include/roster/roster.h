@@ -223,6 +223,21 @@ roster_status roster_job_variables(roster_job* job, const char* count,
 roster_status roster_job_write_variables(roster_job* job, const char* count, int json,
                                          roster_sink sink, void* data);
 
+/* Visits the launch line of `roster run`: first the changes to the environment, in the order in
+ * which to make them, and then the words. `per` is "slot", "node", "gpu" or a number of tasks,
+ * `self` the path of the roster command on the job's nodes, and `command` ends with NULL. The job
+ * must have been opened with ROSTER_RECORD. Whatever `ask` is, this may run `mpirun --version`. If
+ * `*copies` is not 0 there is no launcher: start the words so many times on this host, with
+ * ROSTER_RANK and ROSTER_SIZE set. Strings last for the visit; a failed call visits nothing. */
+typedef void (*roster_word_visitor)(void* data, const char* word);
+roster_status roster_job_launch_line(roster_job* job, const char* per, const char* self,
+                                     const char* const* command, roster_variable_visitor set,
+                                     roster_word_visitor add, void* data, int64_t* copies);
+/* The same for `roster shell`, which has /bin/sh run `code` on one of the job's nodes. */
+roster_status roster_job_shell_line(roster_job* job, const char* host, const char* code,
+                                    roster_variable_visitor set, roster_word_visitor add,
+                                    void* data);
+
 /* The constant name of a host format, the default first; NULL past the last. */
 const char* roster_host_format(int64_t index);
 /* The nodes, as `roster hosts` prints them with --format, --count, --template and --separator.

@@ -1,0 +1,46 @@
+// A start or a shell as a C++ plugin sees it: the tasks, and the line that it writes.
+#pragma once
+
+#include <span>
+
+#include "adapter/host.hpp"
+
+namespace roster::plugin {
+
+class Start {
+ public:
+  using Counts = std::span<const std::int64_t>;
+
+  explicit Start(const Host& host);
+
+  const roster_launch* operator->() const { return launch_; }
+  bool is(unsigned flags) const { return (launch_->flags & flags) == flags; }
+  std::span<const char* const> names() const { return {launch_->names, nodes()}; }
+  Counts tasks() const { return {launch_->tasks, nodes()}; }
+  std::size_t nodes() const { return launch_->node_count; }
+  std::int64_t total() const;
+  // Whether each node has as many tasks, and whether its ranks all come before the next node's.
+  bool is_even() const;
+  bool is_in_node_order() const;
+
+  // Empty if PATH lacks it.
+  std::string_view find(const char* program) const;
+  void add(const List& words) const;
+  void add_command() const;
+  void set(const std::string& name, const std::string& value) const;
+  // Does nothing if it is not set.
+  void unset(const std::string& name) const;
+
+ private:
+  const Host& host_;
+  const roster_launch* launch_;
+};
+
+// For a shell that takes these words, the node's name, `then`, and the code.
+Outcome remote_shell(const Host& host, const List& words, const List& then = {});
+
+inline Outcome not_on_path(std::string_view program) {
+  return not_mine(cat(program, " is not on PATH"));
+}
+
+}  // namespace roster::plugin

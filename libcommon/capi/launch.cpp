@@ -1,0 +1,40 @@
+// The command lines that start tasks.
+#include "handoff/launch.hpp"
+
+#include "capi/job.hpp"
+
+using namespace roster;
+using namespace roster::capi;
+
+namespace {
+
+void visit(const LaunchLine& line, roster_variable_visitor set, roster_word_visitor add,
+           void* data) {
+  for (const auto& [name, value] : line.variables)
+    set(data, name.c_str(), value ? value->c_str() : nullptr);
+  for (const std::string& word : line.words) add(data, word.c_str());
+}
+
+}  // namespace
+
+roster_status roster_job_launch_line(roster_job* job, const char* per, const char* self,
+                                     const char* const* command, roster_variable_visitor set,
+                                     roster_word_visitor add, void* data, int64_t* copies) {
+  return guarded([&] {
+    require(per, self, set, add, copies);
+    const auto words = listed(command);
+    const LaunchLine line = use(
+        job, [&](Job& read) { return launch_line(read, per, self, {words.begin(), words.end()}); });
+    visit(line, set, add, data);
+    *copies = line.copies;
+  });
+}
+
+roster_status roster_job_shell_line(roster_job* job, const char* host, const char* code,
+                                    roster_variable_visitor set, roster_word_visitor add,
+                                    void* data) {
+  return guarded([&] {
+    require(host, code, set, add);
+    visit(use(job, [&](Job& read) { return shell_line(read, host, code); }), set, add, data);
+  });
+}

@@ -1,0 +1,23 @@
+// The command line that has the job's launcher start its tasks.
+#pragma once
+
+#include "job/job.hpp"
+
+namespace roster {
+
+struct LaunchLine {
+  std::vector<Variable> variables;  // of two for one name, the later holds
+  List words;
+  // Not 0 where there is no launcher: the words are a task's, to be started so many times here.
+  std::int64_t copies = 0;
+};
+
+// `per` is as a TaskLayout takes it, and `self` the path of the roster command. The job must
+// record.
+LaunchLine launch_line(Job& job, std::string_view per, const std::string& self,
+                       const List& command);
+
+// The same for a line of shell code on one host: by the scheduler if it can, else by ssh.
+LaunchLine shell_line(Job& job, const std::string& host, const std::string& code);
+
+}  // namespace roster

@@ -1,0 +1,118 @@
+"""`roster run` in real Slurm jobs."""
+import shutil
+
+import pytest
+from mpi_launch import compile_report
+from running import SCRIPT, check_mpi, check_script, check_tasks
+
+import clusters
+import support
+from clusters import recipe, reports
+
+TWO = "-N2 -w n[01-02]"
+EVEN = ["n01", "n01", "n02", "n02"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with clusters.start_slurm(GPUS=4, OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo",
+                              OMPI_MCA_mpi_yield_when_idle=1) as started:
+        yield started
+
+
+@pytest.fixture
+def slurm(cluster):
+    yield cluster
+    cluster.cancel_jobs()
+
+
+def slots_of(folder):
+    [script] = reports(folder, "script")
+    return [name.replace("alias1", "box7") for name, slots in script.slots for _ in range(slots)]
+
+
+@pytest.mark.parametrize("options", [
+    f"{TWO} --ntasks-per-node=2 --gres=gpu:3", f"{TWO} --ntasks-per-node=2 -c2 --gpus-per-task=1",
+    f"{TWO} -n4 --gpus-per-task=1", f"{TWO} -n4 --gpus=4", "-N2 -n4 -w n03,alias1 --gres=gpu:1",
+    "-n1 -w alias1 --gres=gpu:2 : -n2 -w n01 --gres=gpu:1"])
+def test_one_script(slurm, tmp_path, options):
+    slurm.sbatch(options, f"report script{SCRIPT}roster run --per gpu -- report gpu", tmp_path)
+    hosts = slots_of(tmp_path)
+    check_script(tmp_path, hosts)
+    gpus = dict(zip(dict.fromkeys(hosts),
+                    (node["gpus"] for node in reports(tmp_path, "script")[0].model["nodes"])))
+    assert {task.host: len(task.model["gpu_ids"]) for task in reports(tmp_path, "node")} == gpus
+    tasks = reports(tmp_path, "gpu")
+    check_tasks(tasks, [host for host, count in gpus.items() for _ in range(count)])
+    assert len({(task.host, task.model["gpu_ids"][int(task.environment["ROSTER_DEVICE"])])
+                for task in tasks}) == len(tasks)
+
+
+def test_salloc_shell_and_a_node_whose_name_does_not_resolve(slurm, tmp_path):
+    slurm.run("salloc -N2 -n5 -w n03,alias1 bash -ec 'report script; roster run -- report slot; "
+              "for i in 0 1; do roster --part $i/2 run -- report part$i; done'", tmp_path)
+    hosts = slots_of(tmp_path)
+    check_tasks(reports(tmp_path, "slot"), hosts)
+    for part, host in enumerate(dict.fromkeys(hosts)):
+        check_tasks(reports(tmp_path, f"part{part}"), [host] * hosts.count(host))
+
+
+def test_mpi_program(slurm, tmp_path):
+    support.need_programs("mpicc.openmpi")
+    if "pmix" not in slurm.run("srun --mpi=list", tmp_path):
+        pytest.skip("this Slurm has no PMIx plugin")
+    output = slurm.sbatch(f"{TWO} -n5", "report script; roster --mca run_flags --mpi=pmix run -- "
+                          f"{compile_report('mpicc.openmpi')}", tmp_path)
+    check_mpi(output, slots_of(tmp_path))
+
+
+@pytest.mark.parametrize("nodes", ["n[01-02]", "n01,n04"], ids=["cores", "threads"])
+def test_eight_parts_run_at_once_each_on_its_own_gpu(slurm, tmp_path, nodes):
+    (tmp_path / "simulate").write_text(
+        '#!/bin/sh\nreport part; touch "begun$1"\n'
+        'until [ "$(ls begun* | wc -l)" = 8 ]; do sleep 0.1; done\n')
+    (tmp_path / "simulate").chmod(0o755)
+    slurm.sbatch(f"-N2 -w {nodes} --ntasks-per-node=4 --gres=gpu:4 --mem=4000", recipe("Sub-jobs"),
+                 tmp_path)
+    parts = reports(tmp_path, "part")
+    assert len({(part.host, part.environment["CUDA_VISIBLE_DEVICES"]) for part in parts}) == 8
+    assert len({part.environment["MASTER_PORT"] for part in parts}) == 8
+    for part in parts:
+        assert (len(part.model["gpu_ids"]), part.model["cores"], part.model["memory"]) == (
+            1, 1, 1000 << 20)
+
+
+def test_joined_parts_across_two_nodes(slurm, tmp_path):
+    slurm.sbatch(f"{TWO} --ntasks-per-node=4 --gpus-per-task=1",
+                 "roster --part 2-4/8 run -- report task", tmp_path)
+    tasks = reports(tmp_path, "task")
+    check_tasks(tasks, ["n01", "n01", "n02"])
+    assert [task.model["gpu_ids"][task.model["device"]] for task in tasks] == ["2", "3", "0"]
+
+
+def test_job_that_a_task_submits_is_its_own(slurm, tmp_path):
+    slurm.sbatch("-n1 -w n01", "roster run -- sbatch -N1 -n2 -w n03 -o inner.out --wrap "
+                 "'roster get nodes > inner; mv inner nodes'", tmp_path)
+    assert clusters.wait_for(tmp_path / "nodes") and (tmp_path / "nodes").read_text() == "n03\n"
+
+
+def test_r_starts_its_workers_with_no_ssh(slurm, tmp_path):
+    support.need_programs("Rscript")
+    if support.run(["Rscript", "-e", "library(parallelly)"]).returncode != 0:
+        pytest.skip("R has no parallelly")
+    shutil.copy(support.SOURCE / "contrib/r/roster.R", tmp_path)
+    (tmp_path / "cluster.R").write_text(recipe("R"))
+    assert slurm.sbatch(f"{TWO} --ntasks-per-node=2", "Rscript cluster.R", tmp_path).split() == EVEN
+
+
+def test_readmes_job_script(slurm, tmp_path):
+    """The programs are stand-ins that report under their own names."""
+    for name in ("torchrun", "python", "simulate", "make"):
+        (tmp_path / name).write_text(f'#!/bin/sh\necho "$*" >> given.to.{name}; report {name}\n')
+        (tmp_path / name).chmod(0o755)
+    script = (support.SOURCE / "README.md").read_text().split("\n\n")[2]
+    slurm.sbatch(f"{TWO} --ntasks-per-node=2 --gres=gpu:2", f"PATH=$PWD:$PATH\n{script}", tmp_path)
+    check_tasks(reports(tmp_path, "torchrun"), ["n01", "n02"])
+    check_tasks(reports(tmp_path, "python"), EVEN)
+    assert [part.host for part in reports(tmp_path, "simulate")] == EVEN
+    assert (tmp_path / "given.to.make").read_text() == f"-j{min(2, int(support.roster('cores')))}\n"
