@@ -1,8 +1,10 @@
 """What show, get, hosts and hostlist print."""
 import json
+import re
+import textwrap
 
 import pytest
-from support import ROSTER, pbs_job, refusal, roster, run
+from support import ROSTER, SOURCE, pbs_job, refusal, roster, run
 
 FORMATS = {
     "names": "n2\nn1\n", "workers": "n2\nn2\nn1\n", "folded": "n[2,1]\n",

@@ -31,6 +31,8 @@ def run_with(package, options, script, folder, **programs):
             GLOO_SOCKET_IFNAME="lo", PYTHONPATH=support.SOURCE / "contrib/python",
             PYTHONDONTWRITEBYTECODE=1, RAY_USAGE_STATS_ENABLED=0,
             ROSTER_LIBRARY=support.LIBRARIES / "libroster.so.1") as slurm:
+        # These programs listen only on an address that an interface has.
+        slurm.run("for i in 11 12; do ip address add 10.77.0.$i dev lo; done", folder)
         slurm.sbatch(f"-N2 -w n[01-02] {options}", script, folder, TIMEOUT)
     return [json.loads(path.read_text()) for path in sorted(folder.glob("result.*"))]
 
@@ -61,7 +63,14 @@ while len(ray.nodes()) < 2:
     time.sleep(0.2)
 where = ray.remote(num_gpus=1)(lambda: time.sleep(5) or socket.gethostname())
 result = sorted(ray.get([where.remote() for _ in range(2)]))"""
-    assert run_with("ray", "--ntasks-per-node=1 --gres=gpu:1", recipe("Ray"), tmp_path,
+    # Ray needs each node to have its own /tmp/ray, as real ones do.
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/ray").write_text("""#!/bin/sh
+        [ "$(hostname)" = n01 ] && exec "$REAL_RAY" "$@"
+        exec unshare --mount sh -c 'mount -t tmpfs own /tmp/ray; exec "$REAL_RAY" "$@"' ray "$@"\n""")
+    (tmp_path / "bin/ray").chmod(0o755)
+    script = """mkdir -p /tmp/ray; export REAL_RAY=$(command -v ray) PATH=$PWD/bin:$PATH\n"""
+    assert run_with("ray", "--ntasks-per-node=1 --gres=gpu:1", script + recipe("Ray"), tmp_path,
                     analyse=code) == [["n01", "n02"]]
 
 
