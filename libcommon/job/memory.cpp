@@ -9,13 +9,13 @@ namespace {
 Count granted_on_host(Job& job) {
   const Allocation& allocation = job.allocation();
   const Count told = job.number(ROSTER_FACT_MEMORY_HERE);
-  if (const Position here = allocation.here()) {
-    const auto& of_nodes = job.scheduler().reading.memory;
-    const auto found = of_nodes.find(allocation.in_reading(*here));
-    if (found != of_nodes.end()) return found->second;
-  }
-  return least(allocation.was_read_here() ? told : std::nullopt,
-               allocation.here() ? job.number(ROSTER_FACT_MEMORY_PER_NODE) : std::nullopt);
+  if (told && allocation.was_read_here()) return told;
+  const Position here = allocation.here();
+  if (!here) return std::nullopt;
+  const Count on_each = job.number(ROSTER_FACT_MEMORY_PER_NODE);
+  const auto& of_nodes = job.scheduler().reading.memory;
+  const auto found = of_nodes.find(allocation.in_reading(*here));
+  return found != of_nodes.end() ? found->second : on_each;
 }
 
 Count granted_for_each(Job& job, int fact, Count (*count_here)(Job&)) {

@@ -141,6 +141,9 @@ Outcome start_by_hydra(const Host& host) {
     for (const char* name : {"HYDRA_LAUNCHER_EXTRA_ARGS", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS"})
       start.set(name, "shell");
   }
+  // MPICH 4.0's -genvlist never finds the last variable of its environment.
+  start.unset("ROSTER_LAST");
+  start.set("ROSTER_LAST", "");
   start.add_command();
   return done();
 }

@@ -83,7 +83,7 @@ void read_grant(const Host& host, const Setting& id) {
   const std::string index(cut(cut(id.text(), '[').second, ']').first);
   host.tell(ROSTER_FACT_ARRAY_ELEMENT, Setting(id.name(), index.c_str()));
   if (is_torque(host)) return;
-  host.can_ask_for({ROSTER_FACT_END_TIME, ROSTER_FACT_RESTART_COUNT});
+  host.can_ask_for({ROSTER_FACT_END_TIME, ROSTER_FACT_RESTART_COUNT, ROSTER_FACT_MEMORY_PER_NODE});
   const Count memory = resident_limit(host);
   memory ? host.set(ROSTER_FACT_MEMORY_HERE, memory) : host.can_ask_for({ROSTER_FACT_MEMORY_HERE});
 }

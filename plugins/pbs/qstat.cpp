@@ -71,7 +71,8 @@ void report_resources(const Host& host, const std::map<std::string, Resources>& 
     }
   }
   host.set(ROSTER_FACT_TRAITS, traits);
-  for (const int fact : {ROSTER_FACT_CORES_HERE, ROSTER_FACT_GPUS_HERE, ROSTER_FACT_MEMORY_HERE})
+  for (const int fact : {ROSTER_FACT_CORES_HERE, ROSTER_FACT_GPUS_HERE, ROSTER_FACT_MEMORY_HERE,
+                         ROSTER_FACT_MEMORY_PER_NODE})
     host.cite(fact, "qstat's exec_vnode");
 }
 

@@ -133,6 +133,17 @@ def test_qstats_start_is_local_time(tmp_path):
     assert (got["end_time"], got["restart_count"], got["memory"]) == (360001, 2, 3 << 30)
 
 
+def test_other_hosts_memory_is_captured_though_a_limit_tells_this_ones(tmp_path):
+    job = {"exec_host": "a/0+b/0", "exec_vnode": "(a:ncpus=1:mem=1gb)+(b:ncpus=1:mem=2gb)"}
+    client = stand_ins(tmp_path, {"qstat": f"echo '{json.dumps({'Jobs': {'7.head': job}})}'"})
+    limited = ["/bin/sh", "-c", f'ulimit -m {1 << 20}; exec {ROSTER} "$@"', "sh"]
+    env = {**pbs_job(tmp_path, "a b"), **client}
+    assert succeed([*limited, "get", "memory"], env=env) == f"{1 << 30}\n"
+    assert not (tmp_path / "asked").exists()
+    assert roster("--replay", "-", "--here", "--mca", "hostname", "b", "get", "memory",
+                  stdin=succeed([*limited, "capture"], env=env)) == f"{2 << 30}\n"
+
+
 def test_interface_by_pattern_and_by_network():
     need_namespaces()
     if not Path("/proc/net/if_inet6").exists():

@@ -41,7 +41,7 @@ def check_script(folder, hosts):
     on_nodes = reports(folder, "node")
     check_tasks(on_nodes, list(dict.fromkeys(hosts)))
     for number, task in enumerate(on_nodes):
-        assert task.environment["USERS_OWN"] == "a b;c"
+        assert task.environment["USERS_OWN"] == "a b;c" and task.environment["ROSTER_JOB"]
         assert [task.environment[name] for name in ("PET_NNODES", "PET_NODE_RANK")] == [
             str(len(on_nodes)), str(number)]
         assert int(task.environment["PET_NPROC_PER_NODE"]) == (

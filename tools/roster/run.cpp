@@ -10,11 +10,12 @@ namespace roster::command {
 namespace {
 
 struct Line {
-  std::map<std::string, Text> variables;
+  std::vector<std::pair<std::string, Text>> variables;
   Words words;
 
   static void set(void* line, const char* name, const char* value) {
-    static_cast<Line*>(line)->variables[name] = value != nullptr ? Text(value) : std::nullopt;
+    static_cast<Line*>(line)->variables.emplace_back(name,
+                                                     value != nullptr ? Text(value) : std::nullopt);
   }
   static void add(void* line, const char* word) {
     static_cast<Line*>(line)->words.emplace_back(word);
@@ -35,7 +36,8 @@ std::string quoted(const std::string& word) {
 std::string as_shell_code(const Line& line) {
   std::string unset;
   std::string set;
-  for (const auto& [name, value] : line.variables) {
+  const std::map<std::string, Text> latest(line.variables.rbegin(), line.variables.rend());
+  for (const auto& [name, value] : latest) {
     if (name == "ROSTER_JOB" || name.starts_with("ROSTER_EXPORTED")) continue;
     (value ? set : unset) += value ? quoted(name + '=' + *value) + ' ' : "-u " + quoted(name) + ' ';
   }
@@ -46,9 +48,10 @@ std::string as_shell_code(const Line& line) {
 }
 
 void print_copies(Line line, std::int64_t copies) {
-  line.variables["ROSTER_SIZE"] = std::to_string(copies);
+  line.variables.emplace_back("ROSTER_SIZE", std::to_string(copies));
+  line.variables.emplace_back("ROSTER_RANK", "");
   for (std::int64_t rank = 0; rank < copies; ++rank) {
-    line.variables["ROSTER_RANK"] = std::to_string(rank);
+    line.variables.back().second = std::to_string(rank);
     print(as_shell_code(line));
   }
 }

@@ -96,7 +96,8 @@ enum {
   /* Added. */
   ROSTER_FACT_ARRAY_ELEMENT = 17, /* as the user numbered it; negative outside an array */
   ROSTER_FACT_RESTART_COUNT = 18,
-  /* In bytes; the least of those that are told holds. For annotate() the first stands for all. */
+  /* In bytes. A node has this host's, else its own, else that of every node; and no more than its
+   * cores and GPUs bring. */
   ROSTER_FACT_MEMORY_HERE = 19,
   ROSTER_FACT_MEMORY_PER_NODE = 20,
   ROSTER_FACT_MEMORY_PER_CORE = 21,
