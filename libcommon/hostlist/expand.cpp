@@ -170,6 +170,7 @@ bool increment(const char* first, char* end) {
 
 // The next multiple of ten, written at `room`.
 std::string_view carry(std::string_view digits, char* room) {
+  if (digits.empty()) __builtin_unreachable();  // g++ 14 cannot see that a number has a digit
   char* end = digits.data() == room ? room + digits.size() : copy_short(room, digits);
   end[-1] = '9';
   if (!increment(room, end)) {
