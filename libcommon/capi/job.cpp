@@ -174,8 +174,10 @@ roster_status roster_job_core_limits(roster_job* job, unsigned flags, roster_lim
   return guarded([&] {
     require(visit);
     const CoreLimits limits = limits_of(job, flags);
+    const std::int64_t allowed =
+        job->job.world().cpus().allowed_count((flags & ROSTER_CORES_PHYSICAL) != 0);
     visit(data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
-    visit(data, "allowed", limits.allowed);
+    visit(data, "allowed", allowed);
     visit(data, "bound", limits.bound);
     visit(data, "cgroup", limits.quota.value_or(ROSTER_UNKNOWN));
     visit(data, "usable", limits.usable());

@@ -77,14 +77,15 @@ std::int64_t CoreLimits::usable() const {
 // `make -j"$(roster cores)"` has no limit if this fails, so a broken grant only warns.
 CoreLimits core_limits(Job& job, CoreQuery query) {
   const Allocation& allocation = job.allocation();
-  const Cpus& cpus = job.world().cpus();
-  CoreLimits limits{.allowed = cpus.allowed_count(query.physical),
-                    .bound = cpus.bound_count(query.physical),
-                    .quota = cpus.quota};
+  const CpuLimits own = job.world().cpu_limits();
+  CoreLimits limits{.bound = query.physical ? job.world().cpus().bound_count(true) : own.bound,
+                    .quota = own.quota};
   const Count granted = or_unknown(job, [&] { return cores_here(job); });
   const Share share = allocation.share_here();
   const auto per_task = [&] { return or_unknown(job, [&] { return task_cores_here(job); }); };
-  const std::int64_t machine = share.of(*least(limits.allowed, cpus.quota));
+  const auto machine = [&] {
+    return share.of(*least(job.world().cpus().allowed_count(query.physical), own.quota));
+  };
 
   if (!query.job && or_unknown(job, [&] { return job.in_task(); })) {
     // The tasks on a host share its grant or, where that is not known exactly, the machine.
@@ -92,13 +93,13 @@ CoreLimits core_limits(Job& job, CoreQuery query) {
     const bool exact = granted && !job.has_trait(ROSTER_TRAIT_CORES_AT_LEAST);
     const bool limited = granted || tasks > 1 || !share.whole();
     limits.grant = least(
-        per_task(), limited ? Count((exact ? *granted : machine) / tasks.value_or(1)) : Count());
+        per_task(), limited ? Count((exact ? *granted : machine()) / tasks.value_or(1)) : Count());
   } else if (granted) {
     limits.grant = granted;
   } else {
     const bool on_job = allocation.here() || allocation.is_readers_unlisted_host();
     if (on_job && !query.job) limits.grant = per_task();
-    if (!limits.grant && !share.whole()) limits.grant = machine;
+    if (!limits.grant && !share.whole()) limits.grant = machine();
   }
   if (limits.grant) limits.grant = std::max<std::int64_t>(*limits.grant, 1);
   return limits;

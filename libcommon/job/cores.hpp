@@ -33,7 +33,6 @@ struct CoreQuery {
 
 struct CoreLimits {
   Count grant;
-  std::int64_t allowed = 1;
   std::int64_t bound = 1;
   Count quota;
 

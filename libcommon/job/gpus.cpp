@@ -21,6 +21,15 @@ std::optional<List> granted_ids(Job& job) {
   return List(ids.begin(), ids.end());
 }
 
+bool is_task(Job& job) {
+  return job.notes().quietly([&] { return or_unknown(job, [&] { return job.in_task(); }); });
+}
+
+// A task spares itself the walk over a machine that has no GPU's driver.
+Machine machine_of(Job& job) {
+  return is_task(job) && !job.world().may_have_gpus() ? Machine() : job.world().machine();
+}
+
 // A step's variables are the scheduler's own, even where they equal what `roster env` had set.
 void trust_steps_variables(Job& job) {
   if (!job.scheduler().reading[ROSTER_FACT_ENCLOSING_NODES].number ||
@@ -34,11 +43,8 @@ std::optional<Visible> by_variables(Job& job) {
   const List vendors = vendors_with_variables(environment);
   if (vendors.empty()) return std::nullopt;
   // A task spares itself the look at the machine where the variables agree on the vendor.
-  const bool in_task =
-      job.notes().quietly([&] { return or_unknown(job, [&] { return job.in_task(); }); });
-  if (vendors.size() > 1 || !in_task) {
-    if (const Text vendor = job.world().machine().gpu_vendor)
-      return visible_gpus(environment, *vendor);
+  if (vendors.size() > 1 || !is_task(job)) {
+    if (const Text vendor = machine_of(job).gpu_vendor) return visible_gpus(environment, *vendor);
   }
   // A site may blank one vendor's variable on the other's nodes.
   for (const std::string& vendor : vendors) {
@@ -67,7 +73,7 @@ Gpus take_share(Job& job, const Visible& visible, bool variable_is_set) {
   if (gpus.count == 0 && all > 0)
     job.warn("this part has no GPU, since more parts share its node than the job has GPUs there (",
              all, ")");
-  const bool is_all_there_is = variable_is_set || all == job.world().machine().gpus;
+  const bool is_all_there_is = variable_is_set || all == machine_of(job).gpus;
   if (all > 0 && !(share.whole() && is_all_there_is))
     gpus.narrowed = {visible.variable, join(shared(visible.entries), ",")};
   return gpus;
@@ -75,7 +81,7 @@ Gpus take_share(Job& job, const Visible& visible, bool variable_is_set) {
 
 Gpus take_share_of_ids(Job& job, const List& ids) {
   if (ids.empty()) return {List(), 0};
-  return take_share(job, {usual_variable(job.world().machine().gpu_vendor), ids, ids}, false);
+  return take_share(job, {usual_variable(machine_of(job).gpu_vendor), ids, ids}, false);
 }
 
 // Whether the job has the node to itself, as far as its CPUs tell.
@@ -92,7 +98,7 @@ bool holds_whole_node(Job& job, const Machine& machine) {
 }
 
 Gpus by_count(Job& job, std::int64_t granted) {
-  const std::int64_t installed = granted > 0 ? job.world().machine().gpus : 0;
+  const std::int64_t installed = granted > 0 ? machine_of(job).gpus : 0;
   if (granted >= installed)
     return take_share_of_ids(job, first_numbers(installed > 0 ? installed : granted));
   job.warn("the job has ", granted, " of this host's ", installed,
@@ -101,7 +107,7 @@ Gpus by_count(Job& job, std::int64_t granted) {
 }
 
 Gpus by_machine(Job& job) {
-  const Machine machine = job.world().machine();
+  const Machine machine = machine_of(job);
   job.notes().cite("the machine");
   // hwloc cannot prove that a machine has none.
   if (machine.gpus == 0) return {List(), std::nullopt};

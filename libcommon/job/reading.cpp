@@ -35,7 +35,7 @@ class Session {
   const char* variable(const char* name) const { return around_.environment[name]; }
   const char* raw_variable(const char* name) const { return world().variable(name); }
   const char* hostname() const { return around_.hostname.c_str(); }
-  std::int64_t core_count() const { return world().cpus().usable(); }
+  std::int64_t core_count() const { return world().cpu_limits().usable(); }
 
   const char* parameter(const char* key) {
     const Assignment* given = around_.parameters.assignment(key);

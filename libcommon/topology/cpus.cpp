@@ -16,8 +16,8 @@ std::int64_t Cpus::bound_count(bool physical) const {
   return physical ? std::ssize(bound_cores()) : std::ssize(bound);
 }
 
-std::int64_t Cpus::usable(bool physical) const {
-  return std::max<std::int64_t>(std::min(bound_count(physical), quota.value_or(INT64_MAX)), 1);
+std::int64_t CpuLimits::usable() const {
+  return std::max<std::int64_t>(std::min(bound, quota.value_or(INT64_MAX)), 1);
 }
 
 std::vector<Ids> Cpus::bound_cores() const {

@@ -10,6 +10,15 @@
 
 namespace roster {
 
+// What can be had without a walk over the machine.
+struct CpuLimits {
+  std::int64_t bound = 1;  // hardware threads
+  std::optional<std::int64_t> quota;
+
+  // The lesser, and at least 1.
+  std::int64_t usable() const;
+};
+
 struct Cpus {
   // The allowed cores in hwloc's logical order, each as the system's ids of its threads.
   std::vector<Ids> cores;
@@ -19,8 +28,7 @@ struct Cpus {
 
   std::int64_t allowed_count(bool physical) const;
   std::int64_t bound_count(bool physical) const;
-  // The least of the bound count and the quota, and at least 1.
-  std::int64_t usable(bool physical = false) const;
+  CpuLimits limits() const { return {std::ssize(bound), quota}; }
 
   // The bound threads of each core that has any.
   std::vector<Ids> bound_cores() const;

@@ -1,8 +1,10 @@
 #include "topology/hardware.hpp"
 
 #include <hwloc.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -18,11 +20,16 @@ namespace {
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
-// Loads no more than cores and threads, and with `whole` also the PCI bus and other jobs' CPUs.
-Topology load(const Text& xml, const std::string& label, bool whole) {
+Topology new_topology() {
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) throw std::bad_alloc();
-  Topology topology(raw, hwloc_topology_destroy);
+  return {raw, hwloc_topology_destroy};
+}
+
+// Loads no more than cores and threads, and with `whole` also the PCI bus and other jobs' CPUs.
+Topology load(const Text& xml, const std::string& label, bool whole) {
+  Topology topology = new_topology();
+  hwloc_topology* raw = topology.get();
   // These rebind the calling thread, leak, contact an X server or start a GPU runtime. The Linux
   // component reads the PCI bus without them.
   for (const char* slow : {"x86", "pci", "gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"}) {
@@ -62,6 +69,18 @@ Ids ids_of(hwloc_const_bitmap_t set) {
   return ids;
 }
 
+// The allowed threads that this process is bound to; all of them if that cannot be told.
+Ids bound_threads(hwloc_topology* topology) {
+  const Bitmap bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (!bound) throw std::bad_alloc();
+  const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
+  const bool known = hwloc_topology_is_thissystem(topology) != 0 &&
+                     hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_PROCESS) == 0 &&
+                     hwloc_bitmap_and(bound.get(), bound.get(), allowed) == 0 &&
+                     hwloc_bitmap_iszero(bound.get()) == 0;
+  return ids_of(known ? bound.get() : allowed);
+}
+
 // The display inside a Ryzen or EPYC 4000 is function 0 of a device whose function 2 is the chip's
 // own security processor. A card has no such sibling.
 bool is_built_into_cpu(hwloc_topology* topology, const hwloc_obj& display) {
@@ -98,16 +117,35 @@ const Cpus& Hardware::cpus() {
     cpus.cores.push_back(ids_of(core->cpuset));
   }
 
-  const Bitmap bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  if (!bound) throw std::bad_alloc();
-  const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology.get());
-  const bool known = !xml_ &&
-                     hwloc_get_cpubind(topology.get(), bound.get(), HWLOC_CPUBIND_PROCESS) == 0 &&
-                     hwloc_bitmap_and(bound.get(), bound.get(), allowed) == 0 &&
-                     hwloc_bitmap_iszero(bound.get()) == 0;
-  cpus.bound = ids_of(known ? bound.get() : allowed);
+  cpus.bound = bound_threads(topology.get());
   if (!xml_) cpus.quota = cgroup_quota();
   return cpus_.emplace(std::move(cpus));
+}
+
+// By a file or a text, which hwloc reads in the place of the system.
+bool Hardware::is_described() const {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): as hwloc does
+  return xml_ || std::getenv("HWLOC_XMLFILE") != nullptr ||
+         std::getenv("HWLOC_SYNTHETIC") != nullptr;
+}
+
+CpuLimits Hardware::cpu_limits() {
+  if (cpus_ || is_described()) return cpus().limits();
+  // The kernel keeps an affinity within the allowed CPUs, so a bare row of threads is enough.
+  const Topology topology = new_topology();
+  hwloc_topology_set_flags(topology.get(), HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+  if (hwloc_topology_set_synthetic(topology.get(), cat("pu:", get_nprocs_conf()).c_str()) != 0 ||
+      hwloc_topology_load(topology.get()) != 0)
+    return cpus().limits();
+  return {std::ssize(bound_threads(topology.get())), cgroup_quota()};
+}
+
+// A GPU is of no use without its driver.
+bool Hardware::may_have_gpus() const {
+  constexpr std::array drivers{"/sys/module/nvidia", "/dev/nvidiactl", "/dev/kfd",
+                               "/sys/module/i915", "/sys/module/xe"};
+  return is_described() || std::any_of(drivers.begin(), drivers.end(),
+                                       [](const char* path) { return access(path, F_OK) == 0; });
 }
 
 const Machine& Hardware::machine() {

@@ -29,9 +29,14 @@ class Hardware {
 
   const Cpus& cpus();
   const Machine& machine();
+  // These two cost a few calls, however large the machine is.
+  CpuLimits cpu_limits();
+  bool may_have_gpus() const;
   Memory memory() const;
 
  private:
+  bool is_described() const;
+
   Text xml_;
   std::string label_;
   std::optional<Cpus> cpus_;

@@ -47,6 +47,8 @@ class ReplayWorld final : public World {
   std::vector<std::string> addresses() override { return capture_.addresses; }
   void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
   Machine machine() override { return hardware_ ? hardware_->machine() : capture_.machine; }
+  CpuLimits cpu_limits() override { return cpus().limits(); }
+  bool may_have_gpus() override { return true; }
   Memory memory() override { return hardware_ ? hardware_->memory() : capture_.memory; }
   std::vector<Interface> interfaces() override { return capture_.interfaces; }
 
@@ -139,6 +141,9 @@ class RecordingWorld final : public World {
   std::vector<Interface> interfaces() override { return capture_.interfaces = world_.interfaces(); }
   std::int64_t now() override { return capture_.clock.emplace(world_.now()); }
   Machine machine() override { return capture_.machine = world_.machine(); }
+  // A capture has what these two stand in for.
+  CpuLimits cpu_limits() override { return world_.cpu_limits(); }
+  bool may_have_gpus() override { return world_.may_have_gpus(); }
   Memory memory() override { return capture_.memory = world_.memory(); }
   const Cpus& cpus() override {
     return capture_.cpus ? *capture_.cpus : capture_.cpus.emplace(world_.cpus());

@@ -26,6 +26,8 @@ class LiveWorld final : public World {
   void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
   const Cpus& cpus() override { return hardware().cpus(); }
   Machine machine() override { return hardware().machine(); }
+  CpuLimits cpu_limits() override { return hardware().cpu_limits(); }
+  bool may_have_gpus() override { return hardware().may_have_gpus(); }
   Memory memory() override { return hardware().memory(); }
 
   // "NAME=value", each ending in NUL.

@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 import pytest
-from support import LIBRARIES, ROSTER, SANITIZED, SOURCE, environment, refusal, roster, succeed
+from support import LIBRARIES, ROSTER, SANITIZED, SOURCE, environment, need_programs, refusal, roster, succeed
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer needs terabytes of address space")
 
@@ -93,3 +93,18 @@ def test_non_blocking_streams_are_waited_on():
         with open(result) as output:
             assert len(output.readlines()) == 200000
     assert command.returncode == 0
+
+
+@pytest.mark.parametrize("words, walks", [("exec -- /bin/true", False), ("cores", False),
+                                          ("memory", False), ("cores --physical", True)])
+def test_task_does_not_walk_the_machine(tmp_path, words, walks):
+    need_programs("strace")
+    if SANITIZED:
+        pytest.skip("LeakSanitizer does not run under strace")
+    task = {"SLURM_JOB_ID": 1, "SLURM_JOB_NODELIST": "n1", "SLURM_JOB_CPUS_PER_NODE": 128,
+            "SLURM_STEP_ID": 0, "SLURM_STEP_NODELIST": "n1", "SLURM_STEP_TASKS_PER_NODE": 128,
+            "SLURMD_NODENAME": "n1", "SLURM_PROCID": 3, "SLURM_LOCALID": 3,
+            "CUDA_VISIBLE_DEVICES": "0,1"}
+    succeed(["strace", "-e", "trace=%file", "-o", tmp_path / "calls", ROSTER, *words.split()],
+            env=task)
+    assert ("cpu0/topology" in (tmp_path / "calls").read_text()) == walks

@@ -77,6 +77,7 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "job_find_node": [c_int, c_void_p, c_char_p, _NUMBERS],
     "job_turns": [c_int, c_void_p, TurnVisitor, c_void_p],
     "job_memory_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
+    "job_usable_cores": [c_int, c_void_p, c_uint, _NUMBERS],
     "job_core_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_variables": [c_int, c_void_p, c_char_p, VariableVisitor, c_void_p],
     "job_launch_line": [c_int, c_void_p, c_char_p, c_char_p, _TEXTS, *_LINE, _NUMBERS],

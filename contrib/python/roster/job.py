@@ -177,7 +177,8 @@ class Job:
 
     def usable_cores(self, *, whole_job: bool = False, physical: bool = False) -> int:
         """How many CPUs this process may use, as `roster cores [--job] [--physical]`."""
-        return self.core_limits(whole_job=whole_job, physical=physical)["usable"] or 1
+        return get_number("job_usable_cores", self._handle,
+                          _CORES_OF_JOB * whole_job | _CORES_PHYSICAL * physical) or 1
 
     def memory_limits(self, *, whole_job: bool = False) -> dict[str, int | None]:
         """Each bound on usable_memory(), as `roster memory --all`."""
