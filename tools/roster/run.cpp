@@ -1,5 +1,8 @@
 // The commands that become a launcher.
+#include <sys/auxv.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <map>
 
@@ -72,7 +75,9 @@ void carry_out(const Line& line, std::int64_t copies, const Request& request, Se
 }  // namespace
 
 void run_run(const Request& request, Session& session) {
-  const std::string self = std::filesystem::read_symlink("/proc/self/exe");
+  // Started as `ld.so roster`, the process's own file is the loader, and there is no AT_BASE.
+  const std::string self = std::filesystem::canonical(
+      getauxval(AT_BASE) != 0 ? "/proc/self/exe" : program_invocation_name);
   Line line;
   std::int64_t copies = 0;
   check(roster_job_launch_line(session.job(ROSTER_RECORD), request.per.value_or("slot").c_str(),
