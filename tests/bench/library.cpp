@@ -161,7 +161,7 @@ void run(const std::string& folder, const std::string& name, std::size_t size) {
   const Shared input = std::make_shared<Input>(folder, name, size);
   add_roster(input);
   if (name == "dense") add_one_host(input);
-  if (size == machine_size && name != "random") {
+  if (size <= machine_size) {
     add_slurm(input);
     add_pmix(input);
   }

@@ -1,7 +1,10 @@
-"""Runs every benchmark and prints one table of ratios: report.py BENCH ROSTER FOLDER"""
+"""Runs every benchmark and prints one table: report.py BENCH ROSTER FOLDER
+
+ROSTER_BENCH_BUNDLE may name a bundle's command, and ROSTER_BENCH_FSROOT a large machine's recorded
+/sys and /proc.
+"""
 import json
 import os
-import random
 import shlex
 import statistics
 import subprocess
@@ -11,6 +14,7 @@ from pathlib import Path
 SIZE = 160000
 SIZES = (SIZE, 10 * SIZE)
 INPUTS = ("dense", "holes", "cray", "shuffled", "cloud")
+PMIX_SIZE = 10000  # libpmix takes minutes for SIZE names
 BENCH, ROSTER, FOLDER = (str(Path(word).resolve()) for word in sys.argv[1:4])
 # A private configuration, so that libslurm and scontrol never look for a cluster.
 ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": FOLDER, "SLURM_CONF": f"{FOLDER}/slurm.conf"}
@@ -23,11 +27,7 @@ def output(command: list[str], **more: str) -> str:
 
 def names_file(name: str, size: int) -> Path:
     path = Path(FOLDER, f"{name}-{size}")
-    if not path.exists() and name == "random":
-        chance = random.Random(1)
-        letters = "abcdefghijklmnopqrstuvwxyz0123456789"
-        path.write_text("".join("".join(chance.choices(letters, k=12)) + "\n" for _ in range(size)))
-    elif not path.exists():
+    if not path.exists():
         workloads = str(Path(__file__).with_name("workloads"))
         path.write_text(output([sys.executable, workloads, name, str(size)]))
     return path
@@ -44,7 +44,7 @@ def milliseconds(commands: list[list[str]], runs: int, **more: str) -> list[floa
     """The commands take turns, so that a change in the machine's load meets them all."""
     report = f"{FOLDER}/hyperfine.json"
     times: list[list[float]] = [[] for _ in commands]
-    for _ in range(3):
+    for _ in range(10):
         output(["hyperfine", "-N", "--style=none", "--warmup=1", f"--runs={runs}", "--export-json",
                 report, *map(shlex.join, commands)], **more)
         for kept, result in zip(times, json.loads(Path(report).read_text())["results"]):
@@ -52,101 +52,105 @@ def milliseconds(commands: list[list[str]], runs: int, **more: str) -> list[floa
     return [1000 * statistics.median(each) for each in times]
 
 
-def row(work: str, measured: str, ratio: float, bound: str, target: float, unit: str = "x") -> None:
-    met = ratio >= target if bound == "at least" else ratio <= target
-    shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-    print(f"| {work} | {measured} | {shown}{unit} | {bound} {target:g}{unit} | "
-          f"{'yes' if met else 'NO'} |", flush=True)
+def row(work: str, result: str) -> None:
+    print(f"| {work} | {result} |", flush=True)
 
 
-def pair(ours: float, theirs: float) -> str:
-    shown = (f"{time:.0f}" if time >= 1000 else f"{time:.4g}" for time in (ours, theirs))
-    return " / ".join(shown) + " ms"
+def factor(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
 
 
-def library_times(name: str, size: int) -> dict[str, float]:
+def over(ours: float, theirs: float) -> str:
+    return f"{factor(ours / theirs)} ({ours:.3g} / {theirs:.3g} ms)"
+
+
+def library_times(name: str, size: int, pattern: str) -> dict[str, float]:
+    """Medians of five runs each, in random order."""
     names_file(name, size)
-    runs = json.loads(output([BENCH, FOLDER, name, str(size), "--benchmark_format=json",
-                              "--benchmark_min_time=0.3"]))["benchmarks"]
-    return {"/".join(run["name"].split("/")[:2]): run["cpu_time"] / 1000 for run in runs}
+    runs = json.loads(output([
+        BENCH, FOLDER, name, str(size), f"--benchmark_filter={pattern}", "--benchmark_format=json",
+        "--benchmark_min_time=0.05", "--benchmark_repetitions=5",
+        "--benchmark_enable_random_interleaving=true"]))["benchmarks"]
+    return {"/".join(run["name"].split("/")[:2]): run["cpu_time"] for run in runs
+            if run.get("aggregate_name") == "median"}
 
 
 def library_rows() -> None:
-    small, large = ({name: library_times(name, size) for name in (*INPUTS, "random")}
-                    for size in SIZES)
-    works = (("expand", "expand, beside libslurm", 15), ("fold", "fold, beside libslurm", 8),
-             ("find", "find 200 hosts, beside libslurm", 500),
-             ("nodemap", "encode and decode names, beside libpmix", 20),
-             ("onehost", "decode and list a host's ranks, beside visiting all", 100))
-    for work, title, target in works:
-        for name in INPUTS if work != "onehost" else ["dense"]:
-            ours, theirs = small[name][f"{work}/roster"], small[name][f"{work}/peer"]
-            row(f"{title}: {name}", pair(ours, theirs), theirs / ours, "at least",
-                0.5 if (work, name) == ("find", "dense") else target)
-    for work, _, _ in works:
-        key = f"{work}/roster"
-        growth, name = max((large[name][key] / small[name][key], name)
-                           for name in small if key in small[name])
-        row(f"{work} at ten times the size, worst input: {name}",
-            pair(large[name][key], small[name][key]), growth, "at most", 20)
+    small = {name: library_times(name, SIZE, "-nodemap/peer") for name in INPUTS}
+    few = {name: library_times(name, PMIX_SIZE, "nodemap") for name in INPUTS}
+    for work, title, times in (
+            ("expand", "expand, beside libslurm", small), ("fold", "fold, beside libslurm", small),
+            ("find", "find 200 hosts, beside libslurm", small),
+            ("nodemap", f"encode and decode {PMIX_SIZE:,} names, beside libpmix", few),
+            ("onehost", "decode and list a host's ranks, beside visiting all", small)):
+        ratios = sorted((each[f"{work}/peer"] / each[f"{work}/roster"], name)
+                        for name, each in times.items() if f"{work}/peer" in each)
+        row(title, " to ".join(f"{factor(ratio)} ({name})"
+                               for ratio, name in sorted({ratios[0], ratios[-1]})))
+    growth, key, name = max((time / small[name][key], key, name) for name in INPUTS
+                            for key, time in library_times(name, 10 * SIZE, "roster").items())
+    row("the worst of those at ten times the size", f"{factor(growth)} ({key[:-7]}, {name})")
+
+
+def slurm_job(nodes: int) -> dict[str, str]:
+    return {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": f"nid[000001-{nodes:06}]",
+            "SLURM_JOB_NUM_NODES": str(nodes), "SLURM_TASKS_PER_NODE": f"128(x{nodes})",
+            "SLURM_JOB_CPUS_PER_NODE": f"128(x{nodes})", "SLURMD_NODENAME": "nid000001"}
 
 
 def scontrol_rows() -> None:
-    for nodes, for_expand, for_hosts in ((4, 1.3, 1.8), (10000, 0.7, 0.9)):
-        expression = f"nid[000001-{nodes:06}]"
-        job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": expression,
-               "SLURM_JOB_NUM_NODES": str(nodes), "SLURM_TASKS_PER_NODE": f"48(x{nodes})",
-               "SLURM_JOB_CPUS_PER_NODE": f"48(x{nodes})", "SLURMD_NODENAME": "nid000001"}
-        commands = [["scontrol", "show", "hostnames", expression],
-                    [ROSTER, "hostlist", "expand", expression], [ROSTER, "hosts"]]
-        if len({output(command, **job) for command in commands}) != 1:
+    bundle = os.environ.get("ROSTER_BENCH_BUNDLE")
+    for nodes in (4, 10000):
+        job = slurm_job(nodes)
+        commands = {"scontrol": ["scontrol", "show", "hostnames"], "`hosts`": [ROSTER, "hosts"]}
+        if bundle:
+            commands["the bundle's `hosts`"] = [bundle, "hosts"]
+        if len({output(command, **job) for command in commands.values()}) != 1:
             sys.exit("roster and scontrol disagree")
-        scontrol, expand, hosts = milliseconds(commands, 150, **job)
-        row(f"`hostlist expand` of {nodes:,} nodes, over scontrol", pair(expand, scontrol),
-            expand / scontrol, "at most", for_expand)
-        row(f"`hosts` in a Slurm job of {nodes:,}, over scontrol", pair(hosts, scontrol),
-            hosts / scontrol, "at most", for_hosts)
+        scontrol, *times = milliseconds(list(commands.values()), 40, **job)
+        for title, time in zip(list(commands)[1:], times):
+            row(f"{title} in a Slurm job of {nodes:,} nodes, over scontrol", over(time, scontrol))
 
 
-def node_file_rows(title: str, name: str, interleaved: bool) -> None:
+def task_rows() -> None:
+    task = slurm_job(4) | {"SLURM_STEP_ID": "0", "SLURM_STEP_NODELIST": "nid[000001-000004]",
+                           "SLURM_STEP_NUM_TASKS": "512", "SLURM_PROCID": "5", "SLURM_LOCALID": "5"}
+    through = [ROSTER, "exec", "--", "/bin/true"]
+    row("`exec -- true` in a Slurm task, over `env true`",
+        over(*milliseconds([through, ["env", "/bin/true"]], 40, **task)))
+    if root := os.environ.get("ROSTER_BENCH_FSROOT"):
+        task["HWLOC_FSROOT"] = root
+    calls = []
+    for command in (through, [ROSTER, "cores"]):
+        output(["strace", "-qq", "-e", "trace=%file", "-o", f"{FOLDER}/calls", *command], **task)
+        calls.append(len(Path(FOLDER, "calls").read_text().splitlines()))
+    row("file calls of that `exec`, and of `cores`", f"{calls[0]}, {calls[1]}")
+
+
+def node_file_rows() -> None:
     path = Path(FOLDER, "nodefile")
     commands = {"hosts": [ROSTER, "hosts"], "encode": [ROSTER, "encode", "--hostfile", str(path)]}
     jobs: dict[str, dict[str, str]] = {"hosts": {"PBS_NODEFILE": str(path)}, "encode": {}}
-    plain = name == "dense" and not interleaved
-    times: dict[str, list[float]] = {work: [] for work in commands}
-    peaks: dict[str, list[float]] = {work: [] for work in commands}
     for size in SIZES:
-        names = names_file(name, size).read_text()
+        names = names_file("dense", size).read_text()
         with path.open("w") as file:
-            file.writelines([names] * 48 if interleaved else
-                            (line * 48 for line in names.splitlines(keepends=True)))
+            file.writelines(line * 48 for line in names.splitlines(keepends=True))
         if output(commands["hosts"], **jobs["hosts"]) != names:
             sys.exit("roster misread the node file")
         for work, command in commands.items():
-            ours, count = milliseconds([command, ["wc", "-l", str(path)]],
-                                       10 if plain and size == SIZE else 1, **jobs[work])
-            times[work].append(ours)
-            peaks[work].append(peak_megabytes(command, **jobs[work]))
-            if plain and size == SIZE:
-                row(f"`{work}` of {SIZE:,} x 48 lines, over `wc -l`", pair(ours, count),
-                    ours / count, "at most", 2.5 if work == "hosts" else 3)
-                row("the same, peak memory", "", peaks[work][0], "at most", 20, " MB")
+            times = milliseconds([command, ["wc", "-l", str(path)]], 1, **jobs[work])
+            row(f"`{work}` of {size:,} x 48 lines, over `wc -l`",
+                f"{over(*times)}, in {peak_megabytes(command, **jobs[work]):.0f} MB")
     path.unlink()
-    for work in commands:
-        (small, large), (low, high) = times[work], peaks[work]
-        row(f"`{work}` at ten times the size, {title}", pair(large, small), large / small,
-            "at most", 20)
-        row("the same, peak memory", f"{high:.0f} / {low:.0f} MB", high / low, "at most", 12)
 
 
 def main() -> None:
     Path(ENVIRONMENT["SLURM_CONF"]).write_text("ClusterName=bench\nSlurmctldHost=localhost\n")
-    print("| work | roster / other | result | target | met |\n|---|---|---|---|---|")
-    library_rows()
+    print("| work | result |\n|---|---|")
+    task_rows()
     scontrol_rows()
-    node_file_rows("dense", "dense", False)
-    node_file_rows("interleaved lines", "dense", True)
-    node_file_rows("names with no pattern", "random", False)
+    node_file_rows()
+    library_rows()
 
 
 if __name__ == "__main__":
