@@ -25,6 +25,13 @@ pkgconfig_DATA =
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST =
 
+# Nothing links to a plugin, so libtool's notes on them are of no use; but it needs them to uninstall.
+install-data-hook:
+	rm -f '$(DESTDIR)$(plugindir)'/roster_*.la '$(DESTDIR)$(plugindir)'/openmpi/mca_*_roster.la
+uninstall-local:
+	for module in $(notdir $(plugin_LTLIBRARIES:.la=.so)) openmpi/mca_ras_roster.so \
+	  openmpi/mca_rmaps_roster.so; do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
+
 include libcommon/Makefile.mk
 include tools/roster/Makefile.mk
 

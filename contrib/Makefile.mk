@@ -1,5 +1,6 @@
 include %D%/openmpi/Makefile.mk
 include %D%/python/Makefile.mk
+include %D%/r/Makefile.mk
 
 # The completion keeps the command's name, which is how bash finds it.
 completiondir = $(datadir)/bash-completion/completions
@@ -12,4 +13,4 @@ exampledir = $(docdir)/examples
 dist_example_DATA = %D%/examples/summit-lsf.yaml %D%/examples/large-slurm.yaml \
   %D%/examples/pbs.yaml %D%/examples/nodes.c %D%/examples/plugin.c
 
-EXTRA_DIST += %D%/quickstart.sh %D%/install-packages.sh %D%/packaging
+EXTRA_DIST += %D%/quickstart.sh %D%/conda-toolchain.sh %D%/install-packages.sh %D%/packaging

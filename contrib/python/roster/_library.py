@@ -117,15 +117,27 @@ os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release,
                     after_in_child=_lock.release)
 
 
+def _in_wheel(package: Path) -> list[Path]:
+    """The installer's record says where it put the library."""
+    return [package.parent / line.partition(",")[0]
+            for record in package.parent.glob("roster_hpc-*.dist-info/RECORD")
+            for line in record.read_text().splitlines() if f"/{SONAME}," in line]
+
+
 def _locate() -> str:
     if chosen := os.environ.get("ROSTER_LIBRARY"):
         return chosen
-    # `module load` often extends PATH alone.
+    # The wheel's own, or that of the installation which this package is part of; and then that of
+    # the command, since `module load` often extends PATH alone.
+    package = Path(__file__).resolve().parent
+    prefixes = list(package.parents[3:4]) if package.parent.name == "python" else []
     if command := shutil.which("roster"):
-        prefix = Path(command).resolve().parent.parent
-        for folder in ("lib", "lib64", f"lib/{sysconfig.get_config_var('MULTIARCH')}"):
-            if (prefix / folder / SONAME).exists():
-                return str(prefix / folder / SONAME)
+        prefixes.append(Path(command).resolve().parent.parent)
+    folders = ("lib", "lib64", f"lib/{sysconfig.get_config_var('MULTIARCH')}")
+    for path in (*_in_wheel(package), *(prefix / folder / SONAME
+                                        for prefix in prefixes for folder in folders)):
+        if path.exists():
+            return str(path)
     return SONAME
 
 
