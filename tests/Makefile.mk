@@ -1,7 +1,7 @@
 # Every test speaks TAP, so that the summary counts single tests, and skipped ones as skipped.
 TESTS =
 # These need Grid Engine or conda-forge's packages, and run only under `make check-live`.
-HEAVY_TESTS =
+HEAVY_TESTS = %D%/install/test_portable.py
 TEST_EXTENSIONS = .py
 TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 LOG_DRIVER = $(TAP_DRIVER)

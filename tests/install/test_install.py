@@ -2,11 +2,13 @@
 import json
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, NOBODY, SANITIZED, SOURCE, compile_c, need_set_uid, run, succeed
+from support import (BUILD, NOBODY, SANITIZED, SOURCE, compile_c, need_namespaces, need_programs,
+                     need_set_uid, run, succeed)
 
 OWN_PLUGINS = {"ROSTER_MCA_mca_base_component_path": ""}
 JOB = {"SLURM_JOB_NODELIST": "n[1-2]", "SLURM_TASKS_PER_NODE": "3,1", **OWN_PLUGINS}
@@ -43,6 +45,44 @@ def test_command_finds_its_own_plugins(tree):
     plugins = json.loads(succeed([tree("bin/roster"), "info", "--json"], env=JOB))["plugins"]
     assert len(plugins) == len(list(SOURCE.glob("plugins/*/Makefile.mk")))
     assert all("/moved/" in plugin["path"] for plugin in plugins)
+
+
+def test_plugins_have_no_libtool_files(tree):
+    assert list(tree("roster_slurm.so").parent.rglob("*.la")) == []
+
+
+def test_python_package_finds_its_own_library(tree):
+    code = "import roster; print(roster.Job().hosts)"
+    assert succeed([sys.executable, "-B", "-c", code], env={
+        **JOB, "PATH": "", "PYTHONPATH": tree("python/roster").parent}) == "n[1-2]\n"
+
+
+def test_r_package_passes_its_check_and_sets_the_hook(tree, tmp_path):
+    need_programs("R")
+    env = {**JOB, "HOME": tmp_path, "R_LIBS": tmp_path / "roster.Rcheck", "LANG": "C.UTF-8",
+           "PATH": f"{tree('bin/roster').parent}:{os.environ['PATH']}",
+           # The check would look for the index of R's public packages.
+           "R_PROFILE_USER": tmp_path / "profile", "_R_CHECK_CRAN_INCOMING_": "false"}
+    (tmp_path / "src/contrib").mkdir(parents=True)
+    (tmp_path / "src/contrib/PACKAGES").touch()
+    (tmp_path / "profile").write_text(f"options(repos = c(CRAN = 'file://{tmp_path}'))\n")
+    need_namespaces()
+    r = ["unshare", "--map-root-user", "--net", "R"]
+    succeed([*r, "CMD", "build", tree("NAMESPACE").parent], env=env, cwd=tmp_path)
+    checked = succeed([*r, "CMD", "check", "--no-manual", next(tmp_path.glob("*.tar.gz"))],
+                      env=env, cwd=tmp_path, timeout=300)
+    assert "WARNING" not in checked and "Status:" in checked
+    hook = "roster::use_roster(); cat(getOption('parallelly.availableWorkers.methods'))"
+    assert succeed([*r, "-s", "-e", hook], env=env) == "custom"
+
+
+def test_quick_start_with_no_root_and_no_conda_says_what_is_missing(tmp_path):
+    for name in ("dirname", "id"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    done = run([SOURCE / "contrib/quickstart.sh", "run"],
+               env={"PATH": tmp_path, "ROSTER_BUILD": tmp_path / "build"})
+    assert done.returncode == 1 and not done.stdout
+    assert all(text in done.stderr for text in ("g++ 12", "hwloc >= 2.1", "make", "micromamba"))
 
 
 def test_site_parameters_move_with_the_tree_and_yield_to_the_users(tree, tmp_path):
