@@ -141,7 +141,7 @@ def test_other_hosts_memory_is_captured_though_a_limit_tells_this_ones(tmp_path)
     assert succeed([*limited, "get", "memory"], env=env) == f"{1 << 30}\n"
     assert not (tmp_path / "asked").exists()
     assert roster("--replay", "-", "--here", "--mca", "hostname", "b", "get", "memory",
-                  stdin=succeed([*limited, "capture"], env=env)) == f"{2 << 30}\n"
+                  stdin=succeed([*limited, "capture"], env=env), env=client) == f"{2 << 30}\n"
 
 
 def test_interface_by_pattern_and_by_network():

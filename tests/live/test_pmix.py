@@ -1,5 +1,6 @@
 """roster/pmix.h under a real PMIx server, by way of tests/mockhost/pmix_host.cpp."""
 import json
+import re
 
 import pytest
 import support
@@ -63,7 +64,7 @@ def test_nodes_with_no_rank_are_left_out(tmp_path):
 
 def test_more_local_ranks_than_pmix_can_number_are_refused():
     done = serve("a1", "lsf", "slot", 70000, "/nonexistent", lsf_job(["a1"], 70000))
-    assert done.returncode == 1 and "roster_pmix_job_data: BAD-PARAM" in done.stderr
+    assert done.returncode == 1 and re.search("roster_pmix_job_data: .*BAD.PARAM", done.stderr)
 
 
 def test_an_mpi_program_runs_with_no_mpirun(tmp_path):

@@ -61,7 +61,8 @@ def test_mpi_program(slurm, tmp_path):
     support.need_programs("mpicc.openmpi")
     if "pmix" not in slurm.run("srun --mpi=list", tmp_path):
         pytest.skip("this Slurm has no PMIx plugin")
-    output = slurm.sbatch(f"{TWO} -n5", "report script; roster --mca run_flags --mpi=pmix run -- "
+    output = slurm.sbatch(f"{TWO} -n5", "report script; export HOME=$PWD\n"
+                          "roster --mca run_flags --mpi=pmix run -- "
                           f"{compile_report('mpicc.openmpi')}", tmp_path)
     check_mpi(output, slots_of(tmp_path))
 

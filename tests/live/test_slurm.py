@@ -217,10 +217,14 @@ def test_exports_of_the_script_do_not_reach_its_tasks(slurm, tmp_path):
                 assert task.environment[name] == str(value), (tag, name)
 
 
-def test_sub_jobs_recipe(slurm, tmp_path):
+def test_step_started_by_hand_in_a_part_is_not_split_again(slurm, tmp_path):
     (tmp_path / "simulate").write_text('#!/bin/sh\nexec report "part$1"\n')
     (tmp_path / "simulate").chmod(0o755)
-    slurm.sbatch("-N4 --ntasks-per-node=2 -w n[01-04]", clusters.recipe("Sub-jobs"), tmp_path)
+    slurm.sbatch("-N4 --ntasks-per-node=2 -w n[01-04]", """
+        for i in 0 1; do
+          export ROSTER_MCA_part=$i/2
+          srun -w "$(roster hosts --format folded)" -N2 -n4 roster exec -- ./simulate $i
+        done""", tmp_path)
     parts = [reports(tmp_path, f"part{i}") for i in range(2)]
     assert [[task.host for task in tasks] for tasks in parts] == [
         ["n01", "n01", "n02", "n02"], ["n03", "n03", "n04", "n04"]]

@@ -41,6 +41,15 @@ std::string get_of_node(const pmix_proc_t& self, pmix_rank_t rank, const char* k
   return text;
 }
 
+// Unless it is told which, PMIx 5 answers for the first context.
+std::string get_of_context(const pmix_proc_t& self, const char* key) {
+  const std::uint32_t number = std::stoul(get(self, self.rank, PMIX_APPNUM));
+  std::array<pmix_info_t, 2> context{};
+  PMIX_INFO_LOAD(&context.front(), PMIX_APP_INFO, nullptr, PMIX_BOOL);
+  PMIX_INFO_LOAD(&context.back(), PMIX_APPNUM, &number, PMIX_UINT32);
+  return get(self, PMIX_RANK_WILDCARD, key, context);
+}
+
 std::string for_every_rank(const pmix_proc_t& self, const auto& ask) {
   const unsigned long size = std::stoul(get(self, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE));
   std::string list = "[";
@@ -65,7 +74,7 @@ int main() {
   add("universe", get(self, PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE));
   add("node_count", get(self, PMIX_RANK_WILDCARD, PMIX_NUM_NODES));
   add("context_count", get(self, PMIX_RANK_WILDCARD, PMIX_JOB_NUM_APPS));
-  add("context_size", get(self, PMIX_RANK_WILDCARD, PMIX_APP_SIZE));
+  add("context_size", get_of_context(self, PMIX_APP_SIZE));
   add("peers", get(self, PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS));
   add("local_size", get(self, PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE));
   add("context_rank", get(self, self.rank, PMIX_APP_RANK));
