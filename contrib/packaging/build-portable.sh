@@ -19,13 +19,19 @@ conda=$work/conda
 . "$top/contrib/conda-toolchain.sh"
 find_conda > /dev/null || { echo "$0 needs micromamba, mamba or conda on PATH" >&2; exit 1; }
 use_conda_toolchain "$conda" 'patchelf>=0.19' python wheel
+hwloc=$(patchelf --print-soname "$conda/lib/libhwloc.so")
 
 # libtool names the C++ runtime itself, whatever flags it gets, so the linker must find only archives.
 link_runtimes_statically() {
   mkdir -p "$work/static"
   cp "$($CXX -print-file-name=libstdc++.a)" "$conda"/lib/lib{yaml,z}.a "$work/static"
   echo 'INPUT(-lgcc_eh -lgcc)' > "$work/static/libgcc_s.a"
-  LDFLAGS="-L$work/static -L$conda/lib -Wl,-rpath,$conda/lib -Wl,--exclude-libs,ALL"
+  LDFLAGS="-L$work/static -L$conda/lib"
+  local functions
+  functions=$(nm -D --defined-only "$conda/lib/$hwloc" | awk '$2 == "T" && $3 ~ /^hwloc_/ { printf "FORWARD(%s)", $3 }')
+  $CC -O2 -fPIC -fvisibility=hidden -ffunction-sections -DHWLOC_FILE="\"roster-$hwloc\"" \
+    -DFUNCTIONS="$functions" -c "$top/contrib/packaging/lazy_hwloc.c" -o "$work/lazy_hwloc.o"
+  ar rcs "$work/static/libhwloc.a" "$work/lazy_hwloc.o"
 }
 
 build() {
@@ -35,7 +41,7 @@ build() {
   [ -f Makefile ] || "$top/configure" -q --prefix=/roster --without-pmix --without-openmpi \
     --without-gtest --without-libslurm --without-benchmark CXXFLAGS=-O2
   rm -rf "$tree" "$work/installed"
-  make -s -j"$(nproc)" install-strip DESTDIR="$work/installed"
+  make -s -j"$(nproc)" install-strip LIBTOOLFLAGS=--silent DESTDIR="$work/installed"
   mv "$work/installed/roster" "$tree"
   rm "$tree"/lib/*.la
   # shellcheck disable=SC2016 # pkg-config expands it
@@ -43,40 +49,42 @@ build() {
   install -D -m 644 "$top/contrib/packaging/modulefile" "$tree/modulefiles/roster/$version"
 }
 
-# Copies the libraries that a file needs and glibc lacks, and those that they need.
-gather_libraries() {
-  local needed
-  for needed in $(patchelf --print-needed "$1"); do
+# Copies a library, and those that it needs and glibc lacks.
+gather_library() {
+  local copy=$private/roster-$1 needed
+  [ ! -e "$copy" ] || return 0
+  install -m 755 "$conda/lib/$1" "$copy"
+  patchelf --set-soname "roster-$1" "$copy"
+  for needed in $(patchelf --print-needed "$copy"); do
     [ -e "$conda/lib/$needed" ] || continue
-    patchelf --replace-needed "$needed" "roster-$needed" "$1"
-    [ ! -e "$private/roster-$needed" ] || continue
-    install -m 755 "$conda/lib/$needed" "$private/roster-$needed"
-    patchelf --set-soname "roster-$needed" "$private/roster-$needed"
-    gather_libraries "$private/roster-$needed"
+    patchelf --replace-needed "$needed" "roster-$needed" "$copy"
+    gather_library "$needed"
   done
 }
 
-# The libraries get names and symbols of their own, so that a process can also have another hwloc.
+# The copies get names and symbols of their own, so that a process can also have another hwloc.
 bundle_libraries() {
   private=$tree/lib/roster-libs
   mkdir "$private"
-  local file programs=("$tree/bin/roster" "$(realpath "$tree/lib/libroster.so.1")")
-  for file in "${programs[@]}"; do gather_libraries "$file"; done
+  gather_library "$hwloc"
   nm -D --defined-only "$private"/* |
     awk '$2 ~ /^[TDBR]$/ && $3 !~ /^_(init|fini|end|edata|_bss_start)$/ {
       sub(/@.*/, "", $3); print $3, "roster_" $3 }' | sort -u > "$work/symbols"
-  for file in "${programs[@]}" "$private"/*; do
+  local file
+  for file in "$private"/*; do
     patchelf --rename-dynamic-symbols "$work/symbols" "$file"
-    # Unlike RUNPATH, this comes before LD_LIBRARY_PATH.
-    patchelf --force-rpath --set-rpath "\$ORIGIN/$(realpath --relative-to "${file%/*}" "$private")" "$file"
+    # shellcheck disable=SC2016 # the loader expands it
+    patchelf --force-rpath --set-rpath '$ORIGIN' "$file"
   done
-  for file in "$tree"/lib/roster/*.so; do patchelf --remove-rpath "$file"; done
+  # The compiler adds the path of its own libraries.
+  patchelf --remove-rpath "$tree/bin/roster" "$tree/lib/libroster.so.1" "$tree"/lib/roster/*.so
 }
 
 copy_licences() {
   python "$top/contrib/packaging/copy_licences.py" "$conda" "$tree/share/doc/roster/licences" \
     "$private"/* "$conda"/lib/lib{yaml,z}.a "$conda"/include/{CLI/CLI.hpp,nlohmann/json.hpp} \
     "$($CXX -print-file-name=libstdc++.a)"
+  cp -r "$conda"/share/licenses/libstdc++ "$tree/share/doc/roster/licences"
 }
 
 # The command and the libraries go to the environment's bin/ and lib/, as in the bundle.
