@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
+#include <cerrno>
 #include <filesystem>
 
 namespace roster {
@@ -30,12 +31,13 @@ Installation find_installation() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives this address as a number
   dladdr(reinterpret_cast<void*>(getauxval(AT_ENTRY)), &program);
   std::error_code ignored;
+  if (found && library.dli_fbase != program.dli_fbase)
+    return locate_from(std::filesystem::canonical(library.dli_fname, ignored), ROSTER_LIBDIR);
   // Started as `ld.so roster`, the process's own file is the loader, and there is no AT_BASE.
-  const bool is_command = !found || library.dli_fbase == program.dli_fbase;
-  if (is_command && (!found || getauxval(AT_BASE) != 0))
-    return locate_from(std::filesystem::read_symlink("/proc/self/exe", ignored), ROSTER_BINDIR);
-  return locate_from(std::filesystem::canonical(library.dli_fname, ignored),
-                     is_command ? ROSTER_BINDIR : ROSTER_LIBDIR);
+  return locate_from(getauxval(AT_BASE) != 0
+                         ? std::filesystem::read_symlink("/proc/self/exe", ignored)
+                         : std::filesystem::canonical(program_invocation_name, ignored),
+                     ROSTER_BINDIR);
 }
 
 }  // namespace roster

@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support import SOURCE, compile_c, job_cases, lay_out, roster, run, succeed, timeless
+from support import ROSTER, SOURCE, compile_c, job_cases, lay_out, run, succeed, timeless
 
 WORK = os.environ.get("ROSTER_PORTABLE_WORK")
 pytestmark = pytest.mark.skipif(not WORK, reason="ROSTER_PORTABLE_WORK names no folder")
@@ -49,10 +49,9 @@ def test_cases_under_that_glibcs_loader(bundle, tmp_path):
         env = {**lay_out({"machine": "small", **case}, folder),
                "ROSTER_MCA_hostname": case["hostname"]}
         done = run(command, env={**env, "ROSTER_MCA_mca_base_component_path": ""})
-        if "error" in case.get("expect", {}):
-            assert case["expect"]["error"] in done.stderr
-        else:
-            assert timeless(done.stdout) == timeless(roster("show", "--json", env=env))
+        own = run([ROSTER, "show", "--json"], env=env)
+        assert (done.returncode, timeless(done.stdout), done.stderr) == (
+            own.returncode, timeless(own.stdout), own.stderr), case["name"]
 
 
 def test_program_builds_against_the_bundle(bundle, tmp_path):
