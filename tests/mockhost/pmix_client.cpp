@@ -43,7 +43,7 @@ std::string get_of_node(const pmix_proc_t& self, pmix_rank_t rank, const char* k
 
 // Unless it is told which, PMIx 5 answers for the first context.
 std::string get_of_context(const pmix_proc_t& self, const char* key) {
-  const std::uint32_t number = std::stoul(get(self, self.rank, PMIX_APPNUM));
+  const uint32_t number = std::stoul(get(self, self.rank, PMIX_APPNUM));
   std::array<pmix_info_t, 2> context{};
   PMIX_INFO_LOAD(&context.front(), PMIX_APP_INFO, nullptr, PMIX_BOOL);
   PMIX_INFO_LOAD(&context.back(), PMIX_APPNUM, &number, PMIX_UINT32);
