@@ -1,5 +1,5 @@
 /* A complete plugin, for a scheduler that sets TINY_HOSTS to blank-separated host names and
- * TINY_RANK in each task.
+ * TINY_RANK in each task, and whose launcher takes `tinyrun HOST:TASKS... COMMAND`.
  *
  *   cc -shared -fPIC $(pkg-config --cflags roster) plugin.c -o roster_tiny.so */
 #include <roster/plugin.h>
@@ -52,10 +52,28 @@ static int read_task(const roster_reader* self, const roster_host* host) {
   return ROSTER_READ;
 }
 
+static int write_line(const roster_reader* self, const roster_host* host) {
+  (void)self;
+  if (!ROSTER_HAS(host, launch) || host->find_program(host->context, "tinyrun") == NULL) {
+    return not_mine(host, "tinyrun is not on PATH");
+  }
+  int failed = host->add_word(host->context, "tinyrun");
+  for (int64_t node = 0; node < host->launch->node_count; ++node) {
+    char word[300];
+    (void)snprintf(word, sizeof word, "%s:%lld", host->launch->names[node],
+                   (long long)host->launch->tasks[node]);
+    failed |= host->add_word(host->context, word);
+  }
+  failed |= host->add_word(host->context, NULL); /* the tasks' command */
+  return failed != 0 ? broken(host, "tinyrun", host->last_error(host->context)) : ROSTER_READ;
+}
+
 static const roster_reader nodes = {sizeof nodes, ROSTER_ROLE_ALLOCATION, "tiny", 30, read_nodes,
                                     NULL};
 static const roster_reader task = {sizeof task, ROSTER_ROLE_TASK, "tiny", 45, read_task, NULL};
-static const roster_reader* const readers[] = {&nodes, &task, NULL};
+static const roster_reader start = {sizeof start, ROSTER_ROLE_START, "tinyrun",
+                                    50,           write_line,        NULL};
+static const roster_reader* const readers[] = {&nodes, &task, &start, NULL};
 
 static const roster_parameter slots = {
     sizeof slots, ROSTER_PARAMETER_INTEGER, "ras_tiny_slots", "1", NULL, "slots on each host"};
