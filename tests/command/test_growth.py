@@ -10,7 +10,8 @@ import subprocess
 import sys
 
 import pytest
-from support import LIBRARIES, ROSTER, SANITIZED, SOURCE, environment, need_programs, refusal, roster, succeed
+from support import (LIBRARIES, ROSTER, SANITIZED, SOURCE, environment,
+                     need_programs, refusal, roster, succeed)
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer needs terabytes of address space")
 

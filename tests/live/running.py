@@ -13,7 +13,7 @@ roster run --per node -- report node
 roster run -n 2 -- sh -c 'printf "%s\\0" "$@" > words.$RANK' sh {shlex.join(WORDS)}
 roster run -- sh -c '[ $RANK != 1 ] || exit 7; sleep 100' 2> failure || echo $? > status.of.failure
 roster run -n 2 -- bash -c \\
-  'trap "touch signalled.$RANK; exit" USR1; touch ready.$RANK; while sleep 0.1; do :; done' 2> usr1 &
+  'trap "touch signalled.$RANK; exit" USR1; touch ready.$RANK; while sleep 0.1; do :; done' 2> log &
 until [ -e ready.0 ] && [ -e ready.1 ]; do sleep 0.1; done
 kill -USR1 $!
 wait

@@ -67,7 +67,8 @@ result = sorted(ray.get([where.remote() for _ in range(2)]))"""
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/ray").write_text("""#!/bin/sh
         [ "$(hostname)" = n01 ] && exec "$REAL_RAY" "$@"
-        exec unshare --mount sh -c 'mount -t tmpfs own /tmp/ray; exec "$REAL_RAY" "$@"' ray "$@"\n""")
+        exec unshare --mount sh -c 'mount -t tmpfs own /tmp/ray; exec "$0" "$@"' "$REAL_RAY" "$@"
+        """)
     (tmp_path / "bin/ray").chmod(0o755)
     script = """mkdir -p /tmp/ray; export REAL_RAY=$(command -v ray) PATH=$PWD/bin:$PATH\n"""
     assert run_with("ray", "--ntasks-per-node=1 --gres=gpu:1", script + recipe("Ray"), tmp_path,

@@ -114,7 +114,8 @@ def test_heap_checkpoint_and_device_recipes(slurm, tmp_path):
     for program in ("bin/java", "simulate", "train"):
         (tmp_path / program).chmod(0o755)
     # The recipe's margin of five minutes is all that this job has.
-    slurm.sbatch("-n2 -w n01 --gres=gpu:2 --mem=1000 -t 5", "PATH=$PWD/bin:$PATH\n" + "".join(map(
-        recipe, ("A JVM's heap", "Choosing the device", "A checkpoint before the limit"))), tmp_path)
+    recipes = map(recipe, ("A JVM's heap", "Choosing the device", "A checkpoint before the limit"))
+    slurm.sbatch("-n2 -w n01 --gres=gpu:2 --mem=1000 -t 5",
+                 "PATH=$PWD/bin:$PATH\n" + "".join(recipes), tmp_path)
     assert (tmp_path / "heap").read_text() == "-Xmx800m\n" and (tmp_path / "checkpoint").exists()
     assert sorted((tmp_path / "devices").read_text().splitlines()) == ["0 0", "1 1"]
