@@ -11,15 +11,24 @@ namespace {
 
 using Path = std::filesystem::path;
 
+// conda and Spack shorten the prefix inside the binary, so its length is not the compiler's to
+// know.
+Path configured(const char* folder) {
+  const char* volatile text = folder;
+  return std::string(text);
+}
+
 // `running` is a file that configure meant for the folder `intended`.
 Installation locate_from(const Path& running, const Path& intended) {
   const auto moved = [&](const Path& folder) {
-    if (running.empty() || folder.lexically_relative(ROSTER_PREFIX).native().starts_with("..")) {
+    if (running.empty() ||
+        folder.lexically_relative(configured(ROSTER_PREFIX)).native().starts_with("..")) {
       return folder;
     }
     return (running.parent_path() / folder.lexically_relative(intended)).lexically_normal();
   };
-  return {moved(ROSTER_LIBDIR) / "roster", moved(ROSTER_SYSCONFDIR) / "roster/params.yaml"};
+  return {moved(configured(ROSTER_LIBDIR)) / "roster",
+          moved(configured(ROSTER_SYSCONFDIR)) / "roster/params.yaml"};
 }
 
 }  // namespace
@@ -32,12 +41,13 @@ Installation find_installation() {
   dladdr(reinterpret_cast<void*>(getauxval(AT_ENTRY)), &program);
   std::error_code ignored;
   if (found && library.dli_fbase != program.dli_fbase)
-    return locate_from(std::filesystem::canonical(library.dli_fname, ignored), ROSTER_LIBDIR);
+    return locate_from(std::filesystem::canonical(library.dli_fname, ignored),
+                       configured(ROSTER_LIBDIR));
   // Started as `ld.so roster`, the process's own file is the loader, and there is no AT_BASE.
   return locate_from(getauxval(AT_BASE) != 0
                          ? std::filesystem::read_symlink("/proc/self/exe", ignored)
                          : std::filesystem::canonical(program_invocation_name, ignored),
-                     ROSTER_BINDIR);
+                     configured(ROSTER_BINDIR));
 }
 
 }  // namespace roster
