@@ -57,6 +57,13 @@ extern "C" [[gnu::visibility("default"), gnu::noinline]] void* realloc(void* mem
   return std::malloc(size);
 }
 
+// std::stable_sort asks this way, and makes do with no memory, so no failure would show.
+[[gnu::visibility("default")]] void* operator new(std::size_t size,
+                                                  const std::nothrow_t& /*tag*/) noexcept {
+  ++budget.live;
+  return std::malloc(size);
+}
+
 [[gnu::visibility("default"), gnu::noinline]] void operator delete(void* memory) noexcept {
   budget.live -= memory != nullptr ? 1 : 0;
   std::free(memory);
