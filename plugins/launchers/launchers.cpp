@@ -21,7 +21,10 @@ Outcome read_task(const Host& host, const Launcher& launcher) {
       rank.text() == host.variable("PMI_RANK").text() && host.variable("PMI_SIZE")) {
     names.size = "PMI_SIZE";
   }
-  return host.read_task(names, raw);
+  Outcome outcome = host.read_task(names, raw);
+  if (!outcome.why_not_mine && launcher.is_unbound != nullptr && launcher.is_unbound(host))
+    host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND);
+  return outcome;
 }
 
 int read_row(const roster_reader* self, const roster_host* table) {

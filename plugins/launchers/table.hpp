@@ -24,7 +24,22 @@ struct Launcher {
   Kind kind = Kind::plain;
   const char* mark = nullptr;  // must be set as well, where others use the same names
   TaskVariables variables;
+  // Whether it is known to have bound no task; null if that is never known.
+  bool (*is_unbound)(const Host&) = nullptr;
 };
+
+inline bool always(const Host& /*host*/) { return true; }
+
+// Open MPI 5 does not tell.
+inline bool open_mpi_4_did_not_bind(const Host& host) {
+  return host.variable("OMPI_MCA_orte_launch") && !host.variable("OMPI_MCA_orte_bound_at_launch");
+}
+
+// Intel's binds by default.
+inline bool hydra_did_not_bind(const Host& host) {
+  return host.variable("HYDRA_USER_PROVIDED_BINDING").text() != "1" &&
+         !host.any_variable({"I_MPI_PIN_INFO", "I_MPI_PIN_MAPPING", "I_MPI_HYDRA_UUID"});
+}
 
 inline constexpr auto launchers = [] {
   using enum Launcher::Kind;
@@ -33,18 +48,21 @@ inline constexpr auto launchers = [] {
        100,
        with_rendezvous,
        "TORCHELASTIC_RUN_ID",
-       {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK"}},
+       {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "GROUP_RANK"},
+       always},
       {"deepspeed",
        95,
        with_rendezvous,
        "CROSS_RANK",
-       {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE", "CROSS_RANK"}},
+       {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE", "CROSS_RANK"},
+       always},
       {"openmpi",
        90,
        with_daemons,
        nullptr,
        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
-        "OMPI_COMM_WORLD_LOCAL_SIZE"}},
+        "OMPI_COMM_WORLD_LOCAL_SIZE"},
+       open_mpi_4_did_not_bind},
       {"mvapich",
        85,
        with_daemons,
@@ -55,12 +73,14 @@ inline constexpr auto launchers = [] {
        80,
        with_daemons,
        "MPI_LOCALRANKID",
-       {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"}},
+       {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+       hydra_did_not_bind},
       {"hydra_port",
        75,
        with_daemons,
        "MPI_LOCALRANKID",
-       {"PMI_ID", nullptr, "MPI_LOCALRANKID", "MPI_LOCALNRANKS"}},
+       {"PMI_ID", nullptr, "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+       hydra_did_not_bind},
       // PALS_WORLD_SIZE is what users set for themselves.
       {"pals",
        40,
@@ -72,7 +92,12 @@ inline constexpr auto launchers = [] {
       // PLE_RANK_ON_NODE is Fujitsu's addition.
       {"pmix", 25, plain, nullptr, {"PMIX_RANK", nullptr, "PLE_RANK_ON_NODE"}},
       // `roster run`, on one host with no launcher.
-      {"roster", 5, plain, nullptr, {"ROSTER_RANK", "ROSTER_SIZE", "ROSTER_RANK", "ROSTER_SIZE"}},
+      {"roster",
+       5,
+       plain,
+       nullptr,
+       {"ROSTER_RANK", "ROSTER_SIZE", "ROSTER_RANK", "ROSTER_SIZE"},
+       always},
   });
 }();
 

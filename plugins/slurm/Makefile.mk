@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += plugins/roster_slurm.la
-plugins_roster_slurm_la_SOURCES = %D%/arbitrary.cpp %D%/arbitrary.hpp %D%/counts.cpp %D%/counts.hpp \
+plugins_roster_slurm_la_SOURCES = %D%/affinity.cpp %D%/affinity.hpp %D%/arbitrary.cpp \
+  %D%/arbitrary.hpp %D%/counts.cpp %D%/counts.hpp \
   %D%/grant.cpp %D%/grant.hpp %D%/job.cpp %D%/job.hpp %D%/slurm.cpp %D%/srun.cpp %D%/srun.hpp
 plugins_roster_slurm_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_roster_slurm_la_LIBADD = $(PLUGIN_LIBS)

@@ -3,6 +3,7 @@
 
 #include "../launchers/table.hpp"
 #include "adapter/table.hpp"
+#include "affinity.hpp"
 #include "arbitrary.hpp"
 #include "grant.hpp"
 #include "hostlist/expression.hpp"
@@ -188,6 +189,7 @@ Outcome read_task(const Host& host) {
   if (step->is_shell) return not_mine("this is the shell of srun --pty");
   host.set(ROSTER_FACT_SIZE, step->tasks.total());
   host.set(ROSTER_FACT_LOCAL_SIZE, step->tasks_here);
+  report_affinity(host);
   return host.read_task({"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"});
 }
 

@@ -67,7 +67,9 @@ enum {
   ROSTER_FACT_QUEUE = 8,
   ROSTER_FACT_SCRATCH = 9, /* a folder on this host, where TMPDIR is not the best */
   /* The machine's numbers or UUIDs, joined by commas; a task's own, if it was given only some. */
-  ROSTER_FACT_GPU_IDS_HERE = 10
+  ROSTER_FACT_GPU_IDS_HERE = 10,
+  /* The task role: the CPUs that all the launch's tasks on this host were bound to, as "0-3,8". */
+  ROSTER_FACT_LAUNCH_CPUS = 11
 };
 
 /* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
@@ -126,7 +128,9 @@ enum {
   /* Under these two, roster stays as each task's parent, so signals must reach all its processes.
    */
   ROSTER_TRAIT_HIGHEST_STATUS = 128, /* the launcher's, even of the tasks that it ended itself */
-  ROSTER_TRAIT_ABORT_BY_PMI = 256    /* it ends the others only if a task says so on PMI_FD */
+  ROSTER_TRAIT_ABORT_BY_PMI = 256,   /* it ends the others only if a task says so on PMI_FD */
+  /* Of a task: its launcher left every task on this host with the same CPUs. */
+  ROSTER_TRAIT_UNBOUND = 512
 };
 
 /* Facts for set_node_number(). */
