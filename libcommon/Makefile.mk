@@ -21,7 +21,9 @@ libcommon_libadapter_la_SOURCES = \
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cgroup.hpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp \
-  %D%/topology/hardware.cpp %D%/topology/hardware.hpp \
+  %D%/topology/hardware.cpp %D%/topology/hardware.hpp %D%/topology/hwloc.cpp \
+  %D%/topology/hwloc.hpp %D%/topology/layout.cpp %D%/topology/layout.hpp \
+  %D%/topology/read_layout.cpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
   %D%/world/carried.cpp %D%/world/carried.hpp %D%/world/client.cpp %D%/world/client.hpp \
   %D%/world/exports.cpp %D%/world/exports.hpp %D%/world/live.cpp %D%/world/live.hpp \
@@ -37,14 +39,19 @@ libcommon_libcore_la_SOURCES = \
   %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp %D%/job/rendezvous.cpp \
   %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp %D%/job/task.cpp %D%/job/task.hpp \
   %D%/job/visible.cpp %D%/job/visible.hpp \
+  %D%/binding/cores.cpp %D%/binding/cores.hpp %D%/binding/devices.cpp %D%/binding/devices.hpp \
+  %D%/binding/in_job.cpp %D%/binding/in_job.hpp %D%/binding/near.cpp %D%/binding/near.hpp \
+  %D%/binding/plan.cpp %D%/binding/plan.hpp %D%/binding/pool.cpp %D%/binding/pool.hpp \
+  %D%/binding/record.cpp %D%/binding/record.hpp \
   %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \
   %D%/placement/context.hpp %D%/placement/in_job.cpp %D%/placement/in_job.hpp \
   %D%/placement/map.cpp %D%/placement/map.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
-  %D%/placement/sequence.cpp %D%/placement/sequence.hpp \
+  %D%/placement/seating.cpp %D%/placement/seating.hpp %D%/placement/sequence.cpp %D%/placement/sequence.hpp \
   %D%/codec/codec.cpp %D%/codec/codec.hpp %D%/codec/modelled_names.cpp \
   %D%/codec/modelled_names.hpp %D%/codec/name_model.cpp %D%/codec/name_model.hpp \
   %D%/codec/names.cpp %D%/codec/names.hpp %D%/codec/range_coder.hpp %D%/codec/section.cpp \
   %D%/codec/section.hpp \
+  %D%/handoff/bind.cpp %D%/handoff/bind.hpp %D%/handoff/bind_text.cpp %D%/handoff/bind_text.hpp \
   %D%/handoff/counts.cpp %D%/handoff/counts.hpp %D%/handoff/host_formats.cpp \
   %D%/handoff/host_formats.hpp %D%/handoff/info.cpp %D%/handoff/json.cpp %D%/handoff/json.hpp \
   %D%/handoff/launch.cpp %D%/handoff/launch.hpp %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp \
@@ -60,7 +67,7 @@ FOLDER_DEFINES = -DROSTER_PREFIX='"$(prefix)"' -DROSTER_BINDIR='"$(bindir)"' \
   -DROSTER_LIBDIR='"$(libdir)"' -DROSTER_SYSCONFDIR='"$(sysconfdir)"'
 
 libcommon_libcapi_la_SOURCES = \
-  %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/handoff.cpp %D%/capi/hostlist.cpp \
+  %D%/capi/bind.cpp %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/handoff.cpp %D%/capi/hostlist.cpp \
   %D%/capi/job.cpp %D%/capi/job.hpp %D%/capi/keys.cpp %D%/capi/launch.cpp %D%/capi/map.cpp \
   %D%/capi/map.hpp %D%/capi/map_forms.cpp %D%/capi/options.cpp %D%/capi/plan.cpp
 libcommon_libcapi_la_LIBADD = %D%/libcore.la

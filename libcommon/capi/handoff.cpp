@@ -1,5 +1,6 @@
 // The job in the forms that other tools, and people, take.
 #include "capi/job.hpp"
+#include "handoff/bind.hpp"
 #include "handoff/host_formats.hpp"
 #include "handoff/model.hpp"
 #include "handoff/reports.hpp"
@@ -16,12 +17,20 @@ std::vector<Variable> variables_of(roster_job* handle, const char* count) {
   return use(handle, [&](Job& job) { return handoff_variables(job, rule); });
 }
 
+// A job that is passed on to tasks needs less, since each reads its own machine.
+std::string whole_capture(Job& job) {
+  job.setup().recorded();
+  or_unknown(job, [&] { return &job.world().layout(); });
+  for (const std::string& name : binding_variables()) job.environment()[name];
+  return capture_of(job, user_variables());
+}
+
 std::string short_report(roster_job* handle, roster_report report) {
   switch (report) {
     case ROSTER_REPORT_SUMMARY: return use(handle, summary_of);
     case ROSTER_REPORT_INFO: return info_as_text(handle->job);
     case ROSTER_REPORT_INFO_JSON: return info_as_json(handle->job);
-    case ROSTER_REPORT_CAPTURE: return capture_of(handle->job, user_variables());
+    case ROSTER_REPORT_CAPTURE: return whole_capture(handle->job);
     case ROSTER_REPORT_TRACE: return trace_of(handle->job);
     default: fail<UsageError>("there is no report ", int{report});
   }
@@ -93,6 +102,6 @@ roster_status roster_capture(const roster_options* options, char** yaml) {
     JobOptions recording = options != nullptr ? options->job : JobOptions();
     recording.record = true;
     Job job(recording);
-    *yaml = duplicate(capture_of(job, user_variables()));
+    *yaml = duplicate(whole_capture(job));
   });
 }

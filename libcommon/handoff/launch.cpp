@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "handoff/bind.hpp"
 #include "handoff/tasks.hpp"
 #include "handoff/variables.hpp"
 #include "hostlist/name.hpp"
@@ -115,18 +116,22 @@ std::string encoded(std::string_view word) {
   return text;
 }
 
-List task_command(const std::string& self, const List& command, const TaskLayout& layout,
-                  const Reading* launcher) {
+List task_command(const TaskCommand& command, const TaskLayout& layout, const Reading* launcher) {
   const auto has = [&](int trait) { return launcher != nullptr && launcher->has(trait); };
   const bool encode =
-      launcher != nullptr && std::any_of(command.begin(), command.end(), is_launchers_syntax);
-  List words{self, "exec"};
-  if (layout.shares_node() && !has(ROSTER_TRAIT_NEW_JOB)) words.emplace_back("--own-cpus");
+      launcher != nullptr && std::ranges::any_of(command.words, is_launchers_syntax);
+  List words{command.self, "exec"};
+  if (command.bind) {
+    words.emplace_back("--bind");
+  } else if (layout.shares_node() && !has(ROSTER_TRAIT_NEW_JOB)) {
+    words.emplace_back("--own-cpus");
+  }
+  if (command.own_gpus) words.emplace_back("--own-gpus");
   if (layout.total() > 1 && has(ROSTER_TRAIT_HIGHEST_STATUS | ROSTER_TRAIT_ABORT_BY_PMI))
     words.emplace_back(has(ROSTER_TRAIT_ABORT_BY_PMI) ? "--watch=pmi" : "--watch=status");
   if (encode) words.emplace_back("--encoded");
   words.emplace_back("--");
-  for (const std::string& word : command) words.push_back(encode ? encoded(word) : word);
+  for (const std::string& word : command.words) words.push_back(encode ? encoded(word) : word);
   return words;
 }
 
@@ -149,11 +154,12 @@ void fill_in(LaunchLine& line, const Reading& written, const List& command) {
     check(name.size() + 1 + value.value_or("").size(), name);
 }
 
-// This call's flags, its part and the job itself; and the undoing of any `roster env`.
+// This call's flags, its part and the job itself; and the undoing of any `roster env` or binding.
 std::vector<Variable> variables_for_tasks(Job& job) {
   Exports exports(job.environment());
   describe_part(exports, job);
   std::vector<Variable> variables = std::move(exports).finish();
+  for (Variable& variable : undo_binding(job)) variables.push_back(std::move(variable));
   for (const auto& [key, given] : job.parameters().assignments()) {
     if (given.from_flag && key != "part")
       variables.push_back({cat(parameter_prefix, key), given.value});
@@ -207,9 +213,8 @@ void refuse_what_cannot_work(Job& job, const List& command) {
 
 }  // namespace
 
-LaunchLine launch_line(Job& job, std::string_view per, const std::string& self,
-                       const List& command) {
-  refuse_what_cannot_work(job, command);
+LaunchLine launch_line(Job& job, std::string_view per, const TaskCommand& command) {
+  refuse_what_cannot_work(job, command.words);
   const TaskLayout layout(job, per);
   LaunchLine line{variables_for_tasks(job)};
   const NameTemplate reachable(job);
@@ -224,11 +229,11 @@ LaunchLine launch_line(Job& job, std::string_view per, const std::string& self,
   roster_launch launch = layout.table();
   launch.variables = names.data();
   if (!layout.is_all_here() && schedulers_shell(job, layout.first_node()))
-    launch.shell = self.c_str();
+    launch.shell = command.self.c_str();
 
   const auto written = choose_launcher(job, layout, launch);
   if (!written) {
-    line.words = task_command(self, command, layout, nullptr);
+    line.words = task_command(command, layout, nullptr);
     line.copies = layout.total();
     return line;
   }
@@ -248,7 +253,7 @@ LaunchLine launch_line(Job& job, std::string_view per, const std::string& self,
 
   const char* flags = job.parameters().text("run_flags");
   const auto own_flags = split(flags != nullptr ? flags : "", blanks);
-  List words = task_command(self, command, layout, &*written);
+  List words = task_command(command, layout, &*written);
   words.insert(words.begin(), own_flags.begin(), own_flags.end());
   fill_in(line, *written, words);
   return line;

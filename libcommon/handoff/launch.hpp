@@ -12,10 +12,15 @@ struct LaunchLine {
   std::int64_t copies = 0;
 };
 
-// `per` is as a TaskLayout takes it, and `self` the path of the roster command. The job must
-// record.
-LaunchLine launch_line(Job& job, std::string_view per, const std::string& self,
-                       const List& command);
+struct TaskCommand {
+  std::string self;  // the path of the roster command
+  List words;
+  bool bind = false;
+  bool own_gpus = false;
+};
+
+// `per` is as a TaskLayout takes it. The job must record.
+LaunchLine launch_line(Job& job, std::string_view per, const TaskCommand& command);
 
 // The same for a line of shell code on one host: by the scheduler if it can, else by ssh.
 LaunchLine shell_line(Job& job, const std::string& host, const std::string& code);

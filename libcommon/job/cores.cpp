@@ -18,6 +18,10 @@ NodeCores::NodeCores(Job& job)
       reading_(job.scheduler().reading) {}
 
 Count NodeCores::operator[](std::size_t node) const {
+  return share_of(granted(node), allocation_.share(node));
+}
+
+Count NodeCores::granted(std::size_t node) const {
   const std::uint32_t told = allocation_.in_reading(node);
   const std::int64_t slots = reading_.nodes.slots(told);
   Count cores = reading_.cores[told];
@@ -26,14 +30,18 @@ Count NodeCores::operator[](std::size_t node) const {
   } else if (!cores && per_slot_) {
     cores = std::min(slots * *per_slot_, max_ranks);
   }
-  return share_of(cores, allocation_.share(node));
+  return cores;
+}
+
+Count granted_cores_here(Job& job) {
+  const Allocation& allocation = job.allocation();
+  if (const Position here = allocation.here()) return NodeCores(job).granted(*here);
+  const Count told = job.number(ROSTER_FACT_CORES_HERE);
+  return allocation.is_readers_unlisted_host() ? told : Count();
 }
 
 Count cores_here(Job& job) {
-  const Allocation& allocation = job.allocation();
-  if (const Position here = allocation.here()) return NodeCores(job)[*here];
-  const Count told = job.number(ROSTER_FACT_CORES_HERE);
-  return allocation.is_readers_unlisted_host() ? share_of(told, allocation.share_here()) : Count();
+  return share_of(granted_cores_here(job), job.allocation().share_here());
 }
 
 Count task_cores_here(Job& job) {

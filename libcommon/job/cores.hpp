@@ -10,6 +10,8 @@ class NodeCores {
  public:
   explicit NodeCores(Job& job);
   Count operator[](std::size_t node) const;
+  // Before any part takes its share.
+  Count granted(std::size_t node) const;
 
  private:
   const Allocation& allocation_;
@@ -18,7 +20,8 @@ class NodeCores {
   const Reading& reading_;
 };
 
-// Granted on this host, to the job and to one task.
+// Granted on this host: to the whole job, to its part, and to one task.
+Count granted_cores_here(Job& job);
 Count cores_here(Job& job);
 Count task_cores_here(Job& job);
 

@@ -62,20 +62,31 @@ void restore_machines_numbers(Job& job, Visible& visible) {
   if (granted && granted->size() == visible.ids.size()) visible.ids = *granted;
 }
 
+bool are_tasks_own(Job& job, const std::string& variable) {
+  const char* own = job.environment()[own_gpus_variable];
+  const char* value = job.environment()[variable];
+  return own != nullptr && value != nullptr && std::string_view(own) == value;
+}
+
 Gpus take_share(Job& job, const Visible& visible, bool variable_is_set) {
-  const Share share = job.allocation().share_here();
+  const Share share =
+      are_tasks_own(job, visible.variable) ? Share() : job.allocation().share_here();
   const std::int64_t all = std::ssize(visible.ids);
   const auto shared = [&](const List& list) {
     const auto first = list.begin() + share.early_start(all);
     return List(first, first + share.early_of(all));
   };
-  Gpus gpus{shared(visible.ids), share.early_of(all)};
+  Gpus gpus{.ids = shared(visible.ids),
+            .count = share.early_of(all),
+            .variable = visible.variable,
+            .entries = shared(visible.entries),
+            .of_job = visible.ids};
   if (gpus.count == 0 && all > 0)
     job.warn("this part has no GPU, since more parts share its node than the job has GPUs there (",
              all, ")");
   const bool is_all_there_is = variable_is_set || all == machine_of(job).gpus;
   if (all > 0 && !(share.whole() && is_all_there_is))
-    gpus.narrowed = {visible.variable, join(shared(visible.entries), ",")};
+    gpus.narrowed = {visible.variable, join(gpus.entries, ",")};
   return gpus;
 }
 
@@ -115,7 +126,8 @@ Gpus by_machine(Job& job) {
   return take_share_of_ids(job, first_numbers(holds_whole_node(job, machine) ? machine.gpus : 0));
 }
 
-// A scheduler's launcher can give each group of neighbouring tasks some of the node's GPUs.
+}  // namespace
+
 std::int64_t groups_of_tasks(Job& job, std::int64_t visible) {
   if (job.launcher().winner->plugin != job.scheduler().winner->plugin ||
       !job.allocation().share_here().whole())
@@ -124,8 +136,6 @@ std::int64_t groups_of_tasks(Job& job, std::int64_t visible) {
       job.notes().quietly([&] { return or_unknown(job, [&] { return granted_gpus_here(job); }); });
   return std::max<std::int64_t>(on_node.value_or(0) / visible, 1);
 }
-
-}  // namespace
 
 Count granted_gpus_here(Job& job) {
   const Allocation& allocation = job.allocation();
@@ -165,17 +175,23 @@ Text gpu_vendor(Job& job) {
   return vendors.size() == 1 ? Text(vendors.front()) : std::nullopt;
 }
 
-Count device_of(Job& job, const Gpus& gpus) {
+std::optional<std::pair<std::int64_t, std::int64_t>> own_gpus(Job& job, const Gpus& gpus) {
   if (!gpus.ids || gpus.ids->empty()) return std::nullopt;
   const std::int64_t visible = std::ssize(*gpus.ids);
-  if (visible == 1 || !job.in_task()) return 0;
+  if (visible == 1 || !job.in_task() || are_tasks_own(job, gpus.variable))
+    return std::pair(0, visible);
   const Count rank = job.task_number(ROSTER_FACT_LOCAL_RANK);
   if (!rank) return std::nullopt;
   const Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
-  if (!tasks) return *rank % visible;
+  if (!tasks) return std::pair(*rank % visible, *rank % visible + 1);
   const std::int64_t groups = groups_of_tasks(job, visible);
   const std::int64_t in_group = (*tasks + groups - 1) / groups;
-  return *rank % in_group * visible / in_group;
+  return deal(visible, in_group, *rank % in_group);
+}
+
+Count device_of(Job& job, const Gpus& gpus) {
+  const auto own = own_gpus(job, gpus);
+  return own ? Count(own->first) : std::nullopt;
 }
 
 NodeGpus::NodeGpus(Job& job)

@@ -8,16 +8,36 @@
 namespace roster {
 namespace {
 
+std::optional<BindTo> find_place(std::string_view word) {
+  if (word == "socket" || word == "package") return BindTo::socket;
+  return word == "numa" ? std::optional(BindTo::numa) : std::nullopt;
+}
+
 Policy parse_policy(std::string_view text) {
-  const std::string word = lowered(text);
-  if (word == "slot") return {Policy::Kind::slot};
-  if (word == "node") return {Policy::Kind::node};
-  if (word == "seq") return {Policy::Kind::seq};
-  const auto parts = split(word, ":");
-  if (parts.size() == 3 && parts[0] == "ppr" && parts[2] == "node") {
-    return {Policy::Kind::ppr, parse_integer(parts[1], 1)};
+  using enum Policy::Kind;
+  const std::string lower_case = lowered(text);
+  auto parts = split(lower_case, ":");
+  Count cores;
+  if (parts.size() > 1 && parts.back().starts_with("pe=")) {
+    cores = within("PE", [&] { return parse_integer(parts.back().substr(3), 1); });
+    parts.pop_back();
   }
-  fail("expected slot, node, seq or ppr:N:node, found ", excerpt(text));
+  const std::string word = join(parts, ":");
+  for (const auto& [name, kind] : {std::pair{"slot", slot}, {"node", node}, {"seq", seq}}) {
+    if (word == name) return {.kind = kind, .cores_per_rank = cores};
+  }
+  if (parts.size() == 3 && parts[0] == "ppr" && (parts[2] == "node" || find_place(parts[2])))
+    return {ppr, parse_integer(parts[1], 1), find_place(parts[2]).value_or(BindTo::none), cores};
+  fail("expected slot, node, seq or ppr:N:node|socket|numa, and then perhaps :PE=N, found ",
+       excerpt(text));
+}
+
+BindTo parse_bind_to(std::string_view text) {
+  const std::string word = lowered(text);
+  if (const auto place = find_place(word)) return *place;
+  if (word != "none" && word != "core")
+    fail("expected none, core, socket or numa, found ", excerpt(text));
+  return word == "core" ? BindTo::core : BindTo::none;
 }
 
 bool parse_choice(std::string_view text, std::string_view no, std::string_view yes) {
@@ -119,7 +139,7 @@ void Context::set(std::string_view option, std::string_view value) {
     } else if (option == "map-by") {
       policy = parse_policy(value);
     } else if (option == "bind-to") {
-      bind = parse_choice(value, "none", "core");
+      bind = parse_bind_to(value);
     } else if (option == "oversubscribe") {
       oversubscribe = parse_choice(value, "false", "true");
     } else {

@@ -8,10 +8,15 @@
 
 namespace roster {
 
+enum class BindTo : std::uint8_t { none, core, socket, numa };
+
 struct Policy {
   enum class Kind : std::uint8_t { slot, node, seq, ppr };
   Kind kind = Kind::slot;
-  std::int64_t per_node = 0;  // for ppr
+  // For ppr: so many ranks on each socket or NUMA domain; with none, on each node.
+  std::int64_t each = 0;
+  BindTo on_each = BindTo::none;
+  Count cores_per_rank;  // PE
 };
 
 struct Context {
@@ -20,7 +25,7 @@ struct Context {
   Text hosts;
   // Unset, these three are as in the first context.
   std::optional<Policy> policy;
-  std::optional<bool> bind;
+  std::optional<BindTo> bind;
   std::optional<bool> oversubscribe;
   std::string label;
 

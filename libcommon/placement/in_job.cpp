@@ -2,21 +2,37 @@
 
 #include <algorithm>
 
+#include "job/cores.hpp"
+
 namespace roster {
 namespace {
 
 // A part that shares a node binds to its own cores of it.
-std::vector<Ids> share_of(std::vector<Ids> cores, const Share& share) {
-  const std::int64_t count = std::ssize(cores);
-  const auto first = cores.begin() + share.start(count);
-  return {first, first + std::max<std::int64_t>(share.of(count), 1)};
+NodeModel model_of(Job& job, const Share& share) {
+  const Layout& layout = job.world().layout();
+  const Cores cores = cores_within(layout, layout.bound);
+  if (cores.empty()) fail("there is no CPU to bind to");
+  const auto first = cores.begin() + share.start(std::ssize(cores));
+  return {{first, first + std::max<std::int64_t>(share.of(std::ssize(cores)), 1)},
+          !layout.domains.empty()};
 }
 
-Map place_with(const std::vector<Context>& contexts, Pool pool, const Share& share, Job& job) {
+NodeModel model_of_jobs_nodes(Job& job) {
+  const Allocation& allocation = job.allocation();
+  NodeModel model = model_of(job, allocation.share_here());
+  const NodeTable& nodes = allocation.nodes();
+  if (const Count cpus = or_unknown(job, [&] { return task_cores_here(job); })) {
+    const std::int64_t slots = nodes.empty() ? 1 : nodes.slots(allocation.here().value_or(0));
+    model.cores_per_rank = std::max<std::int64_t>(cores_for_cpus(*cpus, slots, model.cores), 1);
+  }
+  return model;
+}
+
+Map place_with(const std::vector<Context>& contexts, Pool pool,
+               const std::function<NodeModel()>& model, Job& job) {
   pool.open = [&](const std::string& path) { return job.setup().open_argument(path); };
-  const auto cores = [&] { return share_of(job.world().cpus().bound_cores(), share); };
   Warnings warnings;
-  Map map = place(contexts, pool, cores, warnings);
+  Map map = place(contexts, pool, model, warnings);
   job.notes().warn(warnings);
   return map;
 }
@@ -26,19 +42,20 @@ Map place_with(const std::vector<Context>& contexts, Pool pool, const Share& sha
 Map place_in_job(const std::vector<Context>& contexts, Job& job) {
   const bool listed = job.notes().quietly([&] { return !job.readable_nodes().empty(); });
   const Allocation& allocation = job.notes().quietly([&]() -> auto& { return job.allocation(); });
-  Map map = place_with(contexts,
-                       {.nodes = [&]() -> const NodeTable& { return job.nodes(); },
-                        .is_job = listed && !job.has_trait(ROSTER_TRAIT_NO_SCHEDULER),
-                        .here = allocation.here(),
-                        .order_is_used = [&] { job.told(ROSTER_FACT_ORDER); }},
-                       allocation.share_here(), job);
+  Map map = place_with(
+      contexts,
+      {.nodes = [&]() -> const NodeTable& { return job.nodes(); },
+       .is_job = listed && !job.has_trait(ROSTER_TRAIT_NO_SCHEDULER),
+       .here = allocation.here(),
+       .order_is_used = [&] { job.told(ROSTER_FACT_ORDER); }},
+      [&] { return model_of_jobs_nodes(job); }, job);
   // Its warnings come last: where the nodes were needed and unknown, they are in the error.
   if (const Text& head = job.allocation().launch_node()) map.set_head(*head);
   return map;
 }
 
 Map place_on_pool(const std::vector<Context>& contexts, Pool pool, Job& job) {
-  return place_with(contexts, std::move(pool), {}, job);
+  return place_with(contexts, std::move(pool), [&] { return model_of(job, {}); }, job);
 }
 
 }  // namespace roster

@@ -58,9 +58,12 @@ class Board {
     std::int32_t slots = 0;
     std::int32_t others = 0;
     std::int32_t used = 0;
+    std::int64_t further_steps = 0;  // of ranks that move the cursor by more than one
+
+    std::int64_t cursor() const { return used + others + further_steps; }
   };
 
-  explicit Board(const Pool& pool) : pool_(pool) {}
+  Board(const Pool& pool, Seating& seats) : seating(seats), pool_(pool) {}
 
   // Returns the node of each host, and takes the hosts' names.
   std::vector<std::uint32_t> enter(NodeTable& hosts) {
@@ -86,7 +89,8 @@ class Board {
   // The few of the pool's hosts that so many ranks can reach, so that a context need not go
   // through them all. Nothing unless an earlier context had the whole pool, and the ranks fit.
   std::optional<NodeTable> window(Policy policy, Count ranks) {
-    if (pool_ids.empty() || !ranks || policy.kind == Policy::Kind::seq) return std::nullopt;
+    if (pool_ids.empty() || !ranks || policy.kind == Policy::Kind::seq || policy.cores_per_rank)
+      return std::nullopt;
     const NodeTable& all = pool_.nodes();
     const auto free_on = [&](std::size_t host) {
       return all.slots(host) - nodes[pool_ids[host]].used - nodes[pool_ids[host]].others;
@@ -109,6 +113,7 @@ class Board {
   std::vector<std::uint32_t>
       pool_ids;  // the node of each of the pool's hosts, once all are entered
   BlockBuilder blocks;
+  Seating& seating;
 
  private:
   std::size_t first_free_ = 0;
@@ -118,26 +123,31 @@ class Board {
 // Places one context whose options are all settled.
 class Placer {
  public:
-  Placer(Board& board, NodeTable hosts, std::int32_t index, bool bind, bool oversubscribe)
+  Placer(Board& board, NodeTable hosts, std::int32_t index, const Shape& shape, bool oversubscribe)
       : board_(board),
         hosts_(std::move(hosts)),
         ids_(board.enter(hosts_)),
         index_(index),
-        bind_(bind),
+        shape_(shape),
         oversubscribe_(oversubscribe) {}
 
   void place(Policy policy, Count wanted) {
     if (policy.kind == Policy::Kind::ppr) {
-      place_per_node(policy.per_node, wanted);
+      place_per_node(policy, wanted);
       return;
     }
-    const Counts free = room([&](std::size_t host) { return hosts_.slots(host); });
+    Counts free = room([&](std::size_t host) { return hosts_.slots(host); });
+    for (std::size_t host = 0; policy.cores_per_rank && host < free.size(); ++host) {
+      free[host] = static_cast<std::int32_t>(std::min<std::int64_t>(
+          free[host], board_.seating.seats_left(shape_, node(host).cursor())));
+    }
     const std::int64_t slots = sum(free);
     const std::int64_t ranks = wanted.value_or(slots);
     if (ranks == 0) fail("no slot is free; give -n N and --oversubscribe");
     if (ranks > slots && !oversubscribe_) {
-      fail(ranks, " ranks do not fit the ", slots,
-           " free slots; ask for fewer, or add --oversubscribe");
+      fail(ranks, " ranks do not fit the ", slots, " free slots",
+           policy.cores_per_rank ? cat(" of ", shape_.cores, " cores") : "",
+           "; ask for fewer, or add --oversubscribe");
     }
     const std::int64_t fitting = std::min(ranks, slots);
     const Counts extra = share_out_extra(free, ranks - fitting);
@@ -157,12 +167,7 @@ class Placer {
 
   const std::vector<std::uint32_t>& ids() const { return ids_; }
 
-  // Refuses to bind two ranks to one core unless oversubscribing.
-  void check_binding(std::int64_t cores) const {
-    if (!bind_ || oversubscribe_ || most_on_a_node_ <= cores) return;
-    fail("cannot bind ", most_on_a_node_, " ranks on a node to its ", cores,
-         " cores (every node is taken to be like this one); add --oversubscribe to share cores");
-  }
+  void check_binding() const { board_.seating.check(shape_, furthest_cursor_, oversubscribe_); }
 
  private:
   Board::Node& node(std::size_t host) const { return board_.nodes[ids_[host]]; }
@@ -193,11 +198,12 @@ class Placer {
     return deal_evenly(std::move(beyond), extra);
   }
 
-  void place_per_node(std::int64_t each, Count wanted) {
+  void place_per_node(const Policy& ppr, Count wanted) {
+    const std::int64_t each = board_.seating.ranks_per_node(ppr);
     const std::int64_t most = each * std::ssize(ids_);
     const std::int64_t ranks = wanted.value_or(most);
     if (ranks > most)
-      fail(ranks, " ranks do not fit the ", most, " that ppr:", each, ":node allows");
+      fail(ranks, " ranks do not fit the ", most, " that ppr:", ppr.each, " allows");
     const Counts counts =
         fill_in_order(Counts(ids_.size(), static_cast<std::int32_t>(each)), ranks);
     const Counts free = oversubscribe_ ? room_to_the_maximum()
@@ -217,12 +223,13 @@ class Placer {
             .per_node = ranks,
             .context = index_,
             .first_local_rank = on.used,
-            .first_binding = bind_ ? on.used + on.others : unbound};
+            .first_binding = ranks > 0 ? board_.seating.seat_at(shape_, on.cursor()) : unbound};
   }
 
   void use(std::size_t host, std::int32_t ranks) {
     node(host).used += ranks;
-    if (ranks > 0) most_on_a_node_ = std::max(most_on_a_node_, node(host).used + node(host).others);
+    node(host).further_steps += ranks * (board_.seating.step(shape_) - 1);
+    if (ranks > 0) furthest_cursor_ = std::max(furthest_cursor_, node(host).cursor());
   }
 
   void put(std::size_t host, std::int32_t ranks) {
@@ -269,7 +276,7 @@ class Placer {
       for (Block& row : rows) {
         board_.blocks.add(row);
         ++row.first_local_rank;
-        if (bind_) ++row.first_binding;
+        if (row.first_binding != unbound) ++row.first_binding;
       }
     }
   }
@@ -295,9 +302,9 @@ class Placer {
   NodeTable hosts_;
   std::vector<std::uint32_t> ids_;
   std::int32_t index_;
-  bool bind_;
+  Shape shape_;
   bool oversubscribe_;
-  std::int32_t most_on_a_node_ = 0;
+  std::int64_t furthest_cursor_ = 0;
 };
 
 void check_contexts(const std::vector<Context>& contexts) {
@@ -312,30 +319,34 @@ void check_contexts(const std::vector<Context>& contexts) {
 }  // namespace
 
 Map place(const std::vector<Context>& contexts, const Pool& pool,
-          const std::function<std::vector<Ids>()>& cores, Warnings& warnings) {
+          const std::function<NodeModel()>& model, Warnings& warnings) {
   check_contexts(contexts);
   Map map;
-  Board board(pool);
+  Seating seating(model, map.cpu_lists);
+  Board board(pool, seating);
   const Context& first = contexts.front();
+  const auto policy_of = [&](const Context& of) { return of.policy ? of.policy : first.policy; };
+  std::vector<Shape> shapes;
+  shapes.reserve(contexts.size());
+  for (const Context& context : contexts) {
+    shapes.push_back(seating.enter(policy_of(context).value_or(Policy()),
+                                   context.bind ? context.bind : first.bind));
+  }
   for (const Context& context : contexts) {
     const auto index = static_cast<std::int32_t>(map.labels.size());
-    const bool bind = context.bind.value_or(first.bind.value_or(false));
-    if (bind && map.cpu_lists.empty()) {
-      for (const Ids& core : cores()) map.cpu_lists.push_back(format_ids(core));
-    }
     const auto place_context = [&] {
-      const std::optional<Policy> given = context.policy ? context.policy : first.policy;
+      const std::optional<Policy> given = policy_of(context);
       const bool on_pool = !context.hostfile && !context.hosts;
       auto window = on_pool ? board.window(given.value_or(Policy()), context.ranks) : std::nullopt;
       Hosts hosts = window ? Hosts{std::move(*window)} : select_hosts(context, pool, warnings);
       const Policy policy = given.value_or(hosts.are_ranks ? Policy{Policy::Kind::seq} : Policy());
       if (on_pool && policy.kind == Policy::Kind::seq && pool.order_is_used) pool.order_is_used();
 
-      Placer placer(board, std::move(hosts.table), index, bind,
+      Placer placer(board, std::move(hosts.table), index, shapes[index],
                     context.oversubscribe.value_or(first.oversubscribe.value_or(false)));
       if (on_pool && board.pool_ids.empty() && contexts.size() > 1) board.pool_ids = placer.ids();
       placer.place(policy, context.ranks);
-      placer.check_binding(std::ssize(map.cpu_lists));
+      placer.check_binding();
     };
     contexts.size() > 1 ? within(cat("context ", index), place_context) : place_context();
     map.labels.push_back(context.label);

@@ -3,12 +3,12 @@
 
 #include "placement/context.hpp"
 #include "placement/map.hpp"
-#include "text/idset.hpp"
+#include "placement/seating.hpp"
 
 namespace roster {
 
-// `cores` gives the cores of every node, and is called only if a context binds.
+// `model` is called only if a context binds, or counts sockets or domains.
 Map place(const std::vector<Context>& contexts, const Pool& pool,
-          const std::function<std::vector<Ids>()>& cores, Warnings& warnings);
+          const std::function<NodeModel()>& model, Warnings& warnings);
 
 }  // namespace roster

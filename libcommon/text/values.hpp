@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace roster {
@@ -16,6 +17,14 @@ using Warnings = List;
 
 // The smaller of those that are known.
 inline Count least(Count a, Count b) { return a && b ? std::min(a, b) : std::max(a, b); }
+
+// Deals `things` evenly and in order: one taker's, from the first to before the second. Where they
+// are fewer than the takers, neighbours share one.
+inline std::pair<std::int64_t, std::int64_t> deal(std::int64_t things, std::int64_t takers,
+                                                  std::int64_t taker) {
+  const std::int64_t first = taker * things / takers;
+  return {first, std::max((taker + 1) * things / takers, first + 1)};
+}
 
 inline Text text_or_nothing(const char* text) { return text != nullptr ? Text(text) : Text(); }
 

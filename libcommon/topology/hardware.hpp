@@ -2,7 +2,7 @@
 #pragma once
 
 #include "text/values.hpp"
-#include "topology/cpus.hpp"
+#include "topology/layout.hpp"
 
 namespace roster {
 
@@ -29,6 +29,7 @@ class Hardware {
 
   const Cpus& cpus();
   const Machine& machine();
+  const Layout& layout();
   // These two cost a few calls, however large the machine is.
   CpuLimits cpu_limits();
   bool may_have_gpus() const;
@@ -41,6 +42,10 @@ class Hardware {
   std::string label_;
   std::optional<Cpus> cpus_;
   std::optional<Machine> machine_;
+  std::optional<Layout> layout_;
 };
+
+// Binds all of this process's threads to `cpus`, which ascend. An Error unless it gets just those.
+void set_affinity(const Ids& cpus, bool may_widen);
 
 }  // namespace roster

@@ -24,6 +24,7 @@ struct Capture {
   std::optional<Cpus> cpus;
   std::vector<Interface> interfaces;
   Machine machine;
+  std::optional<Layout> layout;
   Memory memory;
   Count clock;
 };

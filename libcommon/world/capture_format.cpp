@@ -37,6 +37,36 @@ TextMap needed_parts(const TextMap& texts, const TextMap& excerpts) {
   return needed;
 }
 
+template <typename Item>
+List spelt(const std::vector<Item>& items, const auto& spell) {
+  List texts(items.size());
+  std::ranges::transform(items, texts.begin(), spell);
+  return texts;
+}
+
+// A line of a domain, GPU or card has its CPUs, and then what else is known of it.
+Yaml describe_layout(const Layout& layout) {
+  const auto list = [](const CpuSet& cpus) { return cpus.any() ? format_ids(ids_in(cpus)) : "-"; };
+  Yaml map{Kind::map, "layout"};
+  add_list(map, "cores", spelt(layout.cores, format_ids));
+  add_list(map, "caches", spelt(layout.caches, list));
+  add_list(map, "packages", spelt(layout.packages, list));
+  add_list(map, "domains", spelt(layout.domains, [&](const auto& domain) {
+             return cat(list(domain.cpus), ' ', domain.numa);
+           }));
+  add_list(map, "gpus", spelt(layout.gpus, [&](const auto& gpu) {
+             return cat(list(gpu.near), gpu.hidden ? " hidden" : " usable",
+                        gpu.uuid.empty() ? "" : " ", gpu.uuid);
+           }));
+  add_list(map, "nics",
+           spelt(layout.nics, [&](const auto& nic) { return cat(list(nic.near), ' ', nic.name); }));
+  if (layout.gpus_differ) add_number(map, "gpus_differ", 1);
+  if (layout.is_described) add_number(map, "described", 1);
+  map.children.push_back(Yaml::scalar("allowed", list(layout.allowed)));
+  map.children.push_back(Yaml::scalar("bound", list(layout.bound)));
+  return map;
+}
+
 Yaml describe_machine(const Capture& capture) {
   Yaml machine{Kind::map, "machine"};
   add_list(machine, "addresses", capture.addresses);
@@ -59,6 +89,7 @@ Yaml describe_machine(const Capture& capture) {
   add_number(machine, "gpus", capture.machine.gpus);
   if (const Text& vendor = capture.machine.gpu_vendor)
     machine.children.push_back(Yaml::scalar("gpu_vendor", *vendor));
+  if (capture.layout) machine.children.push_back(describe_layout(*capture.layout));
   add_number(machine, "memory", capture.memory.installed);
   add_number(machine, "memory_limit", capture.memory.cgroup);
   add_number(machine, "clock", capture.clock);
@@ -108,6 +139,42 @@ Cpus read_cpus(const Yaml& machine) {
   return cpus;
 }
 
+Layout read_layout(const Yaml& map) {
+  const auto set = [](std::string_view list) {
+    return list == "-" ? CpuSet() : set_of(parse_ids(list));
+  };
+  const auto each = [&](const char* key, const auto& take) {
+    const List lines = read_list(map, key);
+    if (lines.size() > most_bound_cpus) fail("more ", key, " than the limit of ", most_bound_cpus);
+    for (const std::string& line : lines) take(set(cut(line, ' ').first), cut(line, ' ').second);
+  };
+  Layout layout{.gpus_differ = read_number(map, "gpus_differ") > 0,
+                .allowed = set(required(map, "allowed").as_text()),
+                .bound = set(required(map, "bound").as_text()),
+                .is_described = read_number(map, "described") > 0};
+  CpuSet threads;
+  each("cores", [&](const CpuSet& cpus, auto) {
+    if (meet(threads, cpus)) fail("two cores have the same CPU");
+    threads |= cpus;
+    layout.cores.push_back(ids_in(cpus));
+  });
+  each("caches", [&](const CpuSet& cpus, auto) { layout.caches.push_back(cpus); });
+  each("packages", [&](const CpuSet& cpus, auto) { layout.packages.push_back(cpus); });
+  each("domains", [&](const CpuSet& cpus, std::string_view numa) {
+    layout.domains.push_back(
+        {static_cast<std::uint32_t>(parse_integer(numa, 0, UINT32_MAX)), cpus});
+  });
+  each("gpus", [&](const CpuSet& cpus, std::string_view rest) {
+    const auto [state, uuid] = cut(rest, ' ');
+    layout.gpus.push_back({cpus, std::string(uuid), state == "hidden"});
+  });
+  each("nics", [&](const CpuSet& cpus, std::string_view name) {
+    layout.nics.push_back({std::string(name), cpus});
+  });
+  if (!meet(threads, layout.bound)) fail("none of the `bound` CPUs is in `cores`");
+  return layout;
+}
+
 Capture interpret(const Yaml& root) {
   const Yaml* stated = root.kind == Kind::map ? root.find(version_key) : nullptr;
   if (stated == nullptr) fail("this is no capture; make one with `roster capture`");
@@ -138,6 +205,8 @@ Capture interpret(const Yaml& root) {
                      .gpus = read_number(machine, "gpus", max_ranks).value_or(0)};
   if (const Yaml* vendor = machine.find("gpu_vendor"))
     capture.machine.gpu_vendor = vendor->as_text();
+  if (const Yaml* layout = machine.find("layout"))
+    capture.layout = within("layout", [&] { return read_layout(*layout); });
   capture.memory = {read_number(machine, "memory"), read_number(machine, "memory_limit")};
   capture.clock = read_number(machine, "clock");
   return capture;

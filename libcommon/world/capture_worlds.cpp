@@ -64,10 +64,17 @@ class ReplayWorld final : public World {
     return *capture_.cpus;
   }
 
+  const Layout& layout() override {
+    if (hardware_) return hardware_->layout();
+    if (capture_.layout) return *capture_.layout;
+    return flat_ ? *flat_ : flat_.emplace(flat_layout(cpus()));
+  }
+
  private:
   const Capture& capture_;
   World* clock_;
   std::optional<Hardware> hardware_;
+  std::optional<Layout> flat_;
 };
 
 class RecordingSource final : public Source {
@@ -147,6 +154,9 @@ class RecordingWorld final : public World {
   Memory memory() override { return capture_.memory = world_.memory(); }
   const Cpus& cpus() override {
     return capture_.cpus ? *capture_.cpus : capture_.cpus.emplace(world_.cpus());
+  }
+  const Layout& layout() override {
+    return capture_.layout ? *capture_.layout : capture_.layout.emplace(world_.layout());
   }
 
  private:

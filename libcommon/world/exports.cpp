@@ -15,13 +15,13 @@ constexpr const char* exported_sums = "ROSTER_EXPORTED_SUMS";
 // Put before a name, it keeps the value that was replaced.
 constexpr const char* saved_prefix = "ROSTER_SAVED_";
 
+}  // namespace
+
 std::string value_sum(std::string_view value) {
   std::string sum;
   append_number(sum, crc32_z(0, reinterpret_cast<const Bytef*>(value.data()), value.size()), 8, 16);
   return sum;
 }
-
-}  // namespace
 
 bool is_identifier(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) &&

@@ -8,6 +8,8 @@ namespace roster {
 
 // Whether a shell can have a variable of this name.
 bool is_identifier(std::string_view name);
+// A short checksum, by which roster knows a value of its own again.
+std::string value_sum(std::string_view value);
 
 // A world's variables as they were before any `roster env`.
 class Environment {

@@ -26,6 +26,7 @@ class LiveWorld final : public World {
   void use_hardware(Hardware hardware) override { hardware_ = std::move(hardware); }
   const Cpus& cpus() override { return hardware().cpus(); }
   Machine machine() override { return hardware().machine(); }
+  const Layout& layout() override { return hardware().layout(); }
   CpuLimits cpu_limits() override { return hardware().cpu_limits(); }
   bool may_have_gpus() override { return hardware().may_have_gpus(); }
   Memory memory() override { return hardware().memory(); }

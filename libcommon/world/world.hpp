@@ -59,7 +59,8 @@ class World {
   virtual void use_hardware(Hardware hardware) = 0;
   virtual const Cpus& cpus() = 0;
   virtual Machine machine() = 0;
-  // What a task can afford of those two.
+  virtual const Layout& layout() = 0;
+  // What a task can afford of those.
   virtual CpuLimits cpu_limits() = 0;
   virtual bool may_have_gpus() = 0;
   virtual Memory memory() = 0;

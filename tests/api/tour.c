@@ -204,9 +204,14 @@ static roster_status tour_launching(handles* h) {
   TRY(roster_job_open(h->options[0], ROSTER_RECORD, &h->jobs[2]));
   TRY(roster_job_shell_line(h->jobs[2], "a", "date", keep_variable, keep_word, h));
   CHECK(same(h->text, "word=ssh;word=a;word=date;"));
-  TRY(roster_job_launch_line(h->jobs[2], "slot", "roster", command, skip_variable, keep_word, h,
-                             &copies));
-  CHECK(copies == 2 && has(h->text, "word=exec;word=--;word=true;"));
+  TRY(roster_job_launch_line(h->jobs[2], "slot", ROSTER_RUN_BIND, "roster", command, skip_variable,
+                             keep_word, h, &copies));
+  CHECK(copies == 2 && has(h->text, "word=exec;word=--bind;word=--;word=true;"));
+  TRY(roster_job_write_binding(h->jobs[2], 1, 1, NULL, 1, keep, h));
+  CHECK(has(h->text, "\"threads\": 1,"));
+  /* Outside a task the process is alone, and keeps all its CPUs. */
+  TRY(roster_job_bind(h->jobs[2], ROSTER_BIND_OWN_GPUS, keep_variable, h));
+  CHECK(has(h->text, "OMP_NUM_THREADS="));
   return ROSTER_OK;
 }
 

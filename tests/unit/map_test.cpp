@@ -19,7 +19,8 @@ using Entries = std::vector<std::pair<std::string, int>>;
 
 Map place_outside_a_job(const std::vector<Context>& contexts) {
   Warnings warnings;
-  return place(contexts, {}, [] { return std::vector<Ids>{{0, 4}, {1, 5}, {2, 6}}; }, warnings);
+  return place(
+      contexts, {}, [] { return NodeModel{{Core{{0, 4}}, Core{{1, 5}}, Core{{2, 6}}}}; }, warnings);
 }
 
 std::string as_json(const Map& map) {
@@ -149,7 +150,7 @@ PROPERTY(PackedMap, GivesBackWhatWentIn) {
     Entries entries;
     Context& context = contexts.emplace_back(random_context(entries));
     context.oversubscribe = true;
-    context.bind = pick(0, 1) == 1;
+    context.bind = one_of({BindTo::none, BindTo::core});
     context.label = one_of({"", "ocean", "\"\n\xc3\xa9"});
     ranks += *(context.ranks = one_of({1, 7, 300, 1700}));
   }

@@ -76,8 +76,10 @@ void add_context(CLI::App& app, Request& request) {
   add_text(app, "--hostfile,--machinefile", "FILE", "Use these hosts, in this order",
            set("hostfile"));
   add_text(app, "-H,--host", "LIST", "The same as a list: a:2,b:2 or a,a,b,b", set("host"));
-  add_text(app, "--map-by", "POLICY", "slot (default), node, seq or ppr:N:node", set("map-by"));
-  add_text(app, "--bind-to", "none|core", "Give each rank a core's CPUs", set("bind-to"));
+  add_text(app, "--map-by", "POLICY",
+           "slot (default), node, seq or ppr:N:node|socket|numa; add :PE=C for C cores a rank",
+           set("map-by"));
+  add_text(app, "--bind-to", "none|core|socket|numa", "Give each rank those CPUs", set("bind-to"));
   app.add_flag_callback(
       "--oversubscribe", [take = set("oversubscribe")] { take("true"); },
       "Allow more ranks than slots");
@@ -115,17 +117,35 @@ void add_dry_run(CLI::App& app, Request& request) {
   app.prefix_command();
 }
 
+void add_bind_options(CLI::App& app, Request& request) {
+  app.add_option("-n,--tasks", request.tasks, "On this host; the launch's or the slots by default")
+      ->type_name("N");
+  app.add_option("-c,--cores-per-task", request.cores_per_task, "An even share by default")
+      ->type_name("C");
+  add_text(app, "--topology", "FILE", "Plan for the machine of this hwloc XML file",
+           [&](const std::string& file) { request.parameters.emplace_back("topology", file); });
+  add_text(app, "--cpus", "LIST", "Use these CPUs, such as 0-7,64-71", request.cpus);
+  add_json(app, request);
+}
+
+void add_bind_flags(CLI::App& app, Request& request) {
+  auto* bind = app.add_flag("--bind", request.bind, "Bind each task as 'roster bind' shows");
+  app.add_flag("--own-gpus", request.own_gpus, "Hide the other tasks' GPUs")->needs(bind);
+}
+
 void add_run_options(CLI::App& app, Request& request) {
   auto* per =
       add_text(app, "--per", "slot|node|gpu", "One task for each; slot by default", request.per);
   add_text(app, "-n,--np", "N", "So many tasks, on the first slots", request.per)
       ->excludes(per)
       ->check(CLI::Number.description(""));
+  add_bind_flags(app, request);
   add_dry_run(app, request);
 }
 
 void add_exec_options(CLI::App& app, Request& request) {
   add_count(app, request);
+  add_bind_flags(app, request);
   app.add_flag("--own-cpus", request.own_cpus, "Keep to this part's share of the job's CPUs");
   add_text(app, "--watch", "status|pmi",
            "Stay as the parent, to tell the launcher which task failed", request.watch);
@@ -159,7 +179,7 @@ struct Subcommand {
   void (*add_options)(CLI::App&, Request&);
 };
 
-constexpr std::array<Subcommand, 16> subcommands{{
+constexpr std::array<Subcommand, 17> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
     {"get", run_get, "Print one fact", help::get, add_get_options},
     {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
@@ -198,6 +218,8 @@ constexpr std::array<Subcommand, 16> subcommands{{
        add_map_format(app, request);
        add_text(app, "--on", "HOST", "Only this host's ranks", request.on);
      }},
+    {"bind", run_bind, "Show the cores, GPUs and network card of each task on this host",
+     help::bind, add_bind_options},
     {"env", run_env, "Print variables for torchrun, Lightning and env://", help::env,
      [](CLI::App& app, Request& request) {
        add_json(app, request);

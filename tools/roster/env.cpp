@@ -48,6 +48,16 @@ void keep_to_own_cpus(roster_job* job) {
 
 }  // namespace
 
+void run_bind(const Request& request, Session& session) {
+  if (request.tasks == ROSTER_UNKNOWN || request.cores_per_task == ROSTER_UNKNOWN)
+    throw Failure(bad_input, "expected a count of at least 1, found -1");
+  print_from([&](auto sink, void* data) {
+    return roster_job_write_binding(session.job(), request.tasks.value_or(ROSTER_UNKNOWN),
+                                    request.cores_per_task.value_or(ROSTER_UNKNOWN),
+                                    or_null(request.cpus), request.json ? 1 : 0, sink, data);
+  });
+}
+
 void run_env(const Request& request, Session& session) {
   print_from([&](auto sink, void* data) {
     return roster_job_write_variables(session.job(), or_null(request.count), request.json ? 1 : 0,
@@ -63,10 +73,13 @@ void run_exec(const Request& request, Session& session) {
   if (misplaced != nullptr) throw Failure(bad_input, misplaced);
   bool failed = false;
   check(roster_job_variables(session.job(), or_null(request.count), apply, &failed));
+  if (request.bind)
+    check(roster_job_bind(session.job(), request.own_gpus ? ROSTER_BIND_OWN_GPUS : 0, apply,
+                          &failed));
   if (failed) throw std::bad_alloc();
   Words words = request.words;
   for (std::string& word : words) word = request.encoded ? decoded(word) : word;
-  if (request.own_cpus) keep_to_own_cpus(session.job());
+  if (request.own_cpus && !request.bind) keep_to_own_cpus(session.job());
   session.report();
   session.restore_environment();
   if (request.watch)

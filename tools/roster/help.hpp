@@ -71,13 +71,18 @@ inline constexpr const char* decode = R"(Examples:
   roster decode job.map --format json
   roster decode job.map --on n042)";
 
+inline constexpr const char* bind = R"(Examples:
+  roster bind
+  roster bind --topology node.xml --tasks 8 --cores-per-task 7
+  roster run --per gpu --bind -- ./solver)";
+
 inline constexpr const char* env = R"~(Examples:
   eval "$(roster env)"
   roster env --json)~";
 
 inline constexpr const char* exec = R"(Examples:
   srun roster exec -- python train.py
-  mpirun roster exec -- python train.py)";
+  mpirun --bind-to none roster exec --bind -- ./solver)";
 
 inline constexpr const char* run =
     R"(The parameter run_launcher chooses the launcher, and run_flags adds flags to it.

@@ -1,6 +1,7 @@
 // What the command line asks for, and the subcommands that answer it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -37,6 +38,11 @@ struct Request {
   Text per;
   bool dry_run = false;
   bool own_cpus = false;
+  bool bind = false;
+  bool own_gpus = false;
+  std::optional<std::int64_t> tasks;
+  std::optional<std::int64_t> cores_per_task;
+  Text cpus;
   bool encoded = false;
   Text watch;
   std::string operation;
@@ -63,6 +69,7 @@ void run_hostlist(const Request& request, Session& session);
 void run_map(const Request& request, Session& session);
 void run_encode(const Request& request, Session& session);
 void run_decode(const Request& request, Session& session);
+void run_bind(const Request& request, Session& session);
 void run_env(const Request& request, Session& session);
 void run_exec(const Request& request, Session& session);
 void run_run(const Request& request, Session& session);

@@ -80,9 +80,11 @@ void run_run(const Request& request, Session& session) {
       getauxval(AT_BASE) != 0 ? "/proc/self/exe" : program_invocation_name);
   Line line;
   std::int64_t copies = 0;
+  const unsigned flags =
+      (request.bind ? ROSTER_RUN_BIND : 0) | (request.own_gpus ? ROSTER_BIND_OWN_GPUS : 0);
   check(roster_job_launch_line(session.job(ROSTER_RECORD), request.per.value_or("slot").c_str(),
-                               self.c_str(), null_ended(request.words).data(), Line::set, Line::add,
-                               &line, &copies));
+                               flags, self.c_str(), null_ended(request.words).data(), Line::set,
+                               Line::add, &line, &copies));
   carry_out(line, copies, request, session);
 }
 

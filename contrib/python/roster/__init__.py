@@ -8,11 +8,12 @@ Lightning's cluster environment is in roster.lightning, which this package does 
 from ._facts import Fact, facts
 from ._library import RosterError, library_version
 from ._options import User
+from .binding import Seat
 from .hostlist import HostList
 from .job import Explanation, Job, Node, Task, capture, host_formats
 from .launch import LaunchLine
 from .placement import Context, Map, MapNode, PoolNode, Rank, map_formats, place
 
 __all__ = ["Context", "Explanation", "Fact", "HostList", "Job", "LaunchLine", "Map", "MapNode",
-           "Node", "PoolNode", "Rank", "RosterError", "Task", "User", "capture", "facts",
+           "Node", "PoolNode", "Rank", "RosterError", "Seat", "Task", "User", "capture", "facts",
            "host_formats", "library_version", "map_formats", "place"]

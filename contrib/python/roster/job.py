@@ -14,6 +14,7 @@ from ._facts import read, types
 from ._library import (Handle, LimitVisitor, RosterError, TurnVisitor, VariableVisitor, call,
                        decoded, get_number, get_text, known, numbered, written)
 from ._options import Options, User
+from .binding import OWN_GPUS, RUN_BIND, Seat, plan_text, seats_in
 from .hostlist import HostList
 from .launch import LaunchLine, launch_line, shell_line
 
@@ -54,6 +55,14 @@ class Explanation:
     source: str | None
     error: str | None
     warnings: list[str]
+
+
+def _apply(variables: Mapping[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 class Job:
@@ -195,27 +204,43 @@ class Job:
 
     def variables(self, count: int | str | None = None) -> dict[str, str | None]:
         """What `roster env [--count COUNT]` prints. None means that the name is to be unset."""
+        return self._visit_variables("job_variables", _text(count))
+
+    def _visit_variables(self, function: str, choice: object) -> dict[str, str | None]:
         found: dict[str, str | None] = {}
 
         def visit(_: object, name: bytes, value: bytes | None) -> None:
             found[os.fsdecode(name)] = decoded(value)
 
-        call("job_variables", self._handle, _text(count), VariableVisitor(visit), None)
+        call(function, self._handle, choice, VariableVisitor(visit), None)
         return found
 
     def export(self, count: int | str | None = None) -> None:
         """Puts variables() into os.environ. Like `roster exec`, it refuses a misplaced rank 0."""
         if self.misplaced:
             raise RosterError(self.misplaced)
-        for name, value in self.variables(count).items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+        _apply(self.variables(count))
 
-    def launch_line(self, command: Sequence[str], per: str | int = "slot") -> LaunchLine:
+    def bind(self, own_gpus: bool = False) -> None:
+        """Does to this process what `roster exec --bind` does. Call it before importing anything
+        that starts threads or loads OpenMP, such as NumPy or PyTorch."""
+        _apply(self._visit_variables("job_bind", OWN_GPUS if own_gpus else 0))
+
+    def binding(self, tasks: int | None = None, cores_per_task: int | None = None,
+                cpus: str | None = None) -> list[Seat]:
+        """The plan for this host, in order of local rank. It binds nothing."""
+        return seats_in(plan_text(self._handle, tasks, cores_per_task, cpus, True))
+
+    def binding_picture(self, tasks: int | None = None, cores_per_task: int | None = None,
+                        cpus: str | None = None) -> str:
+        """What `roster bind` prints."""
+        return plan_text(self._handle, tasks, cores_per_task, cpus, False)
+
+    def launch_line(self, command: Sequence[str], per: str | int = "slot", bind: bool = False,
+                    own_gpus: bool = False) -> LaunchLine:
         """What `roster run --per PER` becomes; a number is its -n."""
-        return launch_line(self._handle, command, str(per))
+        flags = (RUN_BIND if bind else 0) | (OWN_GPUS if own_gpus else 0)
+        return launch_line(self._handle, command, str(per), flags)
 
     def shell_line(self, host: str, code: str) -> LaunchLine:
         """What `roster shell` becomes."""

@@ -28,12 +28,12 @@ def _visitors(line: LaunchLine) -> tuple[object, ...]:
             WordVisitor(lambda _, word: line.words.append(os.fsdecode(word))), None)
 
 
-def launch_line(job: Handle, command: Sequence[str], per: str) -> LaunchLine:
+def launch_line(job: Handle, command: Sequence[str], per: str, flags: int) -> LaunchLine:
     program = shutil.which("roster")
     if program is None:
         raise RosterError("tasks start under the roster command, which is not on PATH")
     line = LaunchLine()
-    line.copies = get_number("job_launch_line", job, per, os.path.abspath(program),
+    line.copies = get_number("job_launch_line", job, per, flags, os.path.abspath(program),
                              c_strings(command), *_visitors(line)) or 0
     return line
 

@@ -223,16 +223,31 @@ roster_status roster_job_variables(roster_job* job, const char* count,
 roster_status roster_job_write_variables(roster_job* job, const char* count, int json,
                                          roster_sink sink, void* data);
 
+/* Binds this process to its task's CPUs, as `roster exec --bind`, and then visits the variables
+ * that are to be set; `visit` may be NULL. Call it before starting threads, and before OpenMP reads
+ * its variables. Where roster cannot tell what is right, it warns and leaves the CPUs as they are.
+ * With the flag, the variables hide the other tasks' GPUs. */
+#define ROSTER_BIND_OWN_GPUS 1U
+roster_status roster_job_bind(roster_job* job, unsigned flags, roster_variable_visitor visit,
+                              void* data);
+/* This host's plan, as `roster bind` prints it: a picture or, if `json` is not 0, an object. With
+ * ROSTER_UNKNOWN for a count, or NULL for the list of CPUs, the job's own is used. */
+roster_status roster_job_write_binding(roster_job* job, int64_t tasks, int64_t cores_per_task,
+                                       const char* cpus, int json, roster_sink sink, void* data);
+
 /* Visits the launch line of `roster run`: first the changes to the environment, in the order in
  * which to make them, and then the words. `per` is "slot", "node", "gpu" or a number of tasks,
  * `self` the path of the roster command on the job's nodes, and `command` ends with NULL. The job
  * must have been opened with ROSTER_RECORD. Whatever `ask` is, this may run `mpirun --version`. If
  * `*copies` is not 0 there is no launcher: start the words so many times on this host, with
- * ROSTER_RANK and ROSTER_SIZE set. Strings last for the visit; a failed call visits nothing. */
+ * ROSTER_RANK and ROSTER_SIZE set. Strings last for the visit; a failed call visits nothing.
+ * With ROSTER_RUN_BIND each task binds itself, and ROSTER_BIND_OWN_GPUS may be added. */
+#define ROSTER_RUN_BIND 2U
 typedef void (*roster_word_visitor)(void* data, const char* word);
-roster_status roster_job_launch_line(roster_job* job, const char* per, const char* self,
-                                     const char* const* command, roster_variable_visitor set,
-                                     roster_word_visitor add, void* data, int64_t* copies);
+roster_status roster_job_launch_line(roster_job* job, const char* per, unsigned flags,
+                                     const char* self, const char* const* command,
+                                     roster_variable_visitor set, roster_word_visitor add,
+                                     void* data, int64_t* copies);
 /* The same for `roster shell`, which has /bin/sh run `code` on one of the job's nodes. */
 roster_status roster_job_shell_line(roster_job* job, const char* host, const char* code,
                                     roster_variable_visitor set, roster_word_visitor add,
