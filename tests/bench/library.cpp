@@ -1,6 +1,7 @@
 // Times the library beside libslurm and libpmix, after checking that their results are equal.
 //
 //   library FOLDER INPUT SIZE [benchmark flags]
+//   library TOPOLOGY [benchmark flags]
 //
 // The names are in the file FOLDER/INPUT-SIZE.
 #include <benchmark/benchmark.h>
@@ -10,10 +11,12 @@
 #include <iostream>
 
 #include "../unit/slurm_peer.hpp"
+#include "binding/plan.hpp"
 #include "codec/codec.hpp"
 #include "hostlist/expression.hpp"
 #include "placement/place.hpp"
 #include "text/strings.hpp"
+#include "topology/hardware.hpp"
 
 // The first members of PMIx's pmix_preg, through which its own clients decode a node map.
 struct PmixRegexModule {
@@ -169,13 +172,27 @@ void run(const std::string& folder, const std::string& name, std::size_t size) {
   PMIx_server_finalize();
 }
 
+// A task for each hardware thread.
+void run_planning(const std::string& path) {
+  Hardware hardware(read_all(*open_file(path), path), path);
+  const Layout& layout = hardware.layout();
+  const Demand demand{std::ssize(ids_in(layout.allowed)), std::nullopt, layout.allowed};
+  add(cat("plan/", demand.tasks), [&] { benchmark::DoNotOptimize(plan_seats(layout, demand)); });
+  benchmark::RunSpecifiedBenchmarks();
+}
+
 }  // namespace
 }  // namespace roster
 
 int main(int count, char** words) try {
   benchmark::Initialize(&count, words);
-  if (count != 4) roster::fail("usage: library FOLDER INPUT SIZE [benchmark flags]");
-  roster::run(words[1], words[2], roster::parse_integer(words[3], 1));
+  if (count == 2) {
+    roster::run_planning(words[1]);
+  } else if (count == 4) {
+    roster::run(words[1], words[2], roster::parse_integer(words[3], 1));
+  } else {
+    roster::fail("usage: library FOLDER INPUT SIZE | TOPOLOGY [benchmark flags]");
+  }
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

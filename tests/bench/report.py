@@ -1,7 +1,7 @@
 """Runs every benchmark and prints one table: report.py BENCH ROSTER FOLDER
 
-ROSTER_BENCH_BUNDLE may name a bundle's command, and ROSTER_BENCH_FSROOT a large machine's recorded
-/sys and /proc.
+ROSTER_BENCH_BUNDLE may name a bundle's command, ROSTER_BENCH_FSROOT a large machine's recorded
+/sys and /proc, and ROSTER_BENCH_TOPOLOGY one's hwloc XML.
 """
 import json
 import os
@@ -127,6 +127,25 @@ def task_rows() -> None:
     row("file calls of that `exec`, and of `cores`", f"{calls[0]}, {calls[1]}")
 
 
+def binding_rows() -> None:
+    machine = os.environ.get("ROSTER_BENCH_TOPOLOGY", f"{FOLDER}/machine.xml")
+    output(["lstopo-no-graphics", "-f", "-i", "pack:2 l3:12 core:8 pu:2", f"{FOLDER}/machine.xml"])
+    [plan] = json.loads(output([BENCH, machine, "--benchmark_format=json"]))["benchmarks"]
+    tasks = plan["name"].split("/")[1]
+    [whole] = milliseconds([[ROSTER, "bind", "--topology", machine, "--tasks", tasks, "--json"]], 10)
+    row(f"planning {tasks} tasks; all of `bind --json`, with reading the XML",
+        f"{plan['cpu_time'] / 1000:.2g} ms; {whole:.2g} ms")
+    # Slurm's largest step on this machine, so that the task is really bound.
+    cpus = str(len(os.sched_getaffinity(0)))
+    task = slurm_job(1) | {"SLURM_STEP_ID": "0", "SLURM_STEP_NODELIST": "nid000001",
+                           "SLURM_STEP_NUM_TASKS": cpus, "SLURM_STEP_TASKS_PER_NODE": cpus,
+                           "SLURM_PROCID": "0", "SLURM_LOCALID": "0"}
+    commands = [[ROSTER, "--mca", "strict", "1", "exec", "--bind", "--", "/bin/true"],
+                ["hwloc-bind", "core:0", "--", "/bin/true"]]
+    row("`exec --bind -- true` in a Slurm task, over `hwloc-bind`",
+        over(*milliseconds(commands, 40, **task)))
+
+
 def node_file_rows() -> None:
     path = Path(FOLDER, "nodefile")
     commands = {"hosts": [ROSTER, "hosts"], "encode": [ROSTER, "encode", "--hostfile", str(path)]}
@@ -148,6 +167,7 @@ def main() -> None:
     Path(ENVIRONMENT["SLURM_CONF"]).write_text("ClusterName=bench\nSlurmctldHost=localhost\n")
     print("| work | result |\n|---|---|")
     task_rows()
+    binding_rows()
     scontrol_rows()
     node_file_rows()
     library_rows()
