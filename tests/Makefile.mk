@@ -50,6 +50,7 @@ CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockho
   %D%/command/test_output.py %D%/command/test_handoff.py %D%/command/test_map.py \
   %D%/command/test_bad_input.py %D%/command/test_asking.py %D%/command/test_facts.py %D%/command/test_growth.py \
   %D%/command/test_trust.py %D%/command/test_grant.py %D%/compat/test_version2.py \
+  %D%/command/test_bind.py %D%/command/test_bind_rules.py %D%/command/test_map_binding.py \
   %D%/api/test_layout.py %D%/compat/test_version1.py %D%/compat/test_version1_pmix.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \

@@ -53,6 +53,13 @@ def launch(request, env, tmp_path):
     return run
 
 
+def test_torchrun_with_bound_workers(launch, tmp_path):
+    with (tmp_path / "train.py").open("a") as script:
+        script.write("import os\nopen('places' + os.environ['RANK'], 'w').write(os.environ['OMP_PLACES'])\n")
+    assert [each["sum"] for each in launch("torchrun", (2, 2), 1)] == [10] * 4
+    assert (tmp_path / "places0").read_text() != (tmp_path / "places1").read_text()
+
+
 def test_torchrun(launch):
     assert launch("torchrun", (2, 2)) == [{"host": host, "sum": 10}
                                           for host in ("n01", "n01", "n02", "n02")]
