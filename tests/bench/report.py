@@ -132,10 +132,11 @@ def binding_rows() -> None:
     output(["lstopo-no-graphics", "-f", "-i", "pack:2 l3:12 core:8 pu:2", f"{FOLDER}/machine.xml"])
     [plan] = json.loads(output([BENCH, machine, "--benchmark_format=json"]))["benchmarks"]
     tasks = plan["name"].split("/")[1]
-    [whole] = milliseconds([[ROSTER, "bind", "--topology", machine, "--tasks", tasks, "--json"]], 10)
+    command = [ROSTER, "bind", "--topology", machine, "--tasks", tasks, "--json"]
+    [whole] = milliseconds([command], 10)
     row(f"planning {tasks} tasks; all of `bind --json`, with reading the XML",
         f"{plan['cpu_time'] / 1000:.2g} ms; {whole:.2g} ms")
-    # Slurm's largest step on this machine, so that the task is really bound.
+    # A task for each CPU; under `strict` it is really bound, or fails.
     cpus = str(len(os.sched_getaffinity(0)))
     task = slurm_job(1) | {"SLURM_STEP_ID": "0", "SLURM_STEP_NODELIST": "nid000001",
                            "SLURM_STEP_NUM_TASKS": cpus, "SLURM_STEP_TASKS_PER_NODE": cpus,

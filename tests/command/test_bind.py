@@ -168,7 +168,7 @@ def on_machine(folder, env, allowed="0-7", bound="0-7"):
     (mpi_task(0, 2, OMPI_MCA_orte_launch=1), "0-7", "0-3", "0-1 2-3"),
     (slurm_job(2, 4) | mpi_task(0, 2), "2-5", "2", "2-3 4-5"),
     (slurm_job(2, 4) | mpi_task(0, 2), "0-7", "2-5", "2-3 4-5")],
-    ids=["masks", "map", "unbound step", "unbound mpirun", "the job's cgroup", "the job's affinity"])
+    ids=["masks", "map", "unbound step", "unbound mpirun", "job's cgroup", "job's affinity"])
 def test_the_jobs_cpus_are_learned(tmp_path, env, allowed, bound, expected):
     assert on_machine(tmp_path, env, allowed, bound) == (expected, "")
 
@@ -215,7 +215,8 @@ def test_nvidias_gpus_by_uuid_cgroup_and_model(tmp_path):
         put(f"dev/nvidia{minor}", "")
 
     def with_gpus(ids, **more):
-        return plan("--tasks", 2, env={"HWLOC_FSROOT": tmp_path, "CUDA_VISIBLE_DEVICES": ids, **more})
+        return plan("--tasks", 2,
+                    env={"HWLOC_FSROOT": tmp_path, "CUDA_VISIBLE_DEVICES": ids, **more})
 
     assert with_gpus("GPU-2abc,GPU-0abc-def") == ("4-7/GPU-2abc 0-3/GPU-0abc-def", "")
     assert with_gpus("0,1") == ("0-1/0 2-3/1", "")
@@ -241,7 +242,8 @@ def test_exec_takes_its_row(second_of_two):
     row = json.loads(roster("bind", "--json", env=second_of_two))["tasks"][1]
     cpus, variables = bound(env=second_of_two)
     assert set(cpus) == ids_in(row["cpus"]) < set(OWN_CPUS)
-    assert (variables["OMP_NUM_THREADS"], variables["OMP_PROC_BIND"]) == (str(row["threads"]), "close")
+    assert variables["OMP_NUM_THREADS"] == str(row["threads"])
+    assert variables["OMP_PROC_BIND"] == "close"
     assert variables["OMP_PLACES"].count("{") == row["threads"] and variables["RANK"] == "1"
 
 

@@ -27,7 +27,8 @@ class Situation:
             return [dice.randrange(packages * domains) for _ in range(dice.choice(counts))]
 
         self.machine = Tree(packages, domains, dice.choice([1, 2, 3]), dice.choice([1, 3, 4, 6]),
-                            dice.choice([1, 2, 4]), places([0, 0, 1, 2, 3, 4, 8]), places([0, 1, 4]))
+                            dice.choice([1, 2, 4]), places([0, 0, 1, 2, 3, 4, 8]),
+                            places([0, 1, 4]))
         self.file = self.machine.write(folder / "machine.xml")
         cores = self.machine.cores
         first = dice.randrange(len(cores))

@@ -82,8 +82,8 @@ def test_python_binds_itself():
 
 @pytest.fixture(scope="module")
 def slurm():
-    if not {0, 1} <= OWN_CPUS or len(planned("--cpus", "0,1", "--tasks", 1)[0][0]) != os.cpu_count():
-        pytest.skip("the node n03 has two CPUs, and Slurm binds rightly only if this machine has too")
+    if OWN_CPUS != {0, 1} or os.cpu_count() != 2:
+        pytest.skip("Slurm binds rightly only where the machine has n03's two CPUs")
     with clusters.start_slurm(EXTRA="TaskPlugin=task/affinity", GPUS=2) as started:
         yield started
 

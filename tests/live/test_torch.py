@@ -4,6 +4,7 @@ ROSTER_TEST_TORCH names the prefix of a Python that has torch and pytorch_lightn
 """
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -55,9 +56,12 @@ def launch(request, env, tmp_path):
 
 def test_torchrun_with_bound_workers(launch, tmp_path):
     with (tmp_path / "train.py").open("a") as script:
-        script.write("import os\nopen('places' + os.environ['RANK'], 'w').write(os.environ['OMP_PLACES'])\n")
+        script.write("import os\nPath(f'places{rank}').write_text(os.environ['OMP_PLACES'] + "
+                     "str(os.sched_getaffinity(0)))\n")
     assert [each["sum"] for each in launch("torchrun", (2, 2), 1)] == [10] * 4
-    assert (tmp_path / "places0").read_text() != (tmp_path / "places1").read_text()
+    first, second = ({int(cpu) for cpu in re.findall(r"\d+", (tmp_path / name).read_text())}
+                     for name in ("places0", "places1"))
+    assert first and second and not first & second
 
 
 def test_torchrun(launch):
