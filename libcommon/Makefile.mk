@@ -86,10 +86,10 @@ if HAVE_PMIX
 pkginclude_HEADERS += %D%/include/roster/pmix.h
 pkgconfig_DATA += %D%/roster-pmix.pc
 lib_LTLIBRARIES += %D%/libroster-pmix.la
-libcommon_libroster_pmix_la_SOURCES = %D%/pmix/job_data.cpp
+libcommon_libroster_pmix_la_SOURCES = %D%/pmix/info_list.hpp %D%/pmix/job_data.cpp
 libcommon_libroster_pmix_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
 libcommon_libroster_pmix_la_LIBADD = %D%/libroster.la $(PMIX_LIBS)
-libcommon_libroster_pmix_la_LDFLAGS = $(AM_LDFLAGS) $(NO_UNDEFINED) -version-info 1:0:0 \
+libcommon_libroster_pmix_la_LDFLAGS = $(AM_LDFLAGS) $(NO_UNDEFINED) -version-info 2:0:1 \
   -Wl,--version-script=$(srcdir)/%D%/pmix/libroster-pmix.map -Wl,-rpath,'$$ORIGIN'
 EXTRA_libcommon_libroster_pmix_la_DEPENDENCIES = %D%/pmix/libroster-pmix.map
 endif

@@ -11,6 +11,7 @@ namespace {
 std::string to_json(const pmix_value_t& value) {
   switch (value.type) {
     case PMIX_STRING: return std::string("\"") + value.data.string + '"';
+    case PMIX_BOOL: return value.data.flag ? "true" : "false";
     case PMIX_UINT16: return std::to_string(value.data.uint16);
     case PMIX_UINT32: return std::to_string(value.data.uint32);
     case PMIX_PROC_RANK: return std::to_string(value.data.rank);
@@ -32,6 +33,7 @@ std::string get(pmix_proc_t about, pmix_rank_t rank, const char* key,
 // Asks about the node that `rank` runs on, by its name.
 std::string get_of_node(const pmix_proc_t& self, pmix_rank_t rank, const char* key) {
   const std::string quoted = get(self, rank, PMIX_HOSTNAME);
+  if (quoted == "null") return "null";
   const std::string name = quoted.substr(1, quoted.size() - 2);
   std::array<pmix_info_t, 2> node{};
   PMIX_INFO_LOAD(&node.front(), PMIX_NODE_INFO, nullptr, PMIX_BOOL);
@@ -75,10 +77,16 @@ int main() {
   add("node_count", get(self, PMIX_RANK_WILDCARD, PMIX_NUM_NODES));
   add("context_count", get(self, PMIX_RANK_WILDCARD, PMIX_JOB_NUM_APPS));
   add("context_size", get_of_context(self, PMIX_APP_SIZE));
+  add("folder", get_of_context(self, PMIX_WDIR));
   add("peers", get(self, PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS));
   add("local_size", get(self, PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE));
   add("context_rank", get(self, self.rank, PMIX_APP_RANK));
   add("context", get(self, self.rank, PMIX_APPNUM));
+  add("global_rank", get(self, self.rank, PMIX_GLOBAL_RANK));
+  add("aliases", get_of_node(self, self.rank, PMIX_HOSTNAME_ALIASES));
+  add("oversubscribed", get_of_node(self, self.rank, PMIX_NODE_OVERSUBSCRIBED));
+  add("nodes", get(self, PMIX_RANK_WILDCARD, PMIX_NODE_LIST));
+  add("job_id", get(self, PMIX_RANK_WILDCARD, PMIX_JOBID));
   add("hosts", for_every_rank(self, [&](auto rank) { return get(self, rank, PMIX_HOSTNAME); }));
   add("node_id", get(self, self.rank, PMIX_NODEID));
   add("peers_of_each",

@@ -1,7 +1,9 @@
 // A runtime's daemon in small: it asks a scheduler plugin for the nodes, places the ranks, tells a
 // real PMIx server about the job, and runs this node's ranks.
 //
-//   pmix_host PLUGIN MAP-BY N[,N...] PROGRAM [ARG...]      (one N for each context)
+//   pmix_host job|node PLUGIN MAP-BY N[,N...] PROGRAM [ARG...]      (one N for each context)
+//
+// With `node`, the server is told only of this node's ranks.
 //
 // It has no link to other nodes' daemons, so it lends the server no callbacks. Ranks can read all
 // about a job of many nodes, but can fence and exchange data only within a job of one.
@@ -14,6 +16,7 @@
 
 #include <array>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <sstream>
 #include <stdexcept>
@@ -72,10 +75,11 @@ class Server {
  public:
   // The name must be the map's, which may have a domain where the system's has none.
   explicit Server(const char* node_name) {
-    pmix_info_t name{};
-    PMIX_INFO_LOAD(&name, PMIX_HOSTNAME, node_name, PMIX_STRING);
-    const pmix_status_t status = PMIx_server_init(&callbacks_, &name, 1);
-    PMIX_INFO_DESTRUCT(&name);
+    std::array<pmix_info_t, 2> name{};
+    PMIX_INFO_LOAD(&name.front(), PMIX_HOSTNAME, node_name, PMIX_STRING);
+    PMIX_INFO_LOAD(&name.back(), PMIX_HOSTNAME_KEEP_FQDN, nullptr, PMIX_BOOL);
+    const pmix_status_t status = PMIx_server_init(&callbacks_, name.data(), name.size());
+    PMIX_INFO_DESTRUCT(&name.front());
     check(status, "PMIx_server_init");
   }
   Server(const Server&) = delete;
@@ -86,14 +90,41 @@ class Server {
   pmix_server_module_t callbacks_{};
 };
 
-void register_job(const roster_map* map, int local_ranks) {
+// Some of what pmix.h leaves to the host.
+std::vector<pmix_info_t> hosts_own_data(const roster_map* map, const char* program) {
+  std::vector<pmix_info_t> data(3);
+  const std::uint32_t session = 1;
+  PMIX_INFO_LOAD(&data.at(0), PMIX_SESSION_ID, &session, PMIX_UINT32);
+  PMIX_INFO_LOAD(&data.at(1), PMIX_NSPACE, job_name, PMIX_STRING);
+  PMIX_INFO_LOAD(&data.at(2), PMIX_JOBID, job_name, PMIX_STRING);
+  for (std::uint32_t number = 0; number < roster_map_number(map, ROSTER_MAP_CONTEXTS); ++number) {
+    std::array<pmix_info_t, 3> context{};
+    PMIX_INFO_LOAD(&context.at(0), PMIX_APPNUM, &number, PMIX_UINT32);
+    PMIX_INFO_LOAD(&context.at(1), PMIX_WDIR, std::filesystem::current_path().c_str(), PMIX_STRING);
+    PMIX_INFO_LOAD(&context.at(2), PMIX_APP_ARGV, program, PMIX_STRING);
+    const pmix_data_array_t array{PMIX_INFO, context.size(), context.data()};
+    pmix_info_t& entry = data.emplace_back();
+    PMIX_INFO_LOAD(&entry, PMIX_APP_INFO_ARRAY, &array, PMIX_DATA_ARRAY);
+    for (pmix_info_t& each : context) PMIX_INFO_DESTRUCT(&each);
+  }
+  return data;
+}
+
+void register_job(const roster_map* map, std::int64_t only_node, int local_ranks,
+                  const char* program) {
   pmix_info_t* info = nullptr;
   size_t count = 0;
-  check(roster_pmix_job_data(map, &info, &count), "roster_pmix_job_data");
+  check(only_node == ROSTER_UNKNOWN ? roster_pmix_job_data(map, &info, &count)
+                                    : roster_pmix_node_data(map, only_node, 0, &info, &count),
+        "roster's job data");
+  std::vector<pmix_info_t> own = hosts_own_data(map, program);
+  std::vector<pmix_info_t> all = own;  // shallow copies
+  all.insert(all.end(), info, info + count);
   pmix_nspace_t name{};
   PMIX_LOAD_NSPACE(name, job_name);
   const pmix_status_t status =
-      PMIx_server_register_nspace(name, local_ranks, info, count, nullptr, nullptr);
+      PMIx_server_register_nspace(name, local_ranks, all.data(), all.size(), nullptr, nullptr);
+  for (pmix_info_t& each : own) PMIX_INFO_DESTRUCT(&each);
   PMIX_INFO_FREE(info, count);
   check(status, "PMIx_server_register_nspace");
 }
@@ -116,7 +147,7 @@ pid_t start_rank(pmix_rank_t rank, char** command) {
 }
 
 // Whether every rank of this node succeeded.
-bool run_here(const roster_map* map, const std::string& hostname, char** command) {
+bool run_here(const roster_map* map, const std::string& hostname, bool whole_job, char** command) {
   std::int64_t here = ROSTER_UNKNOWN;
   check(roster_map_find_node(map, hostname.c_str(), &here));
   if (here == ROSTER_UNKNOWN) throw std::runtime_error(hostname + " is not in the job");
@@ -124,8 +155,10 @@ bool run_here(const roster_map* map, const std::string& hostname, char** command
   check(roster_map_get_node(map, here, &node));
   const std::vector<roster_rank> ranks = ranks_on(map, here);
 
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the server's threads have not started
+  if (!whole_job && PMIX_VERSION_MAJOR < 5) setenv("PMIX_MCA_gds", "hash", 1);
   const Server server(node.name);
-  register_job(map, static_cast<int>(ranks.size()));
+  register_job(map, whole_job ? ROSTER_UNKNOWN : here, static_cast<int>(ranks.size()), command[0]);
   std::vector<pid_t> children;
   children.reserve(ranks.size());
   for (const roster_rank& rank : ranks) children.push_back(start_rank(rank.rank, command));
@@ -140,14 +173,14 @@ bool run_here(const roster_map* map, const std::string& hostname, char** command
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 5) {
-    std::fputs("usage: pmix_host PLUGIN MAP-BY N[,N...] PROGRAM [ARG...]\n", stderr);
+  if (argc < 6) {
+    std::fputs("usage: pmix_host job|node PLUGIN MAP-BY N[,N...] PROGRAM [ARG...]\n", stderr);
     return 2;
   }
   try {
     const std::string hostname = this_host();
-    const Map map = place(ask_scheduler(argv[1], hostname), argv[2], argv[3]);
-    return run_here(map.get(), hostname, argv + 4) ? 0 : 1;
+    const Map map = place(ask_scheduler(argv[2], hostname), argv[3], argv[4]);
+    return run_here(map.get(), hostname, std::string_view(argv[1]) == "job", argv + 5) ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "pmix_host: %s\n", error.what());
     return 1;
