@@ -26,11 +26,12 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST =
 
 # Nothing links to a plugin, so libtool's notes on them are of no use; but it needs them to uninstall.
+MODULES = $(notdir $(plugin_LTLIBRARIES)) $(addprefix openmpi/,$(notdir $(openmpi_LTLIBRARIES))) \
+  $(addprefix prrte/,$(notdir $(prrte_LTLIBRARIES))) $(addprefix spank/,$(notdir $(spank_LTLIBRARIES)))
 install-data-hook:
-	rm -f '$(DESTDIR)$(plugindir)'/roster_*.la '$(DESTDIR)$(plugindir)'/openmpi/mca_*_roster.la
+	for module in $(MODULES); do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
 uninstall-local:
-	for module in $(notdir $(plugin_LTLIBRARIES:.la=.so)) openmpi/mca_ras_roster.so \
-	  openmpi/mca_rmaps_roster.so; do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
+	for module in $(MODULES:.la=.so); do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
 
 include libcommon/Makefile.mk
 include tools/roster/Makefile.mk

@@ -33,6 +33,8 @@ dnl Optional parts.
 ROSTER_OPTIONAL([pmix], [libroster-pmix, job data for a PMIx server],
   [PKG_CHECK_MODULES([PMIX], [pmix >= 4.1], [found=yes], [:])])
 ROSTER_OPTIONAL([openmpi], [the components for Open MPI 4], [ROSTER_FIND_OPENMPI])
+ROSTER_OPTIONAL([prrte], [the components for Open MPI 5], [ROSTER_FIND_PRRTE])
+ROSTER_OPTIONAL([spank], [the plugin for Slurm's srun], [ROSTER_HAS_HEADER([slurm/spank.h], [found=yes])])
 ROSTER_OPTIONAL([gtest], [the unit tests, with GoogleTest and RapidCheck],
   [PKG_CHECK_MODULES([GTEST], [gtest], [ROSTER_HAS_HEADER([rapidcheck.h], [found=yes])], [:])])
 ROSTER_OPTIONAL([libslurm], [the tests and benchmarks that compare with libslurm],
@@ -72,6 +74,8 @@ roster $PACKAGE_VERSION will be built as follows.
   library, command and plugins  yes
   PMIx library                  $with_pmix
   Open MPI 4 components         $with_openmpi
+  Open MPI 5 components         $with_prrte
+  Slurm SPANK plugin            $with_spank
   unit tests                    $with_gtest
   command and live tests        ${PYTEST_PYTHON:-no (needs Python 3 with pytest)}
   comparisons with libslurm     $with_libslurm

@@ -1,4 +1,7 @@
+include %D%/mpirun/Makefile.mk
 include %D%/openmpi/Makefile.mk
+include %D%/prrte/Makefile.mk
+include %D%/spank/Makefile.mk
 include %D%/python/Makefile.mk
 include %D%/r/Makefile.mk
 

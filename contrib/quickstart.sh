@@ -71,7 +71,7 @@ provide() {
   [ "$1" = run ] || more=(pytest gtest rapidcheck)
   use_conda_toolchain "$build/conda" ${more[@]+"${more[@]}"}
   # The system's are not built for that compiler's C library.
-  conda_flags="--without-pmix --without-openmpi --without-libslurm"
+  conda_flags="--without-pmix --without-openmpi --without-prrte --without-spank --without-libslurm"
   [ "$1" = run ] || conda_flags+=" PYTEST_PYTHON=$build/conda/bin/python"
 }
 

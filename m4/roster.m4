@@ -34,7 +34,7 @@ AC_DEFUN([ROSTER_OPTIONAL], [
 
 dnl Components need Open MPI 4's own headers (its --with-devel-headers).
 AC_DEFUN([ROSTER_FIND_OPENMPI], [
-  AC_ARG_VAR([MPICC], [Open MPI 4's mpicc])
+  AC_ARG_VAR([MPICC], [Open MPI's mpicc])
   AC_PATH_PROGS([MPICC], [mpicc.openmpi mpicc])
   AC_MSG_CHECKING([for Open MPI 4's component headers])
   for libdir_of_mpi in `test -z "$MPICC" || "$MPICC" --showme:libdirs 2>/dev/null`; do
@@ -47,6 +47,26 @@ AC_DEFUN([ROSTER_FIND_OPENMPI], [
   AC_MSG_RESULT([$found])
   AC_SUBST([OPENMPI_CFLAGS])
   AC_SUBST([OPENMPI_LIBS])
+])
+
+dnl PRRTE's own headers lie beside Open MPI 5's. Only its series 3 has the interfaces that are used.
+AC_DEFUN([ROSTER_FIND_PRRTE], [
+  AC_ARG_VAR([PRRTE_PREFIX], [where PRRTE is installed, if not with MPICC's Open MPI 5])
+  AC_PATH_PROGS([MPICC], [mpicc.openmpi mpicc])
+  AC_MSG_CHECKING([for PRRTE 3's component headers])
+  folders=${PRRTE_PREFIX:+$PRRTE_PREFIX/lib}
+  for folder in ${folders:-`test -z "$MPICC" || "$MPICC" --showme:libdirs 2>/dev/null`}; do
+    headers=`dirname "$folder"`/include
+    AS_IF([test -f "$headers/prte/src/mca/rmaps/base/rmaps_private.h" &&
+           grep -q 'PRTE_VERSION_MAJOR 3L' "$headers/prte_version.h" && $PKG_CONFIG --exists pmix], [
+      PRRTE_CFLAGS=`echo "-I$headers -I$headers/prte -I$headers/prte/src/include" \
+        \`$PKG_CONFIG --cflags pmix\` | sed 's/\(^\| \)-I/ -isystem /g'`
+      PRRTE_LIBS="-L$folder -lprrte `$PKG_CONFIG --libs pmix`"
+      found=yes])
+  done
+  AC_MSG_RESULT([$found])
+  AC_SUBST([PRRTE_CFLAGS])
+  AC_SUBST([PRRTE_LIBS])
 ])
 
 dnl The first python3 on the path may be a private one that lacks the system's pytest.

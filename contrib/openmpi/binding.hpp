@@ -1,7 +1,7 @@
 // Binds the ranks that roster placed, on remote nodes too.
 #pragma once
 
-#include "adapter.hpp"
+#include "orte.hpp"
 
 namespace roster::openmpi {
 

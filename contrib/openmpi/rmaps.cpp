@@ -1,17 +1,18 @@
 // mca_rmaps_roster: places mpirun's ranks by roster's rules.
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "binding.hpp"
-#include "pool.hpp"
 
 namespace roster::openmpi {
 namespace {
 
-constexpr int priority_when_named = 200;  // above every general mapper of Open MPI's
+using mpirun::Destroy;
 
 std::optional<std::string> text_of(opal_list_t& attributes, orte_attribute_key_t key) {
   void* text = nullptr;
@@ -63,46 +64,58 @@ std::optional<std::string> unsupported_request(const orte_job_map_t& wanted) {
   return {};
 }
 
-void add_context(roster_plan* plan, orte_app_context_t& app, const orte_job_map_t& wanted) {
-  const auto set = [&](const char* option, const std::optional<std::string>& value) {
-    if (value) check(roster_plan_set(plan, option, value->c_str()));
-  };
-  check(roster_plan_add_context(plan, app.app));
-  if (app.num_procs > 0) set("np", std::to_string(app.num_procs));
-  set("map-by", policy_of(wanted));
-  set("oversubscribe", (wanted.mapping & ORTE_MAPPING_NO_OVERSUBSCRIBE) != 0 ? "false" : "true");
-  const auto hosts = text_of(app.attributes, ORTE_APP_DASH_HOST);
-  auto file = text_of(app.attributes, ORTE_APP_HOSTFILE);
-  if (!file && !hosts && !orte_managed_allocation && orte_default_hostfile_given)
-    file = orte_default_hostfile;
-  set("hostfile", file);
-  set("host", hosts);
+// So it is under --novm, and for a spawn by a program that no mpirun started.
+bool daemons_come_later() {
+  orte_job_t* daemons = orte_get_job_data_object(ORTE_PROC_MY_NAME->jobid);
+  return orte_get_attribute(&daemons->attributes, ORTE_JOB_NO_VM, nullptr, OPAL_BOOL);
 }
 
-Map place_on(const Pool& pool, orte_job_t& launch) {
-  const Job job = orte_managed_allocation ? open_job() : nullptr;
-  const Plan plan = create_plan();
-  // The reader has told the warnings about the nodes.
-  if (job) number_of(job.get(), "num_nodes");
-  const std::int64_t earlier = roster_job_number(job.get(), ROSTER_WARNING_COUNT);
-  pool.add_to(plan.get(), job.get(), policy_of(*launch.map) == "seq");
-  for (orte_app_context_t* app : items_of<orte_app_context_t>(launch.apps))
-    add_context(plan.get(), *app, *launch.map);
-
-  Map map = place(job.get(), plan.get());
-  report_warnings(job.get(), earlier);
-  return map;
+bool is_usable(const orte_node_t* node, const orte_job_t& launch) {
+  const bool no_local = (launch.map->mapping & ORTE_MAPPING_NO_USE_LOCAL) != 0;
+  if (node == head_node() && (no_local || !orte_hnp_is_allocated)) return false;
+  const bool reachable = node->daemon != nullptr || daemons_come_later();
+  return reachable && node->slots > 0 && !ORTE_FLAG_TEST(node, ORTE_NODE_NON_USABLE) &&
+         node->state != ORTE_NODE_STATE_DOWN && node->state != ORTE_NODE_STATE_DO_NOT_USE &&
+         node->state != ORTE_NODE_STATE_NOT_INCLUDED;
 }
 
-void add_rank(orte_job_t& launch, orte_node_t* node, const roster_rank& rank) {
+std::vector<mpirun_node> usable_nodes(const orte_job_t& launch) {
+  std::vector<mpirun_node> nodes;
+  for (orte_node_t* node : items_of<orte_node_t>(orte_node_pool)) {
+    if (!is_usable(node, launch)) continue;
+    nodes.push_back(
+        {node, node->name, node->slots, node->slots_inuse,
+         node == head_node() || std::strcmp(node->name, orte_process_info.nodename) == 0});
+  }
+  return nodes;
+}
+
+// They point into `texts`.
+std::vector<mpirun_program> programs_of(const orte_job_t& launch, std::list<std::string>& texts) {
+  std::vector<mpirun_program> programs;
+  for (orte_app_context_t* app : items_of<orte_app_context_t>(launch.apps)) {
+    const auto keep = [&](orte_attribute_key_t key) {
+      const auto text = text_of(app->attributes, key);
+      return text ? texts.emplace_back(*text).c_str() : nullptr;
+    };
+    mpirun_program program{app->app, static_cast<int>(app->num_procs), keep(ORTE_APP_HOSTFILE),
+                           keep(ORTE_APP_DASH_HOST)};
+    if (program.hostfile == nullptr && program.hosts == nullptr && !orte_managed_allocation &&
+        orte_default_hostfile_given)
+      program.hostfile = orte_default_hostfile;
+    programs.push_back(program);
+  }
+  return programs;
+}
+
+void add_rank(orte_job_t& launch, orte_node_t* node, int program) {
   if (!ORTE_FLAG_TEST(node, ORTE_NODE_FLAG_MAPPED)) {
     ORTE_FLAG_SET(node, ORTE_NODE_FLAG_MAPPED);
     OBJ_RETAIN(node);
     opal_pointer_array_add(launch.map->nodes, node);
     ++launch.map->num_nodes;
   }
-  auto* app = static_cast<orte_app_context_t*>(
-      opal_pointer_array_get_item(launch.apps, static_cast<int>(rank.context)));
+  auto* app = static_cast<orte_app_context_t*>(opal_pointer_array_get_item(launch.apps, program));
   orte_proc_t* proc = orte_rmaps_base_setup_proc(&launch, node, app->idx);
   if (proc == nullptr) throw std::bad_alloc();
   proc->name.vpid = launch.num_procs++;
@@ -119,25 +132,38 @@ void add_rank(orte_job_t& launch, orte_node_t* node, const roster_rank& rank) {
   }
 }
 
-void add_ranks(orte_job_t& launch, const roster_map* map, const Pool& pool) {
+bool place(orte_job_t& launch) {
+  std::list<std::string> texts;
+  const auto nodes = usable_nodes(launch);
+  const auto programs = programs_of(launch, texts);
+  const mpirun_launch request{
+      .keeps_domains = orte_keep_fqdn_hostnames,
+      .in_job = orte_managed_allocation,
+      .oversubscribe = (launch.map->mapping & ORTE_MAPPING_NO_OVERSUBSCRIBE) == 0,
+      .policy = texts.emplace_back(*policy_of(*launch.map)).c_str(),
+      .nodes = nodes.data(),
+      .node_count = nodes.size(),
+      .programs = programs.data(),
+      .program_count = programs.size(),
+      .is_local = orte_ifislocal};
+  std::size_t count = 0;
+  const std::unique_ptr<mpirun_rank, Destroy<std::free>> ranks(mpirun_place(&request, &count));
+  if (!ranks) return false;
+
   for (orte_node_t* node : items_of<orte_node_t>(orte_node_pool))
     ORTE_FLAG_UNSET(node, ORTE_NODE_FLAG_MAPPED);
   for (orte_app_context_t* app : items_of<orte_app_context_t>(launch.apps)) app->num_procs = 0;
   launch.num_procs = 0;
-  for (std::int64_t i = 0; i < roster_map_number(map, ROSTER_MAP_RANKS); ++i) {
-    roster_rank rank{};
-    roster_map_node node{};
-    check(roster_map_get_rank(map, i, &rank));
-    check(roster_map_get_node(map, rank.node, &node));
-    add_rank(launch, pool.node_named(node.name), rank);
-  }
+  for (const mpirun_rank& rank : std::span(ranks.get(), count))
+    add_rank(launch, static_cast<orte_node_t*>(rank.node), rank.program);
   // Or else each daemon would number the ranks again, in Open MPI's order.
   orte_set_attribute(&launch.attributes, ORTE_JOB_FULLY_DESCRIBED, ORTE_ATTR_GLOBAL, nullptr,
                      OPAL_BOOL);
+  return true;
 }
 
 int map_job(orte_job_t* launch) {
-  return guarded([&]() -> int {
+  return mpirun::guarded<int>(ORTE_ERR_SILENT, [&]() -> int {
     orte_job_map_t& wanted = *launch->map;
     const auto request = ORTE_FLAG_TEST(launch, ORTE_JOB_FLAG_RESTART)
                              ? "the restart of a rank"
@@ -149,8 +175,7 @@ int map_job(orte_job_t* launch) {
                                "; let Open MPI's own take it, with --mca rmaps "
                                "roster,round_robin,ppr,rank_file,mindist");
     }
-    const Pool pool(*launch);
-    add_ranks(*launch, place_on(pool, *launch).get(), pool);
+    if (!place(*launch)) return ORTE_ERR_SILENT;
     // The binder would take a default policy by core to mean that ranks have their cores already.
     if (policy_of(wanted) == "slot") ORTE_SET_MAPPING_POLICY(wanted.mapping, ORTE_MAPPING_BYSLOT);
     std::free(std::exchange(wanted.last_mapper, strdup("roster")));
@@ -168,12 +193,11 @@ int assign_locations(orte_job_t* launch) {
 int query(mca_base_module_t** module, int* priority) {
   static orte_rmaps_base_module_t mapper{map_job, assign_locations};
   *module = nullptr;
-  return guarded([&] {
-    if (!is_named(orte_rmaps_base_framework)) return ORTE_ERR_NOT_AVAILABLE;
-    *module = reinterpret_cast<mca_base_module_t*>(&mapper);
-    *priority = priority_when_named;
-    return ORTE_SUCCESS;
-  });
+  if (!mpirun_names_roster(orte_rmaps_base_framework.framework_selection))
+    return ORTE_ERR_NOT_AVAILABLE;
+  *module = reinterpret_cast<mca_base_module_t*>(&mapper);
+  *priority = MPIRUN_MAPPER_PRIORITY;
+  return ORTE_SUCCESS;
 }
 
 }  // namespace

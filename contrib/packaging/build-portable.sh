@@ -38,7 +38,7 @@ build() {
   [ -x "$top/configure" ] || autoreconf -i "$top"
   mkdir -p "$work/build"
   cd "$work/build"
-  [ -f Makefile ] || "$top/configure" -q --prefix=/roster --without-pmix --without-openmpi \
+  [ -f Makefile ] || "$top/configure" -q --prefix=/roster --without-pmix --without-openmpi --without-prrte --without-spank \
     --without-gtest --without-libslurm --without-benchmark CXXFLAGS=-O2
   rm -rf "$tree" "$work/installed"
   make -s -j"$(nproc)" install-strip LIBTOOLFLAGS=--silent DESTDIR="$work/installed"

@@ -11,19 +11,9 @@ import support
 
 LIVE = support.SOURCE / "tests/live"
 COMPONENTS = support.BUILD / "contrib/openmpi/.libs"
-# Every process ends with the PID namespace. Open MPI 5 needs an interface other than lo.
+# Every process ends with the PID namespace.
 SANDBOX = ["timeout", "--signal=KILL", "240", "unshare", "--pid", "--fork", "--kill-child",
-           "--mount-proc", "sh", "-ec", """
-           PATH=$PATH:/usr/sbin:/sbin
-           mount -t tmpfs shm /dev/shm
-           if [ -n "${WITH_INTERFACE:-}" ]; then
-             ip link add v0 type veth peer name v1
-             ip address add 10.77.0.1/24 dev v0
-             ip link set v0 up
-             ip link set v1 up
-           fi
-           "$@"
-           """, "sandbox"]
+           "--mount-proc", "sh", "-ec", 'mount -t tmpfs shm /dev/shm; "$@"', "sandbox"]
 
 Rank = collections.namedtuple("Rank", "role rank context host cpus total")
 _programs = tempfile.TemporaryDirectory()

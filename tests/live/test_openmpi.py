@@ -219,9 +219,9 @@ def test_valgrind_finds_no_memory_error(home, program, tmp_path):
     # Any invalid access may be our doing, but for the loader's reading past the end of "$ORIGIN".
     assert [report for report in reports if "Invalid" in report and "is_dst" not in report] == []
     # Open MPI owns the nodes and ranks that we give it, and does not always free them at exit.
-    theirs = r"(?s)lost.*(opal_obj_new|setup_proc|compute_bindings|new_node)"
+    theirs = r"(?s)lost.*(opal_obj_new|setup_proc|compute_bindings|add_node)"
     assert [report for report in reports
-            if "roster::" in report and not re.search(theirs, report)] == []
+            if re.search("roster::|mpirun_", report) and not re.search(theirs, report)] == []
 
 
 def test_slurm_places_the_same_with_and_without_the_components(home, program, tmp_path):

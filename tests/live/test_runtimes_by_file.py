@@ -30,8 +30,7 @@ class OpenMpi4:
 
 
 class OpenMpi5:
-    env = {"WITH_INTERFACE": 1, "PRTE_MCA_plm_ssh_agent": f"{LIVE / 'pretend-hosts'} --on",
-           "OMPI_MCA_pml": "ob1"}
+    env = {"OMPI_MCA_pml": "ob1"}
 
     def __init__(self):
         if not os.environ.get("ROSTER_TEST_OPENMPI5"):

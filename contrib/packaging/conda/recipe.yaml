@@ -11,7 +11,7 @@ build:
     - autoreconf -f -i
     # hwloc's pkg-config file asks for libxml2's development files, which roster does not need.
     - export HWLOC_CFLAGS=-I$PREFIX/include HWLOC_LIBS=-lhwloc
-    - ./configure --prefix="$PREFIX" --without-pmix --without-openmpi --without-libslurm
+    - ./configure --prefix="$PREFIX" --without-pmix --without-openmpi --without-prrte --without-spank --without-libslurm
     - make -j"$CPU_COUNT" install-strip
     - rm "$PREFIX"/lib/libroster.la
     - $PYTHON -m pip install --no-deps --no-build-isolation contrib/python

@@ -22,4 +22,5 @@ class Roster(AutotoolsPackage):  # type: ignore[misc]
     conflicts("%gcc@:11", msg="roster needs g++ 12")
 
     def configure_args(self) -> list[str]:
-        return ["--without-openmpi", *self.with_or_without("pmix")]
+        return ["--without-openmpi", "--without-prrte", "--without-spank",
+                *self.with_or_without("pmix")]
