@@ -1,3 +1,4 @@
-TESTS += %D%/test_openmpi.py %D%/test_pmix.py %D%/test_runtimes_by_file.py
-EXTRA_DIST += %D%/test_openmpi.py %D%/test_pmix.py %D%/test_runtimes_by_file.py \
-  %D%/mpi_launch.py %D%/mpi_report.c
+RUNTIME_TESTS = %D%/test_openmpi.py %D%/test_prrte.py %D%/test_spank.py %D%/test_pmix.py \
+  %D%/test_runtimes_by_file.py
+TESTS += $(RUNTIME_TESTS)
+EXTRA_DIST += $(RUNTIME_TESTS) %D%/mpi_launch.py %D%/mpi_report.c
