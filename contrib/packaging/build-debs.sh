@@ -1,6 +1,6 @@
 #!/bin/bash
 # build-debs.sh [FOLDER]: builds the Debian packages from a release tarball of this tree, and
-# leaves them in FOLDER (default: the current one).
+# leaves them in FOLDER (default: the current one). DEBFULLNAME and DEBEMAIL name their maintainer.
 set -euo pipefail
 
 top=$(cd "$(dirname "$0")/../.." && pwd)
@@ -19,5 +19,14 @@ tar xf roster-*.tar.gz
 cd roster-*/
 cp -R contrib/packaging/debian .
 cp LICENSE debian/copyright
+if [ -n "${DEBEMAIL:-}" ]; then
+  placeholder=$(sed -n 's/^Maintainer: //p' debian/control)
+  for file in debian/control debian/changelog; do
+    text=$(< "$file")
+    echo "${text//"$placeholder"/"${DEBFULLNAME:-${placeholder% <*}} <$DEBEMAIL>"}" > "$file"
+  done
+else
+  echo "build-debs.sh: set DEBFULLNAME and DEBEMAIL, or the packages name no real maintainer" >&2
+fi
 dpkg-buildpackage --build=binary --no-sign
 cp ../*.deb "$results"

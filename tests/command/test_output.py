@@ -4,7 +4,7 @@ import re
 import textwrap
 
 import pytest
-from support import ROSTER, SOURCE, pbs_job, refusal, roster, run
+from support import ROSTER, SOURCE, pbs_job, refusal, roster, run, succeed
 
 FORMATS = {
     "names": "n2\nn1\n", "workers": "n2\nn2\nn1\n", "folded": "n[2,1]\n",
@@ -95,3 +95,10 @@ def test_readme_shows_what_its_commands_print():
     assert shown
     for words, output in shown:
         assert roster(*words.split(), cwd=SOURCE) == textwrap.dedent(output)
+
+
+def test_the_lines_for_a_job_that_goes_wrong(tmp_path):
+    lines = (SOURCE / "docs/troubleshooting.md").read_text().split("```sh\n")[1].split("```")[0]
+    output = succeed(["bash", "-ec", lines], cwd=tmp_path, env={"ROSTER_MCA_run_launcher": "local"})
+    assert "Each mark is a core" in output and "exec -- ./program" in output
+    assert roster("--replay", tmp_path / "job.yaml", "hosts") == "localhost\n"

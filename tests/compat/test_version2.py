@@ -12,6 +12,12 @@ def test_capture():
     assert {key: got[key] for key in wanted} == wanted
 
 
+def test_capture_of_a_machines_layout():
+    tasks = json.loads(roster("--replay", FROZEN / "layout.yaml", "bind", "--json"))["tasks"]
+    assert [(task["cpus"], task["numa"], task["gpus"], task["nic"]) for task in tasks] == [
+        ("4-7,12-15", [1], ["0"], "mlx5_0"), ("0-3,8-11", [0], ["1"], "mlx5_0")]
+
+
 def test_woven_map():
     """One rank on a, and then the rest dealt in turn over a:300,b:301."""
     assert (FROZEN / "woven.map").read_bytes()[4] == 2

@@ -1,6 +1,7 @@
 """Seeds and runs the fuzz targets: run.py FUZZER PLUGINS FOLDER SECONDS [TARGET...]"""
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -45,7 +46,9 @@ def seeds_by_target() -> dict[str, list[bytes]]:
         "schedulers": scheduler_seeds(),
         "packed": [path.read_bytes()[:-4] for path in TESTS.glob("**/*.map")]
         + [json.dumps(small_map).encode()],
-        "capture": [(FROZEN / "capture.yaml").read_bytes()],
+        "capture": [(FROZEN / "capture.yaml").read_bytes(),
+                    *(re.sub(r"  clock: .*\n", "", path.read_text()).encode()
+                      for path in TESTS.glob("compat/version2/*.yaml"))],
     }
 
 

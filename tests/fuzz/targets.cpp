@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <map>
 
+#include "binding/plan.hpp"
 #include "codec/codec.hpp"
+#include "handoff/bind_text.hpp"
 #include "handoff/map_text.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/hostfile.hpp"
@@ -185,14 +187,28 @@ void fuzz_packed(std::string_view input) {
   check_round_trip(decode(bytes));
 }
 
+// No hwloc has vouched for a capture's machine.
+void plan_on(const Layout& layout, std::size_t dice) {
+  Demand demand{static_cast<std::int64_t>(dice % 11 + 1), dice % 3 == 0 ? Count(2) : Count(),
+                layout.allowed};
+  for (const Layout::Gpu& gpu : layout.gpus) demand.gpus.push_back(gpu.near);
+  const Binding binding{layout, demand, List(demand.gpus.size(), "0"), plan_seats(layout, demand)};
+  for (const Seat& seat : binding.seats)
+    expect(!seat.cores.empty() && !meet(set_of(threads_of(seat.cores)), ~layout.allowed));
+  Writer out([](std::string_view) {});
+  write_binding_picture(out, binding);
+}
+
 void fuzz_capture(std::string_view input) {
   if (may_be_huge(input.substr(std::min(input.find("machine"), input.size())))) return;
-  const std::string written = write_capture(read_capture(*open_memory(input), "f"));
+  const Capture capture = read_capture(*open_memory(input), "f");
+  const std::string written = write_capture(capture);
   try {
     expect(write_capture(read_capture(*open_memory(written), "f")) == written);
   } catch (const Error&) {
     expect(false);
   }
+  if (capture.layout) plan_on(*capture.layout, input.size());
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 /* Prints a line for each OpenMP thread: the rank, and the CPU that the thread runs on. */
+#define _GNU_SOURCE
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
