@@ -30,4 +30,4 @@ static function find(const char* name) {
     return found != NULL ? found(a, b, c, d, e, f) : -1;      \
   }
 
-FUNCTIONS
+FUNCTIONS /* NOLINT(misc-use-internal-linkage): hwloc.h declares them to their callers */

@@ -70,9 +70,9 @@ std::optional<Ids> part_cpus(Job& job) {
   const Count own = cores_here(job);
   const std::int64_t count = share.of(std::ssize(threads));
   const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
-  if (count == 0 ||
-      (own && *own != count && !(counts_slots && *own == share.of(std::ssize(cores)))))
-    return std::nullopt;
+  const bool are_jobs =
+      !own || own == count || (counts_slots && own == share.of(std::ssize(cores)));
+  if (count == 0 || !are_jobs) return std::nullopt;
   job.notes().cite("the part's share of the process's CPUs");
   const auto first = threads.begin() + share.start(std::ssize(threads));
   return Ids(first, first + count);

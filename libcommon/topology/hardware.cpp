@@ -42,8 +42,8 @@ const Cpus& Hardware::cpus() {
 // By a file or a text, which hwloc reads in the place of the system.
 bool Hardware::is_described() const {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): as hwloc does
-  return xml_ || std::getenv("HWLOC_XMLFILE") != nullptr ||
-         std::getenv("HWLOC_SYNTHETIC") != nullptr;
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return xml_ || is_set("HWLOC_XMLFILE") || is_set("HWLOC_SYNTHETIC");
 }
 
 CpuLimits Hardware::cpu_limits() {

@@ -19,7 +19,7 @@ inline bool meet(const CpuSet& a, const CpuSet& b) { return (a & b).any(); }
 // Of the whole machine, other jobs' CPUs too.
 struct Layout {
   struct Domain {
-    std::uint32_t numa;
+    std::uint32_t numa = 0;
     CpuSet cpus;
   };
   struct Gpu {

@@ -56,8 +56,8 @@ int main(int argc, char** argv) {
     MPI_Barrier(parent);
     MPI_Comm_disconnect(&parent);
   } else if (argc > 1) {
-    for (int rounds = argc > 2 ? atoi(argv[2]) : 1; rounds > 0; --rounds)
-      spawn(argv[0], atoi(argv[1]), argc > 3 ? argv[3] : NULL);
+    for (int rounds = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1; rounds > 0; --rounds)
+      spawn(argv[0], (int)strtol(argv[1], NULL, 10), argc > 3 ? argv[3] : NULL);
   }
   MPI_Finalize();
   return 0;

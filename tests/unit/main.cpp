@@ -7,6 +7,7 @@
 namespace {
 
 class TapListener final : public testing::EmptyTestEventListener {
+ public:
   void OnTestEnd(const testing::TestInfo& test) override {
     const testing::TestResult& result = *test.result();
     std::cout << (result.Failed() ? "not ok " : "ok ") << ++count_ << " - "
