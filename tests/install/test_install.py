@@ -51,6 +51,16 @@ def test_plugins_have_no_libtool_files(tree):
     assert list(tree("roster_slurm.so").parent.rglob("*.la")) == []
 
 
+def test_runtimes_parts_find_the_library_after_a_move(tree):
+    need_programs("ldd")
+    parts = list(tree("roster_slurm.so").parent.glob("*/*.so"))
+    if not parts:
+        pytest.skip("no part for Open MPI or Slurm is built")
+    for part in parts:
+        found = succeed(["ldd", part]).split("libroster.so.1 => ")[1].split()[0]
+        assert Path(found).resolve() == tree("libroster.so.1").resolve()
+
+
 def test_python_package_finds_its_own_library(tree):
     code = "import roster; print(roster.Job().hosts)"
     assert succeed([sys.executable, "-B", "-c", code], env={

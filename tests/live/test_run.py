@@ -30,9 +30,7 @@ def in_job(folder, mpi, hosts, script, job):
     for name, code in SHELLS.items():
         (folder / "own" / name).write_text(f'#!/bin/sh\necho "$1" >> {folder}/entered\n{code}\n')
         (folder / "own" / name).chmod(0o755)
-    prepare = """rm bin/ssh; unset OMPI_MCA_plm_rsh_agent
-        PATH=$PATH:/usr/sbin:/sbin; ip link add v0 type veth peer name v1
-        ip address add 10.77.0.1/24 dev v0; ip link set v0 up; ip link set v1 up\n"""
+    prepare = "rm bin/ssh; unset OMPI_MCA_plm_rsh_agent PRTE_MCA_plm_ssh_agent\n"
     return clusters.on_pretend_hosts(hosts, prepare + script, folder,
                                      {**job, "PATH": clusters.search_path(folder / "own")})
 

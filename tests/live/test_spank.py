@@ -10,8 +10,8 @@ import clusters
 import support
 from clusters import reports
 
-pytestmark = pytest.mark.skipif(not (support.BUILD / "contrib/spank/.libs/roster.so").exists(),
-                                reason="the SPANK plugin is not built")
+BUILT = support.BUILD / "contrib/spank/.libs/roster.so"
+pytestmark = pytest.mark.skipif(not BUILT.exists(), reason="the SPANK plugin is not built")
 TWO = "-N2 -w n[01-02] --ntasks-per-node=2"
 RANKS = "sh -c 'echo ${RANK:-none}'"
 CPUS = "sh -c 'echo $RANK $(grep Cpus_allowed_list /proc/self/status | cut -f2) ${OMP_PLACES:-}'"
@@ -21,9 +21,11 @@ CPUS = "sh -c 'echo $RANK $(grep Cpus_allowed_list /proc/self/status | cut -f2) 
 def plugin(tmp_path_factory):
     """libroster finds its own plugins only beside itself, since the user's path is ignored."""
     folder = tmp_path_factory.mktemp("site")
-    support.succeed([os.environ.get("MAKE", "make"), "-C", support.BUILD, f"DESTDIR={folder}",
-                     "install"], timeout=600)
-    return next(folder.rglob("spank/roster.so"))
+    (folder / "roster/spank").mkdir(parents=True)
+    shutil.copy(support.LIBRARIES / "libroster.so.1", folder)
+    for path in support.PLUGINS.glob("roster_*.so"):
+        shutil.copy(path, folder / "roster")
+    return shutil.copy(BUILT, folder / "roster/spank")
 
 
 @contextlib.contextmanager
