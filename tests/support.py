@@ -77,6 +77,13 @@ def wait_until(holds, timeout=60):
     return holds()
 
 
+def valgrind_reports(log):
+    """Without two false ones: the loader reads past the end of "$ORIGIN", and valgrind takes
+    hwloc's checked memmove for memcpy."""
+    return [report for report in re.split(r"==\d+== \n", log)
+            if "is_dst" not in report and "overlap in memcpy_chk" not in report]
+
+
 def need_programs(*names):
     for name in names:
         if not shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin"):

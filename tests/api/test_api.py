@@ -1,7 +1,9 @@
 """The C API, from C programs."""
 import re
 
-from support import LIBRARIES, PLUGINS, PROGRAMS, SANITIZED, SOURCE, run, succeed
+import pytest
+from support import (LIBRARIES, PLUGINS, PROGRAMS, SANITIZED, SOURCE, need_programs, run, succeed,
+                     valgrind_reports)
 
 
 def declared():
@@ -12,6 +14,16 @@ def declared():
 def test_threads_on_separate_handles():
     done = run([PROGRAMS / "threads", PLUGINS])
     assert (done.returncode, done.stdout, done.stderr) == (0, "0 faults\n", "")
+
+
+def test_tour_under_valgrind():
+    need_programs("valgrind")
+    if SANITIZED:
+        pytest.skip("the sanitizers watch this build")
+    done = run(["valgrind", "-q", "--leak-check=full", "--show-leak-kinds=definite",
+                PROGRAMS / "threads", PLUGINS], env={"HWLOC_PLUGINS_PATH": "/nowhere"}, timeout=600)
+    assert (done.returncode, done.stdout) == (0, "0 faults\n")
+    assert [report for report in valgrind_reports(done.stderr) if " at 0x" in report] == []
 
 
 def test_every_failed_allocation_is_an_error_code():

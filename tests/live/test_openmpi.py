@@ -214,10 +214,10 @@ def test_valgrind_finds_no_memory_error(home, program, tmp_path):
                             "--bind-to", "core", "-n", 2, program, 1],
                   {**home, **pbs_job(tmp_path, "413")})
     assert (order_of(done), order_of(done, "child")) == ("41", "3")
-    reports = re.split(r"==\d+== \n", log.read_text())
+    reports = support.valgrind_reports(log.read_text())
     assert "ERROR SUMMARY" in reports[-1]
-    # Any invalid access may be our doing, but for the loader's reading past the end of "$ORIGIN".
-    assert [report for report in reports if "Invalid" in report and "is_dst" not in report] == []
+    # Any invalid access may be our doing.
+    assert [report for report in reports if "Invalid" in report] == []
     # Open MPI owns the nodes and ranks that we give it, and does not always free them at exit.
     theirs = r"(?s)lost.*(opal_obj_new|setup_proc|compute_bindings|add_node)"
     assert [report for report in reports

@@ -93,10 +93,9 @@ def test_valgrind_finds_no_fault_of_rosters(told):
     support.need_programs("valgrind")
     done = serve("a1", "lsf", "node", "2,2", CLIENT, lsf_job(["a1", "b.x.org"], 2), told,
                  ["valgrind", "--leak-check=full", "--child-silent-after-fork=yes"])
-    reports = re.split(r"==\d+== \n", done.stderr)
+    reports = support.valgrind_reports(done.stderr)
     assert done.returncode == 0 and "ERROR SUMMARY" in reports[-1]
-    assert [report for report in reports if "roster::pmix" in report
-            or ("Invalid" in report and "is_dst" not in report)] == []
+    assert [report for report in reports if "roster::pmix" in report or "Invalid" in report] == []
 
 
 def test_nodes_with_no_rank_are_left_out(tmp_path):

@@ -191,10 +191,10 @@ def test_valgrind_finds_no_memory_error(mpi, tmp_path):
                     mpi.tool("prterun"), "--personality", "ompi", *PASSED_ON, "--bind-to", "core",
                     mpi.program], pbs_job(tmp_path, "413") | MAPPER)
     assert order_of(done) == "413"
-    reports = re.split(r"==\d+== \n", log.read_text())
+    reports = support.valgrind_reports(log.read_text())
     assert "ERROR SUMMARY" in reports[-1]
-    # Any invalid access may be our doing, but for the loader's reading past the end of "$ORIGIN".
-    assert [report for report in reports if "Invalid" in report and "is_dst" not in report] == []
+    # Any invalid access may be our doing.
+    assert [report for report in reports if "Invalid" in report] == []
     # PRRTE owns the nodes and ranks that we give it, and does not always free them at exit.
     assert [report for report in reports if re.search("_roster.so|roster::|mpirun_", report)
             and not re.search(r"(?s)lost.*(setup_proc|add_node)", report)] == []

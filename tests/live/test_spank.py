@@ -142,10 +142,9 @@ def test_valgrind_finds_no_fault_in_slurmstepd(plugin, tmp_path):
         assert slurm.run(f"srun -w n04 -n1 -c8 --roster {RANKS}", tmp_path, 200) == "0\n"
         assert slurm.run(f"srun -w n04 -n1 --roster=bind {RANKS}", tmp_path, 200).endswith("0\n")
     reports = [report for log in tmp_path.glob("log.*")
-               for report in re.split(r"==\d+== \n", log.read_text())]
+               for report in support.valgrind_reports(log.read_text())]
     assert any("Memcheck" in report for report in reports)
-    assert [report for report in reports
-            if re.search(r"roster(\.so|_|::)|spank\.c", report) and "is_dst" not in report] == []
+    assert [report for report in reports if re.search(r"roster(\.so|_|::)|spank\.c", report)] == []
 
 
 def test_torch_needs_no_wrapper(slurm, tmp_path):
