@@ -21,8 +21,10 @@ ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": FOLDER, "SLURM_CONF": f"{FOLD
 
 
 def output(command: list[str], **more: str) -> str:
-    return subprocess.run(command, env=ENVIRONMENT | more, stdout=subprocess.PIPE, text=True,
-                          check=True).stdout
+    done = subprocess.run(command, env=ENVIRONMENT | more, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{shlex.join(command)}: {done.stderr}")
+    return done.stdout
 
 
 def names_file(name: str, size: int) -> Path:
@@ -93,7 +95,8 @@ def library_rows() -> None:
 
 
 def slurm_job(nodes: int) -> dict[str, str]:
-    return {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": f"nid[000001-{nodes:06}]",
+    names = f"nid[000001-{nodes:06}]"
+    return {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": names, "SLURM_NODELIST": names,
             "SLURM_JOB_NUM_NODES": str(nodes), "SLURM_TASKS_PER_NODE": f"128(x{nodes})",
             "SLURM_JOB_CPUS_PER_NODE": f"128(x{nodes})", "SLURMD_NODENAME": "nid000001"}
 
@@ -140,7 +143,8 @@ def binding_rows() -> None:
     cpus = str(len(os.sched_getaffinity(0)))
     task = slurm_job(1) | {"SLURM_STEP_ID": "0", "SLURM_STEP_NODELIST": "nid000001",
                            "SLURM_STEP_NUM_TASKS": cpus, "SLURM_STEP_TASKS_PER_NODE": cpus,
-                           "SLURM_PROCID": "0", "SLURM_LOCALID": "0"}
+                           "SLURM_PROCID": "0", "SLURM_LOCALID": "0",
+                           "ROSTER_MCA_hostname": "nid000001"}
     commands = [[ROSTER, "--mca", "strict", "1", "exec", "--bind", "--", "/bin/true"],
                 ["hwloc-bind", "core:0", "--", "/bin/true"]]
     row("`exec --bind -- true` in a Slurm task, over `hwloc-bind`",
