@@ -5,6 +5,7 @@
 #include <roster/plugin.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -15,26 +16,37 @@
 namespace roster {
 namespace {
 
-// A file that is no ELF object of this machine is left for dlopen to describe.
-void check_segments(int descriptor, std::string_view start, std::uint64_t file_bytes) {
+constexpr std::size_t start_bytes = 2048;
+
+// Returns the segments of notes that lie past `start`, as some linkers put them. A file that is no
+// ELF object of this machine is left for dlopen to describe.
+std::string check_segments(int descriptor, std::string_view start, std::uint64_t file_bytes) {
+  std::string notes;
   ElfW(Ehdr) header{};
-  if (start.size() < sizeof header || !start.starts_with(ELFMAG)) return;
+  if (start.size() < sizeof header || !start.starts_with(ELFMAG)) return notes;
   std::memcpy(&header, start.data(), sizeof header);
-  if (header.e_phentsize != sizeof(ElfW(Phdr))) return;
+  if (header.e_phentsize != sizeof(ElfW(Phdr))) return notes;
   for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
     ElfW(Phdr) segment{};
     const std::uint64_t at = header.e_phoff + i * sizeof segment;
     if (at < start.size() && sizeof segment <= start.size() - at) {
       std::memcpy(&segment, start.data() + at, sizeof segment);
     } else if (pread(descriptor, &segment, sizeof segment, static_cast<off_t>(at)) < 0) {
-      return;
+      return notes;
     }
     if (segment.p_offset > file_bytes || segment.p_filesz > file_bytes - segment.p_offset)
       fail("the file is cut short, at ", file_bytes, " bytes");
+    if (segment.p_type != PT_NOTE || segment.p_offset + segment.p_filesz <= start.size()) continue;
+    std::array<char, start_bytes> bytes{};
+    const ssize_t got =
+        pread(descriptor, bytes.data(), std::min<std::size_t>(segment.p_filesz, bytes.size()),
+              static_cast<off_t>(segment.p_offset));
+    notes.append(bytes.data(), std::max<ssize_t>(got, 0));
   }
+  return notes;
 }
 
-// Linkers put notes first; one that lies further on only costs a dlopen.
+// One that is not found only costs a dlopen.
 std::string find_wake_note(std::string_view start) {
   constexpr std::string_view owner(ROSTER_WAKE_NOTE, sizeof ROSTER_WAKE_NOTE);
   const std::size_t note = start.find(owner);
@@ -51,12 +63,12 @@ std::string inspect_plugin(const std::string& path) {
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) throw FileError(path, errno);
   if (!S_ISREG(status.st_mode)) fail("it is no regular file");
-  std::array<char, 2048> bytes{};
+  std::array<char, start_bytes> bytes{};
   const ssize_t got = read(file.get(), bytes.data(), bytes.size());
   if (got < 0) throw FileError(path, errno);
   const std::string_view start(bytes.data(), got);
-  check_segments(file.get(), start, status.st_size);
-  return find_wake_note(start);
+  const std::string later = find_wake_note(check_segments(file.get(), start, status.st_size));
+  return later.empty() ? find_wake_note(start) : later;
 }
 
 }  // namespace roster

@@ -41,6 +41,12 @@ def test_bundle_needs_only_glibc_2_17(bundle):
     assert {"libhwloc", "yaml", "zlib"} <= set(os.listdir(bundle / "share/doc/roster/licences"))
 
 
+def test_bundle_loads_only_the_plugins_that_wake(bundle):
+    done = run([bundle / "bin/roster", "hosts"], env={**JOB, "LD_DEBUG": "files"})
+    assert done.stdout == "b\na\n" and "roster_cobalt.so" not in done.stderr
+    assert "roster_local.so" in done.stderr
+
+
 def test_cases_under_that_glibcs_loader(bundle, tmp_path):
     [loader] = Path(WORK).glob("conda/*-conda-linux-gnu/sysroot/lib64/ld-2.17.so")
     command = [loader, "--library-path", loader.parent, bundle / "bin/roster", "show", "--json"]

@@ -299,8 +299,7 @@ __attribute__((visibility("default"))) const roster_plugin* roster_plugin_query(
 /* Optional, once, at file scope: ROSTER_WAKES_ON("TINY_HOSTS TINY_RANK");
  * It promises that every reader declines, with no warning, while none of these variables and none
  * of the plugin's parameters is set. A host may then leave the plugin unloaded, which saves every
- * task of every other scheduler's jobs the time. The names go into an ELF note, at the start of
- * the file. */
+ * task of every other scheduler's jobs the time. The names go into an ELF note. */
 #define ROSTER_WAKE_NOTE "roster-wake"
 #define ROSTER_WAKES_ON(variables)                                                 \
   __attribute__((section(".note.roster"), used, aligned(4))) static const struct { \
