@@ -58,9 +58,9 @@ class Board {
     std::int32_t slots = 0;
     std::int32_t others = 0;
     std::int32_t used = 0;
-    std::int64_t further_steps = 0;  // of ranks that move the cursor by more than one
+    std::int32_t further_steps = 0;  // of ranks that move the cursor by more than one
 
-    std::int64_t cursor() const { return used + others + further_steps; }
+    std::int64_t cursor() const { return std::int64_t{used} + others + further_steps; }
   };
 
   Board(const Pool& pool, Seating& seats) : seating(seats), pool_(pool) {}
@@ -228,7 +228,9 @@ class Placer {
 
   void use(std::size_t host, std::int32_t ranks) {
     node(host).used += ranks;
-    node(host).further_steps += ranks * (board_.seating.step(shape_) - 1);
+    // Far fewer than that limit are refused in the end.
+    node(host).further_steps = static_cast<std::int32_t>(
+        std::min(node(host).further_steps + ranks * (board_.seating.step(shape_) - 1), max_ranks));
     if (ranks > 0) furthest_cursor_ = std::max(furthest_cursor_, node(host).cursor());
   }
 
