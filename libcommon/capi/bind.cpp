@@ -28,8 +28,6 @@ roster_status roster_job_bind(roster_job* job, unsigned flags, roster_variable_v
       return binding_for_self(read, (flags & ROSTER_BIND_OWN_GPUS) != 0);
     });
     self.set_affinity();
-    if (visit == nullptr) return;
-    for (const auto& [name, value] : self.variables)
-      visit(data, name.c_str(), value ? value->c_str() : nullptr);
+    if (visit != nullptr) visit_variables(self.variables, visit, data);
   });
 }

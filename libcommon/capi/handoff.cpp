@@ -42,8 +42,7 @@ roster_status roster_job_variables(roster_job* job, const char* count,
                                    roster_variable_visitor visit, void* data) {
   return guarded([&] {
     require(visit);
-    for (const auto& [name, value] : variables_of(job, count))
-      visit(data, name.c_str(), value ? value->c_str() : nullptr);
+    visit_variables(variables_of(job, count), visit, data);
   });
 }
 

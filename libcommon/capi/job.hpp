@@ -46,4 +46,10 @@ auto use_or_bare(roster_job* handle, const Read& read) {
   return read(bare);
 }
 
+inline void visit_variables(const std::vector<Variable>& variables, roster_variable_visitor visit,
+                            void* data) {
+  for (const auto& [name, value] : variables)
+    visit(data, name.c_str(), value ? value->c_str() : nullptr);
+}
+
 }  // namespace roster::capi

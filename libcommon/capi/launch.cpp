@@ -10,8 +10,7 @@ namespace {
 
 void visit(const LaunchLine& line, roster_variable_visitor set, roster_word_visitor add,
            void* data) {
-  for (const auto& [name, value] : line.variables)
-    set(data, name.c_str(), value ? value->c_str() : nullptr);
+  visit_variables(line.variables, set, data);
   for (const std::string& word : line.words) add(data, word.c_str());
 }
 
