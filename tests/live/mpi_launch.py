@@ -99,12 +99,6 @@ def order_of(done, role="parent"):
     return "|".join(contexts.values())
 
 
-def cpus_of(cpu_list):
-    """The set for a list such as "0-2,8"."""
-    ranges = [part.split("-") for part in cpu_list.split(",")]
-    return {cpu for ends in ranges for cpu in range(int(ends[0]), int(ends[-1]) + 1)}
-
-
 def need_two_cores():
     if int(support.roster("cores", "--physical")) < 2:
         pytest.skip("binding cannot be seen with fewer than two cores")

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 import support
-from mpi_launch import (COMPONENTS, LIVE, compile_report, cpus_of, home_with_components, host,
+from machines import ids_in
+from mpi_launch import (COMPONENTS, LIVE, compile_report, home_with_components, host,
                         host_file, need_two_cores, openmpi4, order_of, pbs_job, ranks_of, run_on,
                         two_contexts)
 
@@ -176,7 +177,7 @@ def test_remote_ranks_are_bound(mpirun, program):
     need_two_cores()
     hosts = ["--host", f"{host(4)}:2,{host(1)}:2"]
     ranks = ranks_of(mpirun(*RMAPS, *hosts, "--bind-to", "core", program))
-    cpus = [cpus_of(rank.cpus) for rank in ranks]
+    cpus = [ids_in(rank.cpus) for rank in ranks]
     assert [rank.host for rank in ranks] == [host(digit) for digit in "4411"]
     assert cpus[0].isdisjoint(cpus[1]) and cpus[:2] == cpus[2:]
 

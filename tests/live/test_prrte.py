@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 import support
-from mpi_launch import (LIVE, compile_report, cpus_of, host, host_file, need_two_cores, order_of,
+from machines import ids_in
+from mpi_launch import (LIVE, compile_report, host, host_file, need_two_cores, order_of,
                         pbs_job, ranks_of, run_on)
 
 COMPONENTS = support.BUILD / "contrib/prrte/.libs"
@@ -147,11 +148,11 @@ def test_remote_ranks_are_bound(mpi):
     need_two_cores()
     hosts = ["--host", f"{host(4)}:2,{host(1)}:2"]
     ranks = ranks_of(mpi.mpirun(*hosts, "--bind-to", "core", mpi.program, env=MAPPER))
-    cpus = [cpus_of(rank.cpus) for rank in ranks]
+    cpus = [ids_in(rank.cpus) for rank in ranks]
     assert [rank.host for rank in ranks] == [host(digit) for digit in "4411"]
     assert cpus[0].isdisjoint(cpus[1]) and cpus[:2] == cpus[2:]
     wide = ranks_of(mpi.mpirun(*hosts, "--map-by", "node:PE=2", "-n", 2, mpi.program, env=MAPPER))
-    assert [cpus_of(rank.cpus) for rank in wide] == [cpus[0] | cpus[1]] * 2
+    assert [ids_in(rank.cpus) for rank in wide] == [cpus[0] | cpus[1]] * 2
 
 
 def test_spawn_takes_the_free_slots(mpi, tmp_path):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 import support
-from mpi_launch import (LIVE, compile_report, cpus_of, host, need_two_cores, openmpi4, order_of,
+from machines import ids_in
+from mpi_launch import (LIVE, compile_report, host, need_two_cores, openmpi4, order_of,
                         pbs_job, ranks_of, run_on, two_contexts)
 
 
@@ -82,7 +83,7 @@ def test_rankfile_leaves_unbound_ranks_every_cpu(mpi, tmp_path):
     done = launch_by_rankfile(mpi, tmp_path, [], "-n", 5, mpi.program,
                               env=pbs_job(tmp_path, "44113"))
     assert order_of(done) == "44113"
-    assert all(cpus_of(rank.cpus) >= os.sched_getaffinity(0) for rank in ranks_of(done))
+    assert all(ids_in(rank.cpus) >= os.sched_getaffinity(0) for rank in ranks_of(done))
 
 
 def test_rankfile_binds_as_the_map_says(mpi, tmp_path):
@@ -90,8 +91,8 @@ def test_rankfile_binds_as_the_map_says(mpi, tmp_path):
     placement = ["--host", f"{host(4)}:2,{host(1)}:2", "--bind-to", "core"]
     planned = json.loads(support.roster("map", *placement, "--format", "json"))["ranks"]
     ranks = ranks_of(launch_by_rankfile(mpi, tmp_path, placement, "-n", 4, mpi.program))
-    assert [(rank.host, cpus_of(rank.cpus)) for rank in ranks] == [
-        (rank["node"], cpus_of(rank["cpus"])) for rank in planned]
+    assert [(rank.host, ids_in(rank.cpus)) for rank in ranks] == [
+        (rank["node"], ids_in(rank["cpus"])) for rank in planned]
 
 
 @pytest.mark.parametrize("words, order", [
