@@ -28,36 +28,36 @@ libcommon_libcore_la_SOURCES = \
   %D%/world/carried.cpp %D%/world/carried.hpp %D%/world/client.cpp %D%/world/client.hpp \
   %D%/world/exports.cpp %D%/world/exports.hpp %D%/world/live.cpp %D%/world/live.hpp \
   %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
-  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/loader.cpp %D%/mca/loader.hpp \
-  %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
-  %D%/mca/selection.cpp %D%/mca/selection.hpp \
-  %D%/job/allocation.cpp %D%/job/allocation.hpp %D%/job/capture.cpp %D%/job/capture.hpp \
-  %D%/job/contest.cpp %D%/job/contest.hpp %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/facts.cpp \
-  %D%/job/facts.hpp %D%/job/gpus.cpp %D%/job/gpus.hpp %D%/job/job.cpp %D%/job/job.hpp \
-  %D%/job/locate.cpp %D%/job/locate.hpp %D%/job/memory.cpp %D%/job/memory.hpp %D%/job/network.cpp \
-  %D%/job/network.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp %D%/job/notes.hpp %D%/job/part.cpp \
-  %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp %D%/job/rendezvous.cpp \
-  %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp %D%/job/task.cpp %D%/job/task.hpp \
-  %D%/job/visible.cpp %D%/job/visible.hpp \
-  %D%/binding/cores.cpp %D%/binding/cores.hpp %D%/binding/devices.cpp %D%/binding/devices.hpp \
-  %D%/binding/in_job.cpp %D%/binding/in_job.hpp %D%/binding/near.cpp %D%/binding/near.hpp \
-  %D%/binding/plan.cpp %D%/binding/plan.hpp %D%/binding/pool.cpp %D%/binding/pool.hpp \
-  %D%/binding/record.cpp %D%/binding/record.hpp \
-  %D%/placement/blocks.cpp %D%/placement/blocks.hpp %D%/placement/context.cpp \
-  %D%/placement/context.hpp %D%/placement/in_job.cpp %D%/placement/in_job.hpp \
-  %D%/placement/map.cpp %D%/placement/map.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
-  %D%/placement/seating.cpp %D%/placement/seating.hpp %D%/placement/sequence.cpp %D%/placement/sequence.hpp \
+  %D%/rankmap/blocks.cpp %D%/rankmap/blocks.hpp %D%/rankmap/map.cpp %D%/rankmap/map.hpp \
+  %D%/rankmap/sequence.cpp %D%/rankmap/sequence.hpp \
   %D%/codec/codec.cpp %D%/codec/codec.hpp %D%/codec/modelled_names.cpp \
   %D%/codec/modelled_names.hpp %D%/codec/name_model.cpp %D%/codec/name_model.hpp \
   %D%/codec/names.cpp %D%/codec/names.hpp %D%/codec/range_coder.hpp %D%/codec/section.cpp \
   %D%/codec/section.hpp \
-  %D%/handoff/bind.cpp %D%/handoff/bind.hpp %D%/handoff/bind_text.cpp %D%/handoff/bind_text.hpp \
-  %D%/handoff/counts.cpp %D%/handoff/counts.hpp %D%/handoff/host_formats.cpp \
-  %D%/handoff/host_formats.hpp %D%/handoff/info.cpp %D%/handoff/json.cpp %D%/handoff/json.hpp \
-  %D%/handoff/launch.cpp %D%/handoff/launch.hpp %D%/handoff/map_read.cpp %D%/handoff/map_text.hpp \
-  %D%/handoff/map_write.cpp %D%/handoff/model.cpp %D%/handoff/model.hpp %D%/handoff/reports.hpp \
-  %D%/handoff/summary.cpp %D%/handoff/tasks.cpp %D%/handoff/tasks.hpp %D%/handoff/variables.cpp \
-  %D%/handoff/variables.hpp
+  %D%/mca/installation.cpp %D%/mca/installation.hpp %D%/mca/loader.cpp %D%/mca/loader.hpp \
+  %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
+  %D%/mca/selection.cpp %D%/mca/selection.hpp \
+  %D%/job/allocation.cpp %D%/job/allocation.hpp %D%/job/capture.cpp %D%/job/capture.hpp \
+  %D%/job/contest.cpp %D%/job/contest.hpp %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/counts.cpp \
+  %D%/job/counts.hpp %D%/job/facts.cpp %D%/job/facts.hpp %D%/job/gpus.cpp %D%/job/gpus.hpp \
+  %D%/job/job.cpp %D%/job/job.hpp %D%/job/locate.cpp %D%/job/locate.hpp %D%/job/memory.cpp \
+  %D%/job/memory.hpp %D%/job/network.cpp %D%/job/network.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp \
+  %D%/job/notes.hpp %D%/job/part.cpp %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp \
+  %D%/job/rendezvous.cpp %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp \
+  %D%/job/task.cpp %D%/job/task.hpp %D%/job/visible.cpp %D%/job/visible.hpp \
+  %D%/binding/cores.cpp %D%/binding/cores.hpp %D%/binding/devices.cpp %D%/binding/devices.hpp \
+  %D%/binding/in_job.cpp %D%/binding/in_job.hpp %D%/binding/near.cpp %D%/binding/near.hpp \
+  %D%/binding/plan.cpp %D%/binding/plan.hpp %D%/binding/pool.cpp %D%/binding/pool.hpp \
+  %D%/binding/record.cpp %D%/binding/record.hpp \
+  %D%/placement/context.cpp %D%/placement/context.hpp %D%/placement/in_job.cpp \
+  %D%/placement/in_job.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
+  %D%/placement/seating.cpp %D%/placement/seating.hpp \
+  %D%/launch/bind.cpp %D%/launch/bind.hpp %D%/launch/launch.cpp %D%/launch/launch.hpp \
+  %D%/launch/tasks.cpp %D%/launch/tasks.hpp %D%/launch/variables.cpp %D%/launch/variables.hpp \
+  %D%/report/bind_text.cpp %D%/report/bind_text.hpp %D%/report/host_formats.cpp \
+  %D%/report/host_formats.hpp %D%/report/info.cpp %D%/report/json.cpp %D%/report/json.hpp \
+  %D%/report/map_read.cpp %D%/report/map_text.hpp %D%/report/map_write.cpp %D%/report/model.cpp \
+  %D%/report/model.hpp %D%/report/reports.hpp %D%/report/summary.cpp
 libcommon_libcore_la_LIBADD = %D%/libbase.la $(HWLOC_LIBS) $(YAML_LIBS) $(ZLIB_LIBS)
 
 # The folders that configure chose; only their places relative to each other matter.
@@ -67,9 +67,9 @@ FOLDER_DEFINES = -DROSTER_PREFIX='"$(prefix)"' -DROSTER_BINDIR='"$(bindir)"' \
   -DROSTER_LIBDIR='"$(libdir)"' -DROSTER_SYSCONFDIR='"$(sysconfdir)"'
 
 libcommon_libcapi_la_SOURCES = \
-  %D%/capi/bind.cpp %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/handoff.cpp %D%/capi/hostlist.cpp \
-  %D%/capi/job.cpp %D%/capi/job.hpp %D%/capi/keys.cpp %D%/capi/launch.cpp %D%/capi/map.cpp \
-  %D%/capi/map.hpp %D%/capi/map_forms.cpp %D%/capi/options.cpp %D%/capi/plan.cpp
+  %D%/capi/bind.cpp %D%/capi/guard.cpp %D%/capi/guard.hpp %D%/capi/hostlist.cpp %D%/capi/job.cpp \
+  %D%/capi/job.hpp %D%/capi/keys.cpp %D%/capi/launch.cpp %D%/capi/map.cpp %D%/capi/map.hpp \
+  %D%/capi/map_forms.cpp %D%/capi/options.cpp %D%/capi/plan.cpp %D%/capi/reports.cpp
 libcommon_libcapi_la_LIBADD = %D%/libcore.la
 
 lib_LTLIBRARIES += %D%/libroster.la

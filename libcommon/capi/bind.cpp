@@ -1,8 +1,8 @@
 // Tasks onto this host's cores, GPUs and network cards.
-#include "handoff/bind.hpp"
+#include "launch/bind.hpp"
 
 #include "capi/job.hpp"
-#include "handoff/bind_text.hpp"
+#include "report/bind_text.hpp"
 
 using namespace roster;
 using namespace roster::capi;

@@ -1,5 +1,5 @@
 // The command lines that start tasks.
-#include "handoff/launch.hpp"
+#include "launch/launch.hpp"
 
 #include "capi/job.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 
 struct roster_map {
   roster::Map map;

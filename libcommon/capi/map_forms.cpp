@@ -2,7 +2,7 @@
 #include "capi/job.hpp"
 #include "capi/map.hpp"
 #include "codec/codec.hpp"
-#include "handoff/map_text.hpp"
+#include "report/map_text.hpp"
 #include "text/suggest.hpp"
 
 using namespace roster;

@@ -1,7 +1,7 @@
 // The packed map. docs/packed-map.md specifies the bytes.
 #pragma once
 
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 #include "text/source.hpp"
 
 namespace roster {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codec/name_model.hpp"
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 
 namespace roster {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hostlist/index.hpp"
-#include "placement/sequence.hpp"
+#include "rankmap/sequence.hpp"
 
 namespace roster {
 

@@ -1,7 +1,7 @@
 // The first section of a packed map: the node names.
 #pragma once
 
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 
 namespace roster {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "codec/range_coder.hpp"
-#include "placement/sequence.hpp"
+#include "rankmap/sequence.hpp"
 
 namespace roster {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "placement/context.hpp"
-#include "placement/map.hpp"
 #include "placement/seating.hpp"
+#include "rankmap/map.hpp"
 
 namespace roster {
 

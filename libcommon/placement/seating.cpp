@@ -3,7 +3,7 @@
 #include <set>
 
 #include "binding/plan.hpp"
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 #include "text/error.hpp"
 
 namespace roster {

@@ -8,8 +8,8 @@
 #include "codec/codec.hpp"
 #include "codec/name_model.hpp"
 #include "generators.hpp"
-#include "handoff/map_text.hpp"
 #include "placement/place.hpp"
+#include "report/map_text.hpp"
 
 namespace roster::test {
 namespace {

@@ -1,8 +1,8 @@
-#include "handoff/tasks.hpp"
+#include "launch/tasks.hpp"
 
 #include <numeric>
 
-#include "handoff/counts.hpp"
+#include "job/counts.hpp"
 #include "text/suggest.hpp"
 
 namespace roster {

@@ -1,4 +1,4 @@
-#include "placement/sequence.hpp"
+#include "rankmap/sequence.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 
 #include <algorithm>
 #include <map>

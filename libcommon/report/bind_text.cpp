@@ -1,10 +1,10 @@
-#include "handoff/bind_text.hpp"
+#include "report/bind_text.hpp"
 
 #include <array>
 #include <set>
 
 #include "binding/near.hpp"
-#include "handoff/json.hpp"
+#include "report/json.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "handoff/reports.hpp"
 #include "hostlist/expression.hpp"
 #include "job/facts.hpp"
 #include "job/memory.hpp"
+#include "report/reports.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "handoff/map_text.hpp"
+#include "report/map_text.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
 #include "text/suggest.hpp"

@@ -1,4 +1,4 @@
-#include "placement/blocks.hpp"
+#include "rankmap/blocks.hpp"
 
 #include "text/error.hpp"
 #include "text/limits.hpp"

@@ -1,12 +1,12 @@
-#include "handoff/variables.hpp"
+#include "launch/variables.hpp"
 
 #include <array>
 
-#include "handoff/json.hpp"
 #include "hostlist/expression.hpp"
 #include "job/network.hpp"
 #include "job/rendezvous.hpp"
 #include "job/task.hpp"
+#include "report/json.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

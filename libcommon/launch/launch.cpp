@@ -1,16 +1,16 @@
-#include "handoff/launch.hpp"
+#include "launch/launch.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "handoff/bind.hpp"
-#include "handoff/tasks.hpp"
-#include "handoff/variables.hpp"
 #include "hostlist/name.hpp"
 #include "job/capture.hpp"
 #include "job/network.hpp"
 #include "job/rendezvous.hpp"
 #include "job/visible.hpp"
+#include "launch/bind.hpp"
+#include "launch/tasks.hpp"
+#include "launch/variables.hpp"
 #include "text/suggest.hpp"
 #include "world/carried.hpp"
 

@@ -1,4 +1,4 @@
-#include "handoff/bind.hpp"
+#include "launch/bind.hpp"
 
 #include "binding/in_job.hpp"
 #include "binding/record.hpp"

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "handoff/model.hpp"
-#include "handoff/reports.hpp"
+#include "report/model.hpp"
+#include "report/reports.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

@@ -1,4 +1,4 @@
-#include "handoff/host_formats.hpp"
+#include "report/host_formats.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "handoff/json.hpp"
+#include "report/json.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "handoff/counts.hpp"
+#include "job/counts.hpp"
 
 #include "text/strings.hpp"
 

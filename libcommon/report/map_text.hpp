@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "placement/map.hpp"
+#include "rankmap/map.hpp"
 #include "text/source.hpp"
 #include "text/values.hpp"
 #include "text/writer.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "handoff/json.hpp"
-#include "handoff/map_text.hpp"
+#include "report/json.hpp"
+#include "report/map_text.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

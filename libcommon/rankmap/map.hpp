@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "hostlist/index.hpp"
-#include "placement/blocks.hpp"
-#include "placement/sequence.hpp"
+#include "rankmap/blocks.hpp"
+#include "rankmap/sequence.hpp"
 
 namespace roster {
 

@@ -1,6 +1,6 @@
-#include "handoff/model.hpp"
+#include "report/model.hpp"
 
-#include "handoff/json.hpp"
+#include "report/json.hpp"
 
 namespace roster {
 namespace {

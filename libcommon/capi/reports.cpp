@@ -1,11 +1,12 @@
 // The job in the forms that other tools, and people, take.
+#include "report/reports.hpp"
+
 #include "capi/job.hpp"
-#include "handoff/bind.hpp"
-#include "handoff/host_formats.hpp"
-#include "handoff/model.hpp"
-#include "handoff/reports.hpp"
-#include "handoff/variables.hpp"
 #include "job/capture.hpp"
+#include "launch/bind.hpp"
+#include "launch/variables.hpp"
+#include "report/host_formats.hpp"
+#include "report/model.hpp"
 
 using namespace roster;
 using namespace roster::capi;

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "handoff/counts.hpp"
+#include "job/counts.hpp"
 #include "text/writer.hpp"
 
 namespace roster {
