@@ -7,6 +7,7 @@
 #include "job/rendezvous.hpp"
 #include "job/task.hpp"
 #include "report/json.hpp"
+#include "text/coding.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -94,12 +95,6 @@ void describe_task(Exports& exports, Job& job) {
              " does not tell how many tasks there are; set WORLD_SIZE if your program needs it");
   if (task.local_rank.value_or(0) > 0) return;
   if (const Text doubt = name_that_may_not_resolve(job)) job.warn(*doubt);
-}
-
-std::string shell_quoted(std::string_view value) {
-  std::string out = "'";
-  for (const char c : value) out += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return out + '\'';
 }
 
 }  // namespace

@@ -3,11 +3,11 @@
 #include <yaml.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 #include <exception>
 #include <set>
 
+#include "text/coding.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -17,35 +17,6 @@ constexpr int deepest = 6;
 constexpr const char* bytes_tag = "!bytes";
 
 bool is_plain(char c) { return (c >= ' ' && c < 0x7f) || c == '\n' || c == '\t'; }
-
-std::string percent_encoded(std::string_view bytes) {
-  std::string text;
-  for (const char c : bytes) {
-    if (is_plain(c) && c != '%') {
-      text += c;
-    } else {
-      append_number(text += '%', static_cast<unsigned char>(c), 2, 16);
-    }
-  }
-  return text;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string bytes;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == '%') {
-      const char* end = text.data() + std::min(i + 3, text.size());
-      if (std::from_chars(text.data() + i + 1, end, byte, 16).ptr - text.data() !=
-          std::ptrdiff_t(i + 3)) {
-        fail("expected two hexadecimal digits after %, found ", excerpt(text.substr(i)));
-      }
-      i += 2;
-    }
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
-}
 
 class Parser {
  public:
@@ -179,7 +150,7 @@ class Emitter {
   // Values are quoted, so that no YAML reader takes "007" or "no" for anything but text.
   void scalar(const std::string& bytes, bool is_key) {
     const bool plain = std::all_of(bytes.begin(), bytes.end(), is_plain);
-    const std::string text = plain ? bytes : percent_encoded(bytes);
+    const std::string text = plain ? bytes : percent_encoded(bytes, is_plain);
     if (text.size() > INT_MAX) fail("a file of over 2 GiB does not fit in a capture");
     yaml_scalar_style_t style = YAML_SINGLE_QUOTED_SCALAR_STYLE;
     if (text.find('\n') != std::string::npos) style = YAML_LITERAL_SCALAR_STYLE;
