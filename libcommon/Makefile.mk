@@ -25,6 +25,8 @@ libcommon_libcore_la_SOURCES = \
   %D%/topology/hardware.cpp %D%/topology/hardware.hpp %D%/topology/hwloc.cpp \
   %D%/topology/hwloc.hpp %D%/topology/layout.cpp %D%/topology/layout.hpp \
   %D%/topology/read_layout.cpp \
+  %D%/seats/cores.cpp %D%/seats/cores.hpp %D%/seats/near.cpp %D%/seats/near.hpp %D%/seats/plan.cpp \
+  %D%/seats/plan.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
   %D%/world/carried.cpp %D%/world/carried.hpp %D%/world/client.cpp %D%/world/client.hpp \
   %D%/world/exports.cpp %D%/world/exports.hpp %D%/world/live.cpp %D%/world/live.hpp \
@@ -39,17 +41,15 @@ libcommon_libcore_la_SOURCES = \
   %D%/mca/parameters.cpp %D%/mca/parameters.hpp %D%/mca/plugin_file.cpp %D%/mca/plugin_file.hpp \
   %D%/mca/selection.cpp %D%/mca/selection.hpp \
   %D%/job/allocation.cpp %D%/job/allocation.hpp %D%/job/capture.cpp %D%/job/capture.hpp \
-  %D%/job/contest.cpp %D%/job/contest.hpp %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/counts.cpp \
-  %D%/job/counts.hpp %D%/job/facts.cpp %D%/job/facts.hpp %D%/job/gpus.cpp %D%/job/gpus.hpp \
-  %D%/job/job.cpp %D%/job/job.hpp %D%/job/locate.cpp %D%/job/locate.hpp %D%/job/memory.cpp \
-  %D%/job/memory.hpp %D%/job/network.cpp %D%/job/network.hpp %D%/job/nodes.cpp %D%/job/nodes.hpp \
-  %D%/job/notes.hpp %D%/job/part.cpp %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp \
-  %D%/job/rendezvous.cpp %D%/job/rendezvous.hpp %D%/job/setup.cpp %D%/job/setup.hpp \
-  %D%/job/task.cpp %D%/job/task.hpp %D%/job/visible.cpp %D%/job/visible.hpp \
-  %D%/binding/cores.cpp %D%/binding/cores.hpp %D%/binding/devices.cpp %D%/binding/devices.hpp \
-  %D%/binding/in_job.cpp %D%/binding/in_job.hpp %D%/binding/near.cpp %D%/binding/near.hpp \
-  %D%/binding/plan.cpp %D%/binding/plan.hpp %D%/binding/pool.cpp %D%/binding/pool.hpp \
-  %D%/binding/record.cpp %D%/binding/record.hpp \
+  %D%/job/cores.cpp %D%/job/cores.hpp %D%/job/counts.cpp %D%/job/counts.hpp %D%/job/cpu_pool.cpp \
+  %D%/job/cpu_pool.hpp %D%/job/detection.cpp %D%/job/detection.hpp %D%/job/facts.cpp \
+  %D%/job/facts.hpp %D%/job/gpu_places.cpp %D%/job/gpu_places.hpp %D%/job/gpus.cpp \
+  %D%/job/gpus.hpp %D%/job/job.cpp %D%/job/job.hpp %D%/job/locate.cpp %D%/job/locate.hpp \
+  %D%/job/memory.cpp %D%/job/memory.hpp %D%/job/network.cpp %D%/job/network.hpp %D%/job/nodes.cpp \
+  %D%/job/nodes.hpp %D%/job/notes.hpp %D%/job/part.cpp %D%/job/part.hpp %D%/job/reading.cpp \
+  %D%/job/reading.hpp %D%/job/rendezvous.cpp %D%/job/rendezvous.hpp %D%/job/setup.cpp \
+  %D%/job/setup.hpp %D%/job/task.cpp %D%/job/task.hpp %D%/job/visible.cpp %D%/job/visible.hpp \
+  %D%/binding/in_job.cpp %D%/binding/in_job.hpp %D%/binding/record.cpp %D%/binding/record.hpp \
   %D%/placement/context.cpp %D%/placement/context.hpp %D%/placement/in_job.cpp \
   %D%/placement/in_job.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
   %D%/placement/seating.cpp %D%/placement/seating.hpp \

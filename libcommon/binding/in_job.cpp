@@ -1,9 +1,9 @@
 #include "binding/in_job.hpp"
 
-#include "binding/devices.hpp"
-#include "binding/pool.hpp"
 #include "binding/record.hpp"
 #include "job/cores.hpp"
+#include "job/cpu_pool.hpp"
+#include "job/gpu_places.hpp"
 
 namespace roster {
 namespace {

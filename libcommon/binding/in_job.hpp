@@ -1,8 +1,8 @@
 // The plan for this host, from what the job and the launcher tell.
 #pragma once
 
-#include "binding/plan.hpp"
 #include "job/job.hpp"
+#include "seats/plan.hpp"
 
 namespace roster {
 

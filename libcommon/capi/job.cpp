@@ -152,7 +152,7 @@ roster_status roster_job_turns(roster_job* job, roster_turn_visitor visit, void*
   return guarded([&] {
     require(visit);
     const NodeTable* nodes = use(job, [](Job& read) {
-      read.told(ROSTER_FACT_ORDER);
+      read.reported(ROSTER_FACT_ORDER);
       return &read.readable_nodes();
     });
     nodes->turns.for_each([&](std::uint32_t node, std::int64_t slots) {

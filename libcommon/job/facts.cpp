@@ -31,7 +31,7 @@ Value told_number(Job& job) {
   return job.number(fact);
 }
 template <int fact>
-Value told_of_task(Job& job) {
+Value reported_of_task(Job& job) {
   return job.task_number(fact);
 }
 template <auto rule>
@@ -151,15 +151,15 @@ constexpr auto fact_table = std::to_array<Fact>({
     {{"device", number, of_task, "the index into gpu_ids that this task should select"},
      by<device>},
     {{"launcher", text, of_task, "what started this task"}, by<launcher>, essential},
-    {{"rank", number, of_task, "its rank, from 0"}, told_of_task<ROSTER_FACT_RANK>, essential},
+    {{"rank", number, of_task, "its rank, from 0"}, reported_of_task<ROSTER_FACT_RANK>, essential},
     {{"size", number, of_task, "how many tasks the launch has"},
-     told_of_task<ROSTER_FACT_SIZE>,
+     reported_of_task<ROSTER_FACT_SIZE>,
      essential},
     {{"local_rank", number, of_task, "its rank among the tasks on this host"},
-     told_of_task<ROSTER_FACT_LOCAL_RANK>,
+     reported_of_task<ROSTER_FACT_LOCAL_RANK>,
      essential},
     {{"local_size", number, of_task, "how many tasks this host has"},
-     told_of_task<ROSTER_FACT_LOCAL_SIZE>,
+     reported_of_task<ROSTER_FACT_LOCAL_SIZE>,
      essential},
     {{"num_task_nodes", number, of_task,
       "the nodes of this launch, which may be fewer than the job's"},

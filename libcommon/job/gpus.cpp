@@ -73,11 +73,11 @@ Gpus take_share(Job& job, const Visible& visible, bool variable_is_set) {
       are_tasks_own(job, visible.variable) ? Share() : job.allocation().share_here();
   const std::int64_t all = std::ssize(visible.ids);
   const auto shared = [&](const List& list) {
-    const auto first = list.begin() + share.early_start(all);
-    return List(first, first + share.early_of(all));
+    const auto first = list.begin() + share.start_rounding_up(all);
+    return List(first, first + share.of_rounding_up(all));
   };
   Gpus gpus{.ids = shared(visible.ids),
-            .count = share.early_of(all),
+            .count = share.of_rounding_up(all),
             .variable = visible.variable,
             .entries = shared(visible.entries),
             .of_job = visible.ids};
@@ -114,7 +114,7 @@ Gpus by_count(Job& job, std::int64_t granted) {
     return take_share_of_ids(job, first_numbers(installed > 0 ? installed : granted));
   job.warn("the job has ", granted, " of this host's ", installed,
            " GPUs, but nothing tells which");
-  return {std::nullopt, job.allocation().share_here().early_of(granted)};
+  return {std::nullopt, job.allocation().share_here().of_rounding_up(granted)};
 }
 
 Gpus by_machine(Job& job) {
@@ -142,7 +142,7 @@ Count granted_gpus_here(Job& job) {
   const Count told = job.number(ROSTER_FACT_GPUS_HERE);
   const Position here = allocation.here();
   if (!here) return allocation.is_readers_unlisted_host() ? told : std::nullopt;
-  if (!allocation.is_readers_node(*here)) job.told(ROSTER_FACT_GPUS_ELSEWHERE);
+  if (!allocation.is_readers_node(*here)) job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
   if (told && allocation.is_readers_node(*here)) return told;
   return job.scheduler().reading.gpus[allocation.in_reading(*here)];
 }
@@ -197,7 +197,7 @@ Count device_of(Job& job, const Gpus& gpus) {
 NodeGpus::NodeGpus(Job& job)
     : job_(job), allocation_(job.allocation()), told_here_(job.number(ROSTER_FACT_GPUS_HERE)) {
   if (allocation_.nodes().size() > (allocation_.here() ? 1 : 0))
-    job.told(ROSTER_FACT_GPUS_ELSEWHERE);
+    job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
 }
 
 Count NodeGpus::granted(std::size_t node) const {
@@ -210,7 +210,7 @@ Count NodeGpus::operator[](std::size_t node) const {
   // A task may see only its own.
   if (node == allocation_.here() && !(granted && or_unknown(job_, [&] { return job_.in_task(); })))
     return find_gpus(job_).count;
-  return granted ? Count(allocation_.share(node).early_of(*granted)) : granted;
+  return granted ? Count(allocation_.share(node).of_rounding_up(*granted)) : granted;
 }
 
 }  // namespace roster

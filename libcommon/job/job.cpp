@@ -8,7 +8,7 @@ Selector& Job::selector() {
   return selector_.get(notes_, [&] { return Selector(parameters()); });
 }
 
-Contest Job::hold_contest(int role, const Surroundings& around) {
+Detection Job::detect(int role, const Surroundings& around) {
   const auto candidates = selector().candidates(role, [&](const std::string& name) {
     return around.environment.world().variable(name) != nullptr;
   });
@@ -25,12 +25,12 @@ Contest Job::hold_contest(int role, const Surroundings& around) {
   return (role == ROSTER_ROLE_TASK ? find_task : find_allocation)(candidates, around);
 }
 
-Contest& Job::contest(int role) {
+Detection& Job::detection(int role) {
   return (role == ROSTER_ROLE_TASK ? launcher_ : scheduler_).get(notes_, [&] {
-    Contest found = hold_contest(role, setup_.around(role));
+    Detection found = detect(role, setup_.around(role));
     if (role == ROSTER_ROLE_ALLOCATION && setup_.carries_job()) {
       // A job that a task submits inherits all of that task's variables.
-      Contest own = hold_contest(role, setup_.around_task());
+      Detection own = detect(role, setup_.around_task());
       if (is_another_job(own, found)) {
         setup_.drop_carried_job();
         found = std::move(own);
@@ -41,15 +41,15 @@ Contest& Job::contest(int role) {
   });
 }
 
-const Contest& Job::scheduler() {
-  const Contest& found = contest(ROSTER_ROLE_ALLOCATION);
+const Detection& Job::scheduler() {
+  const Detection& found = detection(ROSTER_ROLE_ALLOCATION);
   if (!found.winner)
     fail("none of the plugins that may give the allocation found a job", reasons_of(found));
   return found;
 }
 
-const Contest& Job::launcher() {
-  const Contest& found = contest(ROSTER_ROLE_TASK);
+const Detection& Job::launcher() {
+  const Detection& found = detection(ROSTER_ROLE_TASK);
   if (const Text fault = found.fault()) fail(*fault);
   notes_.warn(found.reading.warnings);
   return found;
@@ -62,51 +62,51 @@ bool Job::may_ask(int role, unsigned flags) {
   if (setup_.replays(role)) return choice != "never" || parameters().assignment("ask") == nullptr;
   if (choice != "auto" || (flags & ROSTER_ASK_LOCALLY) != 0) return choice != "never";
   return notes_.quietly([&] {
-    const Reading& task = contest(ROSTER_ROLE_TASK).reading;
+    const Reading& task = detection(ROSTER_ROLE_TASK).reading;
     return !task[ROSTER_FACT_RANK].number && task.outcome != ROSTER_BROKEN &&
            !has_trait(ROSTER_TRAIT_LAUNCHED);
   });
 }
 
-void Job::inquire(Contest& contest, int fact) {
-  const int role = contest.winner->reader->role;
+void Job::inquire(Detection& detection, int fact) {
+  const int role = detection.winner->reader->role;
   const Inquiry inquiry{fact, [&](unsigned flags) { return may_ask(role, flags); }};
-  for (const roster_reader* reader : Plugin{contest.winner->plugin}.readers()) {
-    if (reader->role == ROSTER_ROLE_INQUIRY && std::string_view(reader->name) == contest.name())
-      run_inquiry(*reader, setup_.around(role), inquiry, contest.reading);
+  for (const roster_reader* reader : Plugin{detection.winner->plugin}.readers()) {
+    if (reader->role == ROSTER_ROLE_INQUIRY && std::string_view(reader->name) == detection.name())
+      run_inquiry(*reader, setup_.around(role), inquiry, detection.reading);
   }
 }
 
-const Told& Job::use(int role, int fact) {
-  Contest& contest = this->contest(role);
-  if (contest.reading[fact].askable) inquire(contest, fact);
-  const Told& told = contest.reading[fact];
-  if (told.error) fail(contest.name(), ": ", *told.error);
+const Reported& Job::use(int role, int fact) {
+  Detection& detection = this->detection(role);
+  if (detection.reading[fact].askable) inquire(detection, fact);
+  const Reported& told = detection.reading[fact];
+  if (told.error) fail(detection.name(), ": ", *told.error);
   notes_.warn(told.warnings);
   if (told.number || told.text || !told.source.empty())
-    notes_.cite(told.source.empty() ? contest.name() : cat(contest.name(), ": ", told.source));
+    notes_.cite(told.source.empty() ? detection.name() : cat(detection.name(), ": ", told.source));
   return told;
 }
 
-const Told& Job::told(int fact) {
-  const Contest& found = scheduler();
-  const Told& told = use(ROSTER_ROLE_ALLOCATION, fact);
+const Reported& Job::reported(int fact) {
+  const Detection& found = scheduler();
+  const Reported& told = use(ROSTER_ROLE_ALLOCATION, fact);
   // The reader may have stopped before it came to this fact.
   if (const Text fault = found.fault(); fault && !told.number && !told.text) warn(*fault);
   return told;
 }
 
-const Told& Job::told_of_task(int fact) {
-  static const Told nothing;
-  const Contest& found = launcher();
+const Reported& Job::reported_of_task(int fact) {
+  static const Reported nothing;
+  const Detection& found = launcher();
   return found.reading[ROSTER_FACT_RANK].number ? use(ROSTER_ROLE_TASK, fact) : nothing;
 }
 
 const Allocation& Job::allocation() {
   return allocation_.get(notes_, [&] {
-    const Contest& found = scheduler();
+    const Detection& found = scheduler();
     notes_.cite(found.name());
-    told(ROSTER_FACT_NODES);
+    reported(ROSTER_FACT_NODES);
     if (!found.fault()) notes_.warn(found.reading.warnings);
     return Allocation(found.reading, setup_);
   });
@@ -130,12 +130,12 @@ const NodeTable& Job::nodes() {
 std::vector<Attempt> Job::attempts(bool all) {
   if (all) {
     selector().all_plugins();
-    or_unknown(*this, [&] { return &contest(ROSTER_ROLE_ALLOCATION); });
-    if (Contest* task = or_unknown(*this, [&] { return &contest(ROSTER_ROLE_TASK); }))
+    or_unknown(*this, [&] { return &detection(ROSTER_ROLE_ALLOCATION); });
+    if (Detection* task = or_unknown(*this, [&] { return &detection(ROSTER_ROLE_TASK); }))
       ask_the_rest(*task, setup_.around_task());
   }
   std::vector<Attempt> attempts;
-  for (const Contest* found : {scheduler_.result(), launcher_.result()}) {
+  for (const Detection* found : {scheduler_.result(), launcher_.result()}) {
     if (found != nullptr)
       attempts.insert(attempts.end(), found->attempts.begin(), found->attempts.end());
   }
@@ -144,7 +144,7 @@ std::vector<Attempt> Job::attempts(bool all) {
 
 TextMap Job::winners() {
   TextMap winners;
-  for (const Contest* found : {scheduler_.result(), launcher_.result()}) {
+  for (const Detection* found : {scheduler_.result(), launcher_.result()}) {
     if (found != nullptr && found->winner)
       winners[role_key(found->winner->reader->role)] = found->winner->plugin->name;
   }

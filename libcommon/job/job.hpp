@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/allocation.hpp"
-#include "job/contest.hpp"
+#include "job/detection.hpp"
 #include "job/notes.hpp"
 #include "job/setup.hpp"
 
@@ -28,12 +28,12 @@ class Job {
   }
 
   // The winning plugin, even if it found its job broken.
-  const Contest& scheduler();
+  const Detection& scheduler();
   bool has_trait(int traits) { return scheduler().reading.has(traits); }
   // What it told of a fact, after asking the scheduler if need be; an Error if that fact is broken.
-  const Told& told(int fact);
-  Count number(int fact) { return told(fact).number; }
-  const Text& text(int fact) { return told(ROSTER_TEXT_FACT(fact)).text; }
+  const Reported& reported(int fact);
+  Count number(int fact) { return reported(fact).number; }
+  const Text& text(int fact) { return reported(ROSTER_TEXT_FACT(fact)).text; }
 
   // Where the nodes are not known or are broken, it has none, and a warning says why.
   const Allocation& allocation();
@@ -43,9 +43,9 @@ class Job {
   const NodeTable& nodes();
 
   // The same for the launcher. All is unknown outside a launched task; a broken one is an Error.
-  const Contest& launcher();
-  const Told& told_of_task(int fact);
-  Count task_number(int fact) { return told_of_task(fact).number; }
+  const Detection& launcher();
+  const Reported& reported_of_task(int fact);
+  Count task_number(int fact) { return reported_of_task(fact).number; }
   bool in_task() { return task_number(ROSTER_FACT_RANK).has_value(); }
 
   bool may_ask(int role, unsigned flags);
@@ -71,17 +71,17 @@ class Job {
   }
 
  private:
-  Contest& contest(int role);
-  Contest hold_contest(int role, const Surroundings& around);
-  const Told& use(int role, int fact);
-  void inquire(Contest& contest, int fact);
+  Detection& detection(int role);
+  Detection detect(int role, const Surroundings& around);
+  const Reported& use(int role, int fact);
+  void inquire(Detection& detection, int fact);
   void issue_or_refuse(const Remarks& remarks);
 
   Setup setup_;
   Notes notes_;
   Once<Selector> selector_;
-  Once<Contest> scheduler_;
-  Once<Contest> launcher_;
+  Once<Detection> scheduler_;
+  Once<Detection> launcher_;
   Once<Allocation> allocation_;
 };
 

@@ -26,10 +26,10 @@ struct Share {
   std::int64_t start(std::int64_t count) const { return scaled(count, first); }
   std::int64_t of(std::int64_t count) const { return scaled(count, end) - start(count); }
   // The same, but the odd ones go to the earlier shares.
-  std::int64_t early_start(std::int64_t count) const {
+  std::int64_t start_rounding_up(std::int64_t count) const {
     return count - scaled(count, total - first);
   }
-  std::int64_t early_of(std::int64_t count) const {
+  std::int64_t of_rounding_up(std::int64_t count) const {
     return scaled(count, total - first) - scaled(count, total - end);
   }
 

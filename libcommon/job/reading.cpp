@@ -116,7 +116,7 @@ class Session {
   }
 
   int annotate(int fact, int kind, const char* text) {
-    Told& told = reading_.facts[fact];
+    Reported& told = reading_.facts[fact];
     if (kind == ROSTER_NOTE_SOURCE) told.source = text;
     if (kind == ROSTER_NOTE_WARNING) told.warnings.emplace_back(text);
     if (kind == ROSTER_NOTE_ERROR) told.error = text;
@@ -292,8 +292,8 @@ Reading run(const roster_reader& reader, Session session, bool asked_by_name) {
 
 }  // namespace
 
-const Told& Reading::operator[](int fact) const {
-  static const Told nothing;
+const Reported& Reading::operator[](int fact) const {
+  static const Reported nothing;
   const auto found = facts.find(fact);
   return found != facts.end() ? found->second : nothing;
 }
@@ -312,7 +312,7 @@ Reading run_starter(const roster_reader& reader, const Surroundings& surrounding
 void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,
                  const Inquiry& inquiry, Reading& reading) {
   Reading learnt = run(reader, Session(surroundings, inquiry, reading), false);
-  Told& wanted = reading.facts[inquiry.wanted];
+  Reported& wanted = reading.facts[inquiry.wanted];
   if (learnt.outcome == ROSTER_BROKEN) wanted.warnings.push_back(learnt.explanation);
   if (learnt.outcome == ROSTER_READ) {
     for (std::string& warning : learnt.warnings)

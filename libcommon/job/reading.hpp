@@ -14,7 +14,7 @@
 namespace roster {
 
 // What a reader said of one fact.
-struct Told {
+struct Reported {
   Count number;
   Text text;
   std::string source;
@@ -28,7 +28,7 @@ struct Reading {
   std::string explanation;
   Warnings warnings;
 
-  std::map<int, Told> facts;  // by the numbers that annotate() takes
+  std::map<int, Reported> facts;  // by the numbers that annotate() takes
   NodeTable nodes;
   Column cores;
   Column gpus;
@@ -39,7 +39,7 @@ struct Reading {
   std::vector<Text> words;
   std::vector<Variable> variables;
 
-  const Told& operator[](int fact) const;
+  const Reported& operator[](int fact) const;
   const Text& text(int fact) const { return (*this)[ROSTER_TEXT_FACT(fact)].text; }
   // Any of these ROSTER_TRAIT_* bits.
   bool has(int traits) const {
@@ -68,7 +68,7 @@ Reading run_starter(const roster_reader& reader, const Surroundings& surrounding
                     bool asked_by_name);
 
 // Runs an inquiry on what its reader has read, and puts what it learns there. No reference to a
-// Told or to a column is lost.
+// Reported or to a column is lost.
 void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,
                  const Inquiry& inquiry, Reading& reading);
 

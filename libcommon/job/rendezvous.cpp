@@ -54,7 +54,7 @@ Text address_without_scheduler(Job& job) {
 }
 
 const Text& told_by_launcher(Job& job) {
-  return job.told_of_task(ROSTER_TEXT_FACT(ROSTER_FACT_MAIN_HOST)).text;
+  return job.reported_of_task(ROSTER_TEXT_FACT(ROSTER_FACT_MAIN_HOST)).text;
 }
 
 Text job_address(Job& job) {
@@ -92,7 +92,7 @@ bool is_loopback(std::string_view address) {
 }
 
 // Rank 0 reports its own misplacement. The others can tell only where they know its host.
-bool is_surely_not_rank_zeros(Job& job, std::uint32_t node) {
+bool rank_zero_is_elsewhere(Job& job, std::uint32_t node) {
   const Task task = task_of(job);
   if (task.rank == 0) return false;
   if (task.local_rank == 0 && node == job.allocation().here()) return true;
@@ -117,7 +117,7 @@ Text doubt_of(Job& job, const std::string& address) {
                "host; unset it");
   }
   const Position node = HostMatcher().find(job.allocation().nodes().names(), address);
-  if (!node || !is_surely_not_rank_zeros(job, *node)) return std::nullopt;
+  if (!node || !rank_zero_is_elsewhere(job, *node)) return std::nullopt;
   return cat("MASTER_ADDR is ", printable(address), ", but rank 0 runs on another node; unset it");
 }
 

@@ -100,7 +100,7 @@ void TaskLayout::lay_out(Job& job, const Counts& tasks, bool in_turns) {
     turn_tasks_.back() += count;
   };
   if (in_turns) {
-    job.told(ROSTER_FACT_ORDER);
+    job.reported(ROSTER_FACT_ORDER);
     take_slots(nodes, tasks, total(), add_turn);
     return;
   }

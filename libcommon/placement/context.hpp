@@ -47,7 +47,7 @@ struct Pool {
 
   // Opens a host file.
   std::function<std::unique_ptr<Source>(const std::string& path)> open;
-  // Told, if set, when a placement follows the order of the nodes' single slots.
+  // Reported, if set, when a placement follows the order of the nodes' single slots.
   std::function<void()> order_is_used;
 };
 

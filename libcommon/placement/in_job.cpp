@@ -47,7 +47,7 @@ Map place_in_job(const std::vector<Context>& contexts, Job& job) {
       {.nodes = [&]() -> const NodeTable& { return job.nodes(); },
        .is_job = listed && !job.has_trait(ROSTER_TRAIT_NO_SCHEDULER),
        .here = allocation.here(),
-       .order_is_used = [&] { job.told(ROSTER_FACT_ORDER); }},
+       .order_is_used = [&] { job.reported(ROSTER_FACT_ORDER); }},
       [&] { return model_of_jobs_nodes(job); }, job);
   // Its warnings come last: where the nodes were needed and unknown, they are in the error.
   if (const Text& head = job.allocation().launch_node()) map.set_head(*head);

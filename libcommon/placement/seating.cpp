@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "binding/plan.hpp"
 #include "rankmap/map.hpp"
+#include "seats/plan.hpp"
 #include "text/error.hpp"
 
 namespace roster {

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "binding/cores.hpp"
 #include "placement/context.hpp"
+#include "seats/cores.hpp"
 
 namespace roster {
 

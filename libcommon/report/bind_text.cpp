@@ -3,8 +3,8 @@
 #include <array>
 #include <set>
 
-#include "binding/near.hpp"
 #include "report/json.hpp"
+#include "seats/near.hpp"
 #include "text/strings.hpp"
 
 namespace roster {

@@ -11,10 +11,10 @@
 #include <iostream>
 
 #include "../unit/slurm_peer.hpp"
-#include "binding/plan.hpp"
 #include "codec/codec.hpp"
 #include "hostlist/expression.hpp"
 #include "placement/place.hpp"
+#include "seats/plan.hpp"
 #include "text/strings.hpp"
 #include "topology/hardware.hpp"
 

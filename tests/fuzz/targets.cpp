@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <map>
 
-#include "binding/plan.hpp"
 #include "codec/codec.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/hostfile.hpp"
@@ -15,6 +14,7 @@
 #include "placement/place.hpp"
 #include "report/bind_text.hpp"
 #include "report/map_text.hpp"
+#include "seats/plan.hpp"
 #include "text/idset.hpp"
 #include "text/strings.hpp"
 #include "world/capture.hpp"

@@ -1,7 +1,7 @@
-#include "binding/pool.hpp"
+#include "job/cpu_pool.hpp"
 
-#include "binding/cores.hpp"
 #include "job/cores.hpp"
+#include "seats/cores.hpp"
 
 namespace roster {
 namespace {
@@ -17,7 +17,7 @@ std::int64_t count_of(const CpuSet& cpus) { return static_cast<std::int64_t>(cpu
 
 std::optional<CpuSet> told_by_launcher(Job& job, const Layout& layout) {
   const Text told = or_unknown(
-      job, [&] { return job.told_of_task(ROSTER_TEXT_FACT(ROSTER_FACT_LAUNCH_CPUS)).text; });
+      job, [&] { return job.reported_of_task(ROSTER_TEXT_FACT(ROSTER_FACT_LAUNCH_CPUS)).text; });
   if (!told) return std::nullopt;
   const CpuSet cpus = set_of(parse_ids(*told)) & layout.allowed;
   // Otherwise the variables are some other process's.

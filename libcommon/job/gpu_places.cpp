@@ -1,4 +1,4 @@
-#include "binding/devices.hpp"
+#include "job/gpu_places.hpp"
 
 #include <numeric>
 

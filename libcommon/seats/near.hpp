@@ -1,7 +1,7 @@
 // Divides the cores among groups of tasks, each of which wants to be near its GPUs.
 #pragma once
 
-#include "binding/cores.hpp"
+#include "seats/cores.hpp"
 
 namespace roster {
 

@@ -1,10 +1,10 @@
-#include "binding/plan.hpp"
+#include "seats/plan.hpp"
 
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-#include "binding/near.hpp"
+#include "seats/near.hpp"
 #include "text/error.hpp"
 
 namespace roster {

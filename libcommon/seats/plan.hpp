@@ -2,7 +2,7 @@
 // task reaches the same plan alone. docs/binding.md has the rules.
 #pragma once
 
-#include "binding/cores.hpp"
+#include "seats/cores.hpp"
 
 namespace roster {
 

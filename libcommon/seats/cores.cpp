@@ -1,4 +1,4 @@
-#include "binding/cores.hpp"
+#include "seats/cores.hpp"
 
 #include <algorithm>
 #include <functional>

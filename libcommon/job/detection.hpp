@@ -12,7 +12,7 @@ struct Attempt {
   std::string reason;
 };
 
-struct Contest {
+struct Detection {
   std::optional<Candidate> winner;  // also if its job is broken
   Reading reading;                  // the winner's
   Warnings warnings;                // of the choice itself
@@ -25,16 +25,16 @@ struct Contest {
 };
 
 // Also warns where another scheduler has a different job.
-Contest find_allocation(const std::vector<Candidate>& candidates, const Surroundings& around);
-Contest find_task(const std::vector<Candidate>& candidates, const Surroundings& around);
+Detection find_allocation(const std::vector<Candidate>& candidates, const Surroundings& around);
+Detection find_task(const std::vector<Candidate>& candidates, const Surroundings& around);
 
 // Adds what each reader after the winner would have answered.
-void ask_the_rest(Contest& contest, const Surroundings& around);
+void ask_the_rest(Detection& detection, const Surroundings& around);
 
 // Whether a scheduler granted `own`, and not as the job that `other` has.
-bool is_another_job(const Contest& own, const Contest& other);
+bool is_another_job(const Detection& own, const Detection& other);
 
 // Why none of the readers found a job.
-std::string reasons_of(const Contest& contest);
+std::string reasons_of(const Detection& detection);
 
 }  // namespace roster

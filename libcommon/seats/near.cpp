@@ -1,4 +1,4 @@
-#include "binding/near.hpp"
+#include "seats/near.hpp"
 
 #include <algorithm>
 #include <map>
