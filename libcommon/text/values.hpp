@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@ using Count = std::optional<std::int64_t>;
 using Text = std::optional<std::string>;
 using List = std::vector<std::string>;
 using Warnings = List;
+using TextMap = std::map<std::string, std::string>;
 
 // The smaller of those that are known.
 inline Count least(Count a, Count b) { return a && b ? std::min(a, b) : std::max(a, b); }

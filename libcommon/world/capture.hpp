@@ -7,9 +7,10 @@
 
 namespace roster {
 
-using TextMap = std::map<std::string, std::string>;
+inline constexpr std::int64_t first_version_with_record = 3;
 
 struct Capture {
+  std::int64_t version = first_version_with_record;
   TextMap flags;       // parameters given to the command itself
   TextMap parameters;  // those from the environment and from files
   TextMap winners;     // the plugin that won each role

@@ -8,7 +8,7 @@ namespace roster {
 namespace {
 
 constexpr const char* version_key = "roster_capture";
-constexpr std::int64_t version = 2;
+constexpr std::int64_t version = first_version_with_record;
 constexpr std::int64_t most_cpus = 1 << 20;
 using Kind = Yaml::Kind;
 
@@ -178,11 +178,13 @@ Layout read_layout(const Yaml& map) {
 Capture interpret(const Yaml& root) {
   const Yaml* stated = root.kind == Kind::map ? root.find(version_key) : nullptr;
   if (stated == nullptr) fail("this is no capture; make one with `roster capture`");
-  if (const auto found = parse_integer(stated->as_text(), 1); found > version) {
+  const std::int64_t found = parse_integer(stated->as_text(), 1);
+  if (found > version) {
     fail("this capture has version ", found, " and this roster reads up to ", version,
          "; use a newer roster");
   }
-  Capture capture{.flags = read_map(root, "flags"),
+  Capture capture{.version = found,
+                  .flags = read_map(root, "flags"),
                   .parameters = read_map(root, "parameters"),
                   .winners = read_map(root, "winners"),
                   .variables = read_map(root, "variables"),

@@ -22,6 +22,10 @@ using Words = std::vector<std::string>;
 constexpr std::size_t most_reply_bytes = std::size_t{32} << 20;
 constexpr std::size_t most_complaint_bytes = 4096;
 
+struct Timeout : Error {
+  using Error::Error;
+};
+
 [[noreturn]] void fail_to_start() {
   fail("could not be started: ", std::generic_category().message(errno));
 }
@@ -126,7 +130,7 @@ void listen(Child& child, Stream& output, Stream& complaint, std::int64_t second
   const auto deadline = Clock::now() + std::chrono::seconds(seconds);
   for (bool ended = false, quiet = false; !(ended && quiet);) {
     if (Clock::now() > deadline)
-      fail("gave no answer within ", seconds, " s (the parameter ask_timeout)");
+      fail<Timeout>("gave no answer within ", seconds, " s (the parameter ask_timeout)");
     ended = child.has_ended();
     std::array<pollfd, 2> streams{
         {{output.ours.get(), POLLIN, 0}, {complaint.ours.get(), POLLIN, 0}}};
@@ -158,15 +162,17 @@ std::string reply_of(const std::string& program, Words arguments, Words environm
 }  // namespace
 
 Text find_program(const std::string& name, const std::vector<std::string_view>& environment) {
+  const auto can_run = [](const std::string& program) {
+    struct stat status{};
+    return stat(program.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+           access(program.c_str(), X_OK) == 0;
+  };
+  if (name.find('/') != std::string::npos) return can_run(name) ? Text(name) : std::nullopt;
   const auto path = std::find_if(environment.begin(), environment.end(),
                                  [](std::string_view entry) { return entry.starts_with("PATH="); });
-  if (path == environment.end() || name.find('/') != std::string::npos) return std::nullopt;
+  if (path == environment.end()) return std::nullopt;
   for (const std::string_view folder : split(cut(*path, '=').second, ":")) {
-    std::string program = cat(folder, '/', name);
-    struct stat status{};
-    if (stat(program.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-        access(program.c_str(), X_OK) == 0)
-      return program;
+    if (std::string program = cat(folder, '/', name); can_run(program)) return program;
   }
   return std::nullopt;
 }
@@ -195,6 +201,8 @@ std::optional<Reply> run_client(const Question& question,
   try {
     return Reply{
         reply_of(*program, {name, question.words.end()}, std::move(variables), question.seconds)};
+  } catch (const Timeout& error) {
+    return Reply{.failure = error.what(), .timed_out = true};
   } catch (const Error& error) {
     return Reply{.failure = error.what()};
   }

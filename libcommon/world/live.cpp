@@ -109,10 +109,16 @@ std::optional<Reply> LiveWorld::ask(const Question& question) {
   if (user_) return std::nullopt;
   const std::string line = question.line();
   if (const auto known = replies_.find(line); known != replies_.end()) return known->second;
+  // A server that hangs is waited for only once.
+  if (question.calls_server && unanswered_)
+    return Reply{.failure =
+                     cat("was not run, since `", printable(*unanswered_), "` gave no answer")};
   const auto run = [&] { return run_client(question, entries_); };
   // A daemon that reads other processes' jobs must not keep their replies.
-  return replies_[line] =
-             is_own_environment_ ? once_in_this_process(environment_ + line, run) : run();
+  const auto& reply = replies_[line] =
+      is_own_environment_ ? once_in_this_process(environment_ + line, run) : run();
+  if (question.calls_server && reply && reply->timed_out) unanswered_ = line;
+  return reply;
 }
 
 std::string LiveWorld::hostname() {

@@ -44,6 +44,7 @@ class LiveWorld final : public World {
   bool is_own_environment_;
   Hardware hardware_;
   std::map<std::string, std::optional<Reply>> replies_;
+  Text unanswered_;  // the first question to the scheduler's server that ran out of time
 };
 
 }  // namespace roster

@@ -19,6 +19,7 @@ enum class NamedBy : std::uint8_t { caller, environment };
 struct Question {
   std::vector<std::string> words;
   std::int64_t seconds = 0;  // the time limit
+  bool calls_server = false;
 
   std::string line() const { return join(words, " "); }
 };
@@ -26,6 +27,7 @@ struct Question {
 struct Reply {
   std::string text;
   Text failure;
+  bool timed_out = false;
 };
 
 // One for each of its addresses.

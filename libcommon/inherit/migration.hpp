@@ -1,0 +1,12 @@
+// Captures of formats 1 and 2 hold the variables that came before the record.
+#pragma once
+
+#include "world/capture.hpp"
+
+namespace roster {
+
+// Puts a record in the place of those variables. A task of `roster run` also held a capture of its
+// job script, which is returned, since the allocation has to be read from that.
+std::optional<Capture> migrate_variables(Capture& capture);
+
+}  // namespace roster

@@ -1,0 +1,162 @@
+// All that a roster command leaves for its children. It travels in one environment variable, and
+// docs/architecture.md describes its sections.
+#pragma once
+
+#include <map>
+
+#include "text/idset.hpp"
+#include "text/values.hpp"
+
+namespace roster {
+
+inline constexpr const char* record_variable = "ROSTER_JOB";
+// These two show the part to the user, but only the record is believed.
+inline constexpr const char* part_variable = "ROSTER_PART";
+inline constexpr const char* part_parameter_variable = "ROSTER_MCA_part";
+
+// Who a process is. A member is empty where its environment does not tell.
+struct Identity {
+  std::string job;     // the scheduler and its id
+  std::string source;  // what lists the nodes: that job, or a host file
+  std::string step;    // the scheduler's launch within the job
+  std::string host;
+  std::string task;  // the launcher, its launch and the rank
+};
+
+// The members of an Identity that a section is tied to.
+enum Tie : std::uint8_t { to_job = 1, to_source = 2, to_step = 4, to_host = 8, to_task = 16 };
+
+// Stands for any value, in a section that was migrated from a release which named no writer.
+inline constexpr const char* anyone = "*";
+
+// The one rule: a section holds unless the reader knows that it differs from the writer in
+// something that the section is tied to. So all of it holds in a clean environment.
+bool holds_for(const Identity& writer, unsigned ties, const Identity& reader);
+
+// An environment variable that roster set. Once its value has changed, it is the user's.
+struct Export {
+  std::string name;
+  std::int64_t checksum = 0;
+  bool outlasts_exec = false;  // a launch or a binding set it, so `env` and `exec` leave it
+};
+
+// What a reader said of one fact.
+struct Reported {
+  Count number;
+  Text text;
+  std::string source;
+  Text error;
+  Warnings warnings;
+  bool askable = false;
+};
+using ReportedFacts = std::map<std::int64_t, Reported>;  // by the numbers that annotate() takes
+
+// The whole job, as the process that wrote this read it.
+struct JobSection {
+  static constexpr unsigned ties = to_job | to_source;
+  Identity writer;
+  std::string plugin;
+  std::string scheduler;
+  ReportedFacts facts;
+  Warnings warnings;
+  std::string hostname;  // of the process that read the job, and that host's node
+  Count node;
+  // The counts of each node, and then the packed map. A file holds them where they are too large.
+  std::string nodes;
+  Text nodes_file;
+};
+
+struct PartSection {
+  static constexpr unsigned ties = to_job | to_source;
+  Identity writer;
+  std::string parts;  // as the parameter takes them
+};
+
+// Which node this host is, so that nothing has to search the names.
+struct NodeSection {
+  static constexpr unsigned ties = to_job | to_source | to_host;
+  Identity writer;
+  std::int64_t node = 0;
+};
+
+// What `run` or `shell` decided. The process that the launcher starts takes it out.
+struct LaunchSection {
+  std::string launcher;
+  Count shell_node;  // only for `shell`
+  std::int64_t traits = 0;
+  std::string main_address;
+  std::int64_t main_port = 0;
+
+  bool one_task_a_slot = false;
+  Count cores_per_task;
+  bool bind = false;
+  bool own_gpus = false;
+  bool pin_threads = false;
+  bool sets_threads = false;
+
+  // The script's visible-devices variables, and which GPUs of a node's and then of a part's the
+  // user chose there.
+  TextMap gpu_variables;
+  std::optional<Ids> gpu_positions;
+  std::optional<Ids> gpu_positions_in_part;
+  bool own_gpu_list_wins = false;  // the script's list may have been the scheduler's own
+
+  TextMap variables;              // those that the launcher would lose or overwrite
+  TextMap script_host_variables;  // those that hold only on the script's host
+  TextMap settings;               // for the process that looks after the task
+};
+
+// A task's row of the map. The command of `roster shell` has no rank.
+struct TaskSection {
+  static constexpr unsigned ties = to_job | to_host | to_task;
+  Identity writer;
+  std::string launcher;
+  ReportedFacts facts;
+};
+
+struct GpuSection {
+  static constexpr unsigned ties = to_job | to_step | to_host;
+  Identity writer;
+  // The visible-devices variables as the scheduler or the user set them, as they list the job's
+  // GPUs, and as roster left them once a part or a task had taken its share.
+  TextMap found_variables;
+  TextMap job_variables;
+  TextMap variables;
+  std::string variable;  // the innermost, and what it and the machine call the job's GPUs
+  List job_entries;
+  List job_ids;
+  std::string parts;
+  List part_entries;
+  bool is_tasks_own = false;  // the writer hid the other tasks' GPUs
+};
+
+struct CpuSection {
+  static constexpr unsigned ties = to_job | to_step | to_host;
+  Identity writer;
+  std::optional<Ids> job_cpus;  // before a part took its share
+  Ids cpus;                     // as roster left them
+  bool is_bound = false;        // to the writer's own cores, and not just to its part's
+};
+
+struct Record {
+  std::optional<Identity> writer;  // the latest
+  std::vector<Export> exports;
+  std::optional<JobSection> job;
+  std::optional<PartSection> part;
+  std::optional<NodeSection> node;
+  std::optional<LaunchSection> launch;
+  std::optional<TaskSection> task;
+  std::optional<GpuSection> gpus;
+  std::optional<CpuSection> cpus;
+
+  // Applies the one rule to every section.
+  void drop_foreign_sections(const Identity& reader);
+};
+
+std::int64_t checksum_of(std::string_view bytes);
+
+std::string write_record(const Record& record);
+// Refuses text that is damaged, cut off, or of another format.
+Record read_record(std::string_view text);
+
+}  // namespace roster
