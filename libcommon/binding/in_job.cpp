@@ -1,6 +1,5 @@
 #include "binding/in_job.hpp"
 
-#include "binding/record.hpp"
 #include "job/cores.hpp"
 #include "job/cpu_pool.hpp"
 #include "job/gpu_places.hpp"
@@ -13,26 +12,13 @@ CpuPool chosen_pool(const Layout& layout, const std::string& list) {
     const CpuSet cpus = set_of(parse_ids(list));
     const CpuSet foreign = cpus & ~set_of(threads_of(cores_within(layout, cpus)));
     if (foreign.any()) fail("the machine has no CPU ", ids_in(foreign).front());
-    return {cpus, true};
+    return {cpus};
   });
 }
 
 // With one domain, every core is as near to a GPU as any other.
 bool nearness_matters(const Layout& layout, const CpuSet& cpus) {
   return split_by(cores_within(layout, cpus), &Core::domain).size() > 1;
-}
-
-// A part has the seats of its slots, in a plan with a task for each slot of the node.
-void take_parts_share(Job& job, const Layout& layout, const Gpus& gpus, CpuPool& pool) {
-  const Share share = job.allocation().share_here();
-  if (pool.doubt || pool.is_parts_own || share.whole()) return;
-  Devices devices = locate_gpus(job, layout, gpus, gpus.of_job);
-  // Other parts may not see the same doubt.
-  if (devices.doubt) devices.near.clear();
-  const auto seats = plan_seats(layout, {share.total, std::nullopt, pool.cpus, devices.near});
-  pool.cpus.reset();
-  for (std::int64_t slot = share.first; slot < share.end; ++slot)
-    pool.cpus |= set_of(threads_of(seats[slot].cores));
 }
 
 Count slots_here(Job& job) {
@@ -56,10 +42,12 @@ Count tasks_here(Job& job, const Layout& layout, const CpuPool& pool) {
 // The scheduler's figure is for its own tasks, not for the workers that one of those starts.
 Count schedulers_task_size(Job& job, const Layout& layout, const Demand& demand) {
   const Count cpus = or_unknown(job, [&] { return task_cores_here(job); });
-  if (!cpus || demand.tasks > slots_here(job).value_or(demand.tasks)) return std::nullopt;
+  const bool is_from_run = job.record().task.has_value();
+  if (!cpus || (!is_from_run && demand.tasks > slots_here(job).value_or(demand.tasks)))
+    return std::nullopt;
   const Cores cores = cores_within(layout, demand.cpus);
   const std::int64_t threads = std::ssize(threads_of(cores));
-  if (*cpus > threads)
+  if (*cpus > threads && job.allocation().share_here().whole())
     fail("the job asks for ", *cpus, " CPUs a task, but there are only ", threads, " to bind to");
   const std::int64_t size = cores_for_cpus(*cpus, demand.tasks, cores);
   if (size * demand.tasks <= std::ssize(cores)) return size;
@@ -85,8 +73,7 @@ Binding plan(Job& job, const BindChoices& choices, bool is_alone) {
     job.warn(
         "the capture tells only of cores; add --mca topology FILE for the rest of the machine");
   const Gpus gpus = find_gpus(job);
-  CpuPool pool = choices.cpus ? chosen_pool(layout, *choices.cpus) : find_pool(job, layout);
-  take_parts_share(job, layout, gpus, pool);
+  const CpuPool pool = choices.cpus ? chosen_pool(layout, *choices.cpus) : find_pool(job, layout);
   const Count tasks = choices.tasks ? choices.tasks : tasks_here(job, layout, pool);
   check_task_count(tasks.value_or(1));
   const Devices devices = locate_tasks_gpus(job, layout, gpus, tasks.value_or(1));
@@ -97,7 +84,7 @@ Binding plan(Job& job, const BindChoices& choices, bool is_alone) {
 
   Text doubt = pool.doubt;
   if (!doubt && !tasks)
-    doubt = cat(job.launcher().name(), " does not tell how many tasks share this host");
+    doubt = cat(job.launcher().name, " does not tell how many tasks share this host");
   if (!doubt && !choices.cores_per_task && !is_alone)
     binding.demand.cores_per_task = schedulers_task_size(job, layout, binding.demand);
   const bool takes_all = tasks == 1 && !binding.demand.cores_per_task;
@@ -111,6 +98,13 @@ Binding plan(Job& job, const BindChoices& choices, bool is_alone) {
 }
 
 }  // namespace
+
+bool is_bound_already(Job& job, const Layout& layout) {
+  const auto& recorded = job.record().cpus;
+  return recorded && recorded->is_bound && job.in_task() &&
+         holds_for(recorded->writer, to_task, job.inheritance().self) &&
+         (layout.bound & ~set_of(recorded->cpus)).none();
+}
 
 Binding plan_for_host(Job& job, const BindChoices& choices) {
   if (choices.cores_per_task && choices.cores_per_task < 1)

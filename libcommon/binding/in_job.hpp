@@ -22,6 +22,9 @@ struct Binding {
   Text kept;
 };
 
+// Whether this very task has been bound, and is still within those CPUs.
+bool is_bound_already(Job& job, const Layout& layout);
+
 // Without a choice, for this launch's tasks, or outside a task for the slots.
 Binding plan_for_host(Job& job, const BindChoices& choices);
 

@@ -128,6 +128,12 @@ Position NameSet::find(std::string_view name) const {
   return low < size() && list_[low] == name ? Position(low) : std::nullopt;
 }
 
+NameSet set_of(const HostList& names) {
+  NameSet set;
+  for (const std::string_view name : names) set.intern(name);
+  return set;
+}
+
 Position HostMatcher::find(const NameSet& names, std::string_view name) {
   if (const Position exact = names.find(name)) return exact;
   // One question is answered sooner by a scan than by building a table.

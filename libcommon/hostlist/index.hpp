@@ -64,6 +64,8 @@ class NameSet {
   std::uint32_t latest_ = 0;
 };
 
+NameSet set_of(const HostList& names);
+
 // Finds a host however it is spelt: by its exact name, else by a first label that only one
 // name has, in either case. Names may be added to the set between calls.
 class HostMatcher {

@@ -1,35 +1,16 @@
 #include "job/allocation.hpp"
 
 #include "hostlist/name.hpp"
-#include "job/locate.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
 
-Allocation::Allocation(const Reading& reading, Setup& setup)
+Allocation::Allocation(const Reading& reading, const Whereabouts& whereabouts, bool short_names)
     : reading_(&reading),
+      whereabouts_(whereabouts),
       span_(Span::all_of(reading.nodes)),
       launch_node_(reading.text(ROSTER_FACT_LAUNCH_NODE)) {
-  find_this_host(setup);
-  if (setup.parameters().is_on("short_names")) shorten_names();
-  if (const Assignment* given = setup.parameters().assignment("part"))
-    within(cat("parameter part (", given->origin, ")"), [&] { take_part(*given, setup); });
-}
-
-void Allocation::find_this_host(Setup& setup) {
-  const NameSet& names = reading_->nodes.names();
-  const auto told = [&](int fact) {
-    const Text& name = reading_->text(fact);
-    return name ? HostMatcher().find(names, *name) : std::nullopt;
-  };
-  const auto found = [&](const Surroundings& around) {
-    return locate(names, {around.hostname, [&] { return around.environment.world().addresses(); }});
-  };
-  readers_node_ = told(ROSTER_FACT_THIS_NODE);
-  if (!readers_node_) readers_node_ = found(setup.around_allocation());
-  if (!readers_node_) readers_node_ = told(ROSTER_FACT_THIS_NODE_GUESS);
-  readers_host_ = setup.around_allocation().hostname == setup.hostname();
-  here_ = readers_host_ ? readers_node_ : found(setup.around_task());
+  if (short_names) shorten_names();
 }
 
 // Cuts domains off, but not off an address, nor where two names would become one.
@@ -44,58 +25,62 @@ void Allocation::shorten_names() {
     return uses[*labels.find(lowered(first_label(name)))] > 1 ? name : first_label(name);
   };
 
-  NodeTable renamed;
+  renamed_ = std::make_unique<NodeTable>();
   for (std::uint32_t node = 0; node < job.size(); ++node)
-    renamed.add(shortened(all[node]), job.slots(node));
-  renamed.max_slots = job.max_slots;
-  renamed.turns = job.turns;
-  reshaped_ = std::move(renamed);
+    renamed_->add(shortened(all[node]), job.slots(node));
+  renamed_->max_slots = job.max_slots;
+  renamed_->turns = job.turns;
   if (launch_node_) launch_node_ = std::string(shortened(*launch_node_));
 }
 
-// With no scheduler, nothing forbids more parts than CPUs.
-void Allocation::widen_to(std::int64_t slots) {
-  if (!reading_->has(ROSTER_TRAIT_NO_SCHEDULER) || nodes().size() != 1 || nodes().slots(0) >= slots)
-    return;
-  widened_.emplace().add(nodes().name(0), slots);
-  reshaped_ = widened_;
-  span_ = Span::all_of(*widened_);
+void Allocation::take_part(const std::string& parts_text, const NodeCapacity& capacity) {
+  parts_text_ = parts_text;
+  for (const Part& part : parse_parts(parts_text)) {
+    // Every part may run on a host that is no node.
+    unlisted_share_ = unlisted_share_.slice(part.first, part.last + 1, part.count);
+    if (!whole().empty()) span_ = cut_part(whole(), span_, part, capacity);
+  }
+  if (whole().empty()) {
+    span_.first_share = unlisted_share_;
+  } else {
+    shown_ = nodes_in(whole(), span_);
+  }
 }
 
-void Allocation::take_part(const Assignment& given, Setup& setup) {
-  Environment& environment =
-      given.origin == capture_origin ? setup.around_allocation().environment : setup.environment();
-  const char* enclosing = environment.world().variable(enclosing_part_variable);
-  const bool divides =
-      enclosing != nullptr && *enclosing != '\0' && (given.from_flag || given.value != enclosing);
-  parts_text_ = divides ? cat(enclosing, ',', given.value) : given.value;
-  parts_ = parse_parts(parts_text_);
+void Allocation::show_step(const Reading& step, Position here_in_step) {
+  NodeTable shown;
+  std::vector<std::uint32_t> places;
+  for (std::uint32_t node = 0; node < step.nodes.size(); ++node) {
+    const Position place = reading_->nodes.names().find(step.nodes.name(node));
+    if (!place) fail("the step's node ", step.nodes.name(node), " is not one of the job's");
+    shown.add(whole().name(places.emplace_back(*place)), step.nodes.slots(node));
+  }
+  shown.turns = step.nodes.turns;
+  shown_ = std::move(shown);
+  step_nodes_ = std::move(places);
+  step_ = &step;
+  here_in_step_ = here_in_step;
+}
 
-  // A step that inherited the parameter, or that lacks some of the job's nodes, is the part.
-  std::vector<Part> cuts = parts_;
-  if (const Count job_nodes = (*reading_)[ROSTER_FACT_ENCLOSING_NODES].number;
-      job_nodes && !setup.carries_job()) {
-    if (!divides && (!given.from_flag || job_nodes != std::ssize(nodes()))) return;
-    cuts = parse_parts(given.value);
-  }
-  // Every part may run on a host that is no node.
-  for (const Part& part : cuts) {
-    const auto [first, end, total] = unlisted_share_;
-    unlisted_share_ = {first * part.count + part.first * (end - first),
-                       first * part.count + (part.last + 1) * (end - first), total * part.count};
-  }
-  if (nodes().empty()) return;
-  widen_to(unlisted_share_.total);
-  for (const Part& part : cuts) span_ = cut_part(nodes(), span_, part);
-  reshaped_ = nodes_in(nodes(), span_);
-  const bool inside = here_ && *here_ >= span_.first_node && *here_ < span_.end_node;
-  here_ = inside ? Position(*here_ - span_.first_node) : std::nullopt;
+Position Allocation::here() const {
+  if (step_ != nullptr) return here_in_step_;
+  const Position node = whereabouts_.here;
+  return node && span_.has(*node) ? Position(*node - span_.first_node) : std::nullopt;
+}
+
+bool Allocation::is_cut() const {
+  return !whole().empty() && (span_.end_node - span_.first_node < whole().size() ||
+                              !span_.first_share.whole() || !span_.last_share.whole());
+}
+
+Share Allocation::share_here() const {
+  if (whereabouts_.here) return span_.share(*whereabouts_.here);
+  return is_readers_unlisted_host() ? unlisted_share_ : Share();
 }
 
 std::string Allocation::spelling(const std::string& name) const {
-  const Position node = reshaped_ ? reading_->nodes.names().find(name) : std::nullopt;
-  const bool inside = node && *node >= span_.first_node && *node < span_.end_node;
-  return inside ? std::string(nodes().name(*node - span_.first_node)) : name;
+  const Position node = renamed_ ? reading_->nodes.names().find(name) : std::nullopt;
+  return node ? std::string(renamed_->name(*node)) : name;
 }
 
 }  // namespace roster

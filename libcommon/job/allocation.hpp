@@ -3,68 +3,80 @@
 #pragma once
 
 #include "job/part.hpp"
-#include "job/setup.hpp"
+#include "job/reading.hpp"
 
 namespace roster {
 
-// Set beside the parameter `part` for what runs inside one, so that a further part divides it.
-inline constexpr const char* enclosing_part_variable = "ROSTER_PART";
+// These count the nodes of the whole job.
+struct Whereabouts {
+  Position here;
+  // The node whose facts the reader reported as its own host's, and whether that is this host.
+  Position readers_node;
+  bool is_readers_host = true;
+};
 
 class Allocation {
  public:
   // The reading must outlive it.
-  Allocation(const Reading& reading, Setup& setup);
+  Allocation(const Reading& reading, const Whereabouts& whereabouts, bool short_names);
+
+  void take_part(const std::string& parts_text, const NodeCapacity& capacity);
+  // Shows the nodes of a step in the place of the part's. This host's share stays the part's.
+  void show_step(const Reading& step, Position here_in_step);
 
   // Empty where the scheduler does not tell them.
-  const NodeTable& nodes() const { return reshaped_ ? *reshaped_ : reading_->nodes; }
-  Position here() const { return here_; }
+  const NodeTable& nodes() const { return shown_ ? *shown_ : whole(); }
+  Position here() const;
   const Text& launch_node() const { return launch_node_; }
-  // The outermost first; none outside a part. The text is as the parameter takes it.
-  const std::vector<Part>& parts() const { return parts_; }
+  // As the parameter takes it, the outermost first; empty outside a part.
   const std::string& parts_text() const { return parts_text_; }
-  // Whether the part is less than what the reader told.
-  bool is_cut() const { return nodes().total_slots() < whole().total_slots(); }
+  const Span& span() const { return span_; }
+  // Whether the part is less than the job.
+  bool is_cut() const;
+  // Null unless the nodes are a step's.
+  const Reading* step() const { return step_; }
 
   // A node's index in the reading, and how much of it the part holds.
-  std::uint32_t in_reading(std::size_t node) const { return span_.first_node + node; }
-  Share share(std::size_t node) const { return span_.share(whole(), in_reading(node)); }
-  Share share_here() const {
-    if (here_) return share(*here_);
-    return is_readers_unlisted_host() ? unlisted_share_ : Share();
+  std::uint32_t in_reading(std::size_t node) const {
+    return step_ != nullptr ? step_nodes_[node] : span_.first_node + node;
   }
+  Share share(std::size_t node) const { return span_.share(in_reading(node)); }
+  // Empty on a node of the job that lies outside the part.
+  Share share_here() const;
+  const Whereabouts& whereabouts() const { return whereabouts_; }
 
   // Whether the reader's facts about its own host are about this node.
-  bool is_readers_node(std::size_t node) const { return in_reading(node) == readers_node_; }
+  bool is_readers_node(std::size_t node) const {
+    return in_reading(node) == whereabouts_.readers_node;
+  }
   // Whether they are about this host, though it is no node, as where the nodes are not known.
   bool is_readers_unlisted_host() const {
-    return readers_host_ && !readers_node_ &&
+    return whereabouts_.is_readers_host && !whereabouts_.readers_node &&
            (nodes().empty() || reading_->has(ROSTER_TRAIT_HERE_GRANTED));
   }
 
   // Whether this host is the job's, and whether the reader's facts about its own are about it.
-  bool has_this_host() const { return here_ || is_readers_unlisted_host(); }
-  bool was_read_here() const { return readers_host_ && has_this_host(); }
+  bool has_this_host() const { return here() || is_readers_unlisted_host(); }
+  bool was_read_here() const { return whereabouts_.is_readers_host && has_this_host(); }
 
   // A name from the reading, as nodes() has it.
   std::string spelling(const std::string& name) const;
 
  private:
-  const NodeTable& whole() const { return widened_ ? *widened_ : reading_->nodes; }
-  void find_this_host(Setup& setup);
-  void take_part(const Assignment& given, Setup& setup);
-  void widen_to(std::int64_t slots);
+  const NodeTable& whole() const { return renamed_ ? *renamed_ : reading_->nodes; }
   void shorten_names();
 
   const Reading* reading_;
-  std::optional<NodeTable> widened_;
-  std::optional<NodeTable> reshaped_;
+  Whereabouts whereabouts_;
+  // On the heap, since a part's table refers to it.
+  std::unique_ptr<NodeTable> renamed_;
+  std::optional<NodeTable> shown_;
   Span span_;
   Share unlisted_share_;
-  std::vector<Part> parts_;
   std::string parts_text_;
-  Position readers_node_;
-  bool readers_host_ = true;
-  Position here_;
+  const Reading* step_ = nullptr;
+  std::vector<std::uint32_t> step_nodes_;
+  Position here_in_step_;
   Text launch_node_;
 };
 

@@ -1,6 +1,7 @@
 #include "job/capture.hpp"
 
 #include "job/facts.hpp"
+#include "job/visible.hpp"
 
 namespace roster {
 
@@ -26,8 +27,9 @@ std::string capture_of(Job& job, std::span<const char* const> variables) {
 
   Environment& environment = job.environment();
   for (const char* name : variables) environment[name];
-  environment[enclosing_part_variable];
-  for (const std::string& name : environment.exported()) environment[name];
+  environment.exports();
+  gpu_variables_in(job.world());
+  if_known(job, [&] { return &job.inheritance(); });
 
   Capture& capture = job.setup().recorded();
   capture.winners = job.winners();

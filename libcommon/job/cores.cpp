@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "job/reshape.hpp"
+
 namespace roster {
 namespace {
 
@@ -18,14 +20,13 @@ NodeCores::NodeCores(Job& job)
       reading_(job.scheduler().reading) {}
 
 Count NodeCores::operator[](std::size_t node) const {
-  return share_of(granted(node), allocation_.share(node));
+  return share_of(granted(allocation_.in_reading(node)), allocation_.share(node));
 }
 
-Count NodeCores::granted(std::size_t node) const {
-  const std::uint32_t told = allocation_.in_reading(node);
-  const std::int64_t slots = reading_.nodes.slots(told);
-  Count cores = reading_.cores[told];
-  if (told_here_ && allocation_.is_readers_node(node)) {
+Count NodeCores::granted(std::uint32_t job_node) const {
+  const std::int64_t slots = reading_.nodes.slots(job_node);
+  Count cores = reading_.cores[job_node];
+  if (told_here_ && job_node == allocation_.whereabouts().readers_node) {
     cores = std::max(*told_here_, reading_.has(ROSTER_TRAIT_CORES_AT_LEAST) ? slots : 0);
   } else if (!cores && per_slot_) {
     cores = std::min(slots * *per_slot_, max_ranks);
@@ -35,47 +36,30 @@ Count NodeCores::granted(std::size_t node) const {
 
 Count granted_cores_here(Job& job) {
   const Allocation& allocation = job.allocation();
-  if (const Position here = allocation.here()) return NodeCores(job).granted(*here);
+  if (const Position here = allocation.whereabouts().here) return NodeCores(job).granted(*here);
   const Count told = job.number(ROSTER_FACT_CORES_HERE);
   return allocation.is_readers_unlisted_host() ? told : Count();
 }
 
 Count cores_here(Job& job) {
-  return share_of(granted_cores_here(job), job.allocation().share_here());
+  const Share share = job.allocation().share_here();
+  return share.empty() ? std::nullopt : share_of(granted_cores_here(job), share);
 }
 
 Count task_cores_here(Job& job) {
   const Allocation& allocation = job.allocation();
+  // The job's figure is for one task a slot, and `roster run` may have started fewer or more.
+  if (const auto& task = job.record().task; task && task->facts.contains(ROSTER_FACT_TASK_CORES))
+    return job.task_number(ROSTER_FACT_TASK_CORES);
+  if (const Reading* step = allocation.step()) return (*step)[ROSTER_FACT_TASK_CORES].number;
   const Count everywhere = job.number(ROSTER_FACT_TASK_CORES);
   const Position here = allocation.here();
-  // The job's figure is for one task a slot, and `roster run` may have started fewer or more.
-  if (here && job.setup().carries_job() &&
-      job.task_number(ROSTER_FACT_LOCAL_SIZE).value_or(allocation.nodes().slots(*here)) !=
-          allocation.nodes().slots(*here))
-    return std::nullopt;
   const Count own =
       here ? job.scheduler().reading.task_cores[allocation.in_reading(*here)] : Count();
-  return own ? own : everywhere;
-}
-
-std::optional<Ids> part_cpus(Job& job) {
-  const Allocation& allocation = job.allocation();
-  const Share share = allocation.share_here();
-  if (share.whole()) return std::nullopt;
-  const std::vector<Ids> cores = job.world().cpus().bound_cores();
-  Ids threads;
-  for (const Ids& core : cores) threads.insert(threads.end(), core.begin(), core.end());
-  // Where these are more than the job's, other jobs run on them too; where fewer, it is bound
-  // already.
-  const Count own = cores_here(job);
-  const std::int64_t count = share.of(std::ssize(threads));
-  const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
-  const bool are_jobs =
-      !own || own == count || (counts_slots && own == share.of(std::ssize(cores)));
-  if (count == 0 || !are_jobs) return std::nullopt;
-  job.notes().cite("the part's share of the process's CPUs");
-  const auto first = threads.begin() + share.start(std::ssize(threads));
-  return Ids(first, first + count);
+  const Count of_slot = own ? own : everywhere;
+  // A part can be less than a slot.
+  const bool is_shared = of_slot && !allocation.share_here().whole();
+  return is_shared ? least(of_slot, cores_here(job)) : of_slot;
 }
 
 std::int64_t CoreLimits::usable() const {
@@ -89,7 +73,7 @@ CoreLimits core_limits(Job& job, CoreQuery query) {
   CoreLimits limits{.bound = query.physical ? job.world().cpus().bound_count(true) : own.bound,
                     .quota = own.quota};
   const Count granted = or_unknown(job, [&] { return cores_here(job); });
-  const Share share = allocation.share_here();
+  const Share share = share_of_this_host(job);
   const auto per_task = [&] { return or_unknown(job, [&] { return task_cores_here(job); }); };
   const auto machine = [&] {
     return share.of(*least(job.world().cpus().allowed_count(query.physical), own.quota));

@@ -10,8 +10,8 @@ class NodeCores {
  public:
   explicit NodeCores(Job& job);
   Count operator[](std::size_t node) const;
-  // Before any part takes its share.
-  Count granted(std::size_t node) const;
+  // Of a node of the whole job, before any part takes its share.
+  Count granted(std::uint32_t job_node) const;
 
  private:
   const Allocation& allocation_;
@@ -24,10 +24,6 @@ class NodeCores {
 Count granted_cores_here(Job& job);
 Count cores_here(Job& job);
 Count task_cores_here(Job& job);
-
-// This part's share of the process's CPUs. Nothing unless it shares the host with other parts, and
-// those CPUs are the job's alone.
-std::optional<Ids> part_cpus(Job& job);
 
 struct CoreQuery {
   bool job = false;       // the job's grant on this host, even inside a task

@@ -47,6 +47,12 @@ NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
 
 // A login or launch node says nothing of a compute node's cores.
 Count NodeCounts::of_this_host(Job& job) const {
+  if (gpus_ && job.allocation().share_here().empty()) {
+    // This host is outside the part, whose nodes are taken to be like it.
+    const Gpus gpus = job.notes().quietly([&] { return find_gpus(job); });
+    if (!gpus.count) return std::nullopt;
+    return job.allocation().share(0).of_rounding_up(std::ssize(gpus.origin.job_ids));
+  }
   if (gpus_) return here_ ? (*gpus_)[*here_] : find_gpus(job).count;
   if (!here_) return std::nullopt;
   if (const Count granted = (*cores_)[*here_]) return granted;

@@ -1,7 +1,9 @@
 #include "job/cpu_pool.hpp"
 
 #include "job/cores.hpp"
-#include "seats/cores.hpp"
+#include "job/gpu_places.hpp"
+#include "job/reshape.hpp"
+#include "seats/plan.hpp"
 
 namespace roster {
 namespace {
@@ -37,14 +39,22 @@ std::optional<CpuSet> of_all_tasks(Job& job, const Layout& layout, Count grant) 
   return std::nullopt;
 }
 
-}  // namespace
+// An outer part has narrowed this process, so its own affinity no longer shows the job's CPUs.
+std::optional<CpuSet> recorded_cpus(Job& job, const Layout& layout) {
+  const auto& recorded = job.record().cpus;
+  if (!recorded || !recorded->job_cpus || recorded->is_bound ||
+      layout.bound != set_of(recorded->cpus))
+    return std::nullopt;
+  return set_of(*recorded->job_cpus) & layout.allowed;
+}
 
-CpuPool find_pool(Job& job, const Layout& layout) {
+CpuPool find_jobs_cpus(Job& job, const Layout& layout) {
   if (layout.is_described) return {layout.bound};
+  if (const auto recorded = recorded_cpus(job, layout)) return {*recorded, recorded};
   const Count grant = exact_grant(job);
   const auto cpus = of_all_tasks(job, layout, grant);
   if (!cpus) {
-    return {.doubt = cat(job.launcher().name(),
+    return {.doubt = cat(job.launcher().name,
                          " may have bound this task, and nothing tells which other CPUs are the "
                          "job's; start it with `roster run --bind`, or with the launcher's "
                          "binding off")};
@@ -54,9 +64,63 @@ CpuPool find_pool(Job& job, const Layout& layout) {
     return {.doubt = cat("the job has ", *grant, " of the ", count_of(*cpus),
                          " CPUs that it can run on, but nothing tells which; ask for whole nodes")};
   }
-  const bool is_narrowed = !job.allocation().share_here().whole() && *cpus != layout.allowed &&
-                           count_of(*cpus) <= or_unknown(job, [&] { return cores_here(job); });
-  return {*cpus, is_narrowed};
+  return {*cpus};
+}
+
+// A launcher or a binding has left no more than the part's share, so nothing is left to divide.
+bool is_narrowed_already(Job& job, const Layout& layout, const CpuPool& pool) {
+  if (layout.is_described || pool.of_job || pool.cpus == layout.allowed) return false;
+  const auto& recorded = job.record().cpus;
+  if (recorded && recorded->is_bound && (layout.bound & ~set_of(recorded->cpus)).none())
+    return true;
+  return exact_grant(job) &&
+         count_of(pool.cpus) <= or_unknown(job, [&] { return cores_here(job); });
+}
+
+Cores cores_in_order_of_gpus(Job& job, const Layout& layout, const CpuSet& cpus) {
+  const Gpus gpus = if_known(job, [&] { return find_gpus(job); });
+  const Devices devices = locate_gpus(job, layout, gpus, gpus.origin.job_ids);
+  // Other parts may not see the same doubt, but they all see the machine's own order.
+  return order_by_gpus(layout, cpus, devices.doubt ? std::vector<CpuSet>() : devices.near);
+}
+
+// Only a part that is narrower than a core has to share one.
+CpuSet share_of_cores(const Cores& cores, const Share& share) {
+  Cores units;
+  for (const Core& core : cores) {
+    if (share.spans_one_of(std::ssize(cores))) {
+      units.push_back(core);
+      continue;
+    }
+    for (const std::uint32_t thread : core.threads) units.push_back({{thread}});
+  }
+  const auto first = units.begin() + share.start(std::ssize(units));
+  return set_of(
+      threads_of({first, first + std::max<std::int64_t>(share.of(std::ssize(units)), 1)}));
+}
+
+}  // namespace
+
+CpuPool find_pool(Job& job, const Layout& layout) {
+  const Share share = job.allocation().share_here();
+  if (share.empty()) {
+    fail(printable(job.setup().hostname()), " is outside the part ", job.allocation().parts_text(),
+         ", so there are no CPUs to bind to; `roster hosts` lists its nodes");
+  }
+  CpuPool pool = find_jobs_cpus(job, layout);
+  if (pool.doubt || cores_within(layout, pool.cpus).empty() || share.whole() ||
+      is_narrowed_already(job, layout, pool))
+    return pool;
+  return {share_of_cores(cores_in_order_of_gpus(job, layout, pool.cpus), share), pool.cpus};
+}
+
+std::optional<Ids> part_cpus(Job& job) {
+  const Share share = job.allocation().share_here();
+  if (share.whole() || share.empty()) return std::nullopt;
+  const CpuPool pool = find_pool(job, job.world().layout());
+  if (pool.doubt) return std::nullopt;
+  job.notes().cite("the part's share of the job's cores");
+  return ids_in(pool.cpus);
 }
 
 }  // namespace roster

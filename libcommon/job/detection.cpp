@@ -5,10 +5,6 @@
 namespace roster {
 namespace {
 
-bool is_granted(const Reading& reading) {
-  return !reading.has(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER);
-}
-
 const Text& shared_id(const Reading& reading) {
   const Text& brief = reading.text(ROSTER_FACT_SHORT_JOB_ID);
   return brief ? brief : reading.text(ROSTER_FACT_JOB_ID);
@@ -34,7 +30,7 @@ Detection first_answer(const std::vector<Candidate>& candidates, const Surroundi
     if (candidate.excluded) {
       note("excluded", cat("by the parameter ", role_key(candidate.reader->role)));
     } else if (detection.fault()) {
-      note("not asked", cat(detection.name(), " found its job broken"));
+      note("not asked", cat(detection.name, " found its job broken"));
     } else if (detection.winner) {
       detection.unasked.push_back(candidate);
     } else if (Reading reading = run_reader(*candidate.reader, around, candidate.named);
@@ -49,6 +45,8 @@ Detection first_answer(const std::vector<Candidate>& candidates, const Surroundi
           no_task ? "its job runs here, outside any task" : "the first to find its job";
       reading.outcome == ROSTER_READ ? note("won", why) : note("broken", reading.explanation);
       detection.winner = candidate;
+      detection.plugin = candidate.plugin->name;
+      detection.name = candidate.reader->name;
       detection.reading = std::move(reading);
     }
   }
@@ -64,7 +62,7 @@ Reading ask_loser(Detection& detection, const Candidate& loser, const Surroundin
     const bool broken = reading.outcome == ROSTER_BROKEN;
     detection.attempts.push_back(
         {loser, "lost",
-         cat("to ", detection.name(), ", which comes first by priority",
+         cat("to ", detection.name, ", which comes first by priority",
              broken ? "; and its job is broken: " + reading.explanation : "")});
   }
   return reading;
@@ -74,21 +72,21 @@ Reading ask_loser(Detection& detection, const Candidate& loser, const Surroundin
 
 Text Detection::fault() const {
   if (reading.outcome != ROSTER_BROKEN) return std::nullopt;
-  return cat(name(), ": ", reading.explanation);
+  return cat(name, ": ", reading.explanation);
 }
 
 Detection find_allocation(const std::vector<Candidate>& candidates, const Surroundings& around) {
   Detection detection = first_answer(candidates, around);
   // The environment cannot prove which of two jobs is the inner one, so the user is told.
   for (const Candidate& loser : std::exchange(detection.unasked, {})) {
-    if (loser.priority <= 0 || !is_granted(detection.reading)) {
+    if (loser.priority <= 0 || !detection.reading.is_granted()) {
       detection.attempts.push_back(
-          {loser, "not asked", cat(detection.name(), " comes first by priority")});
+          {loser, "not asked", cat(detection.name, " comes first by priority")});
     } else if (const Reading other = ask_loser(detection, loser, around);
-               other.outcome == ROSTER_READ && is_granted(other) &&
+               other.outcome == ROSTER_READ && other.is_granted() &&
                !same_job(detection.reading, other)) {
-      detection.warnings.push_back(cat("variables of both ", detection.name(), " and ",
-                                       loser.reader->name, " are set; using ", detection.name(),
+      detection.warnings.push_back(cat("variables of both ", detection.name, " and ",
+                                       loser.reader->name, " are set; using ", detection.name,
                                        ". Choose with --mca ras NAME or ROSTER_MCA_ras"));
     }
   }
@@ -104,11 +102,15 @@ void ask_the_rest(Detection& detection, const Surroundings& around) {
     ask_loser(detection, left.front(), around);
 }
 
-bool is_another_job(const Detection& own, const Detection& other) {
-  if (!own.winner || !is_granted(own.reading)) return false;
-  if (!other.winner || own.winner->plugin != other.winner->plugin) return true;
-  const Text& id = own.reading.text(ROSTER_FACT_JOB_ID);
-  return id && id != other.reading.text(ROSTER_FACT_JOB_ID);
+Detection glance(const std::vector<Candidate>& candidates, const Surroundings& around,
+                 bool only_granted) {
+  for (const Candidate& candidate : candidates) {
+    if (candidate.excluded) continue;
+    Reading reading = run_reader(*candidate.reader, around, candidate.named, Extent::glance);
+    if (reading.outcome != ROSTER_NOT_MINE && (!only_granted || reading.is_granted()))
+      return {candidate, candidate.plugin->name, candidate.reader->name, std::move(reading)};
+  }
+  return {};
 }
 
 std::string reasons_of(const Detection& detection) {

@@ -13,13 +13,14 @@ struct Attempt {
 };
 
 struct Detection {
-  std::optional<Candidate> winner;  // also if its job is broken
-  Reading reading;                  // the winner's
-  Warnings warnings;                // of the choice itself
+  std::optional<Candidate> winner;  // also if its job is broken; a recorded job may have none
+  std::string plugin;               // the names of the winner's plugin and reader
+  std::string name;
+  Reading reading;
+  Warnings warnings;  // of the choice itself
   std::vector<Attempt> attempts;
   std::vector<Candidate> unasked;
 
-  const char* name() const { return winner->reader->name; }
   // What is wrong, if the winner found its job broken.
   Text fault() const;
 };
@@ -28,11 +29,12 @@ struct Detection {
 Detection find_allocation(const std::vector<Candidate>& candidates, const Surroundings& around);
 Detection find_task(const std::vector<Candidate>& candidates, const Surroundings& around);
 
+// The first reader that has a job, or the first that a scheduler granted, with no nodes.
+Detection glance(const std::vector<Candidate>& candidates, const Surroundings& around,
+                 bool only_granted);
+
 // Adds what each reader after the winner would have answered.
 void ask_the_rest(Detection& detection, const Surroundings& around);
-
-// Whether a scheduler granted `own`, and not as the job that `other` has.
-bool is_another_job(const Detection& own, const Detection& other);
 
 // Why none of the readers found a job.
 std::string reasons_of(const Detection& detection);

@@ -1,10 +1,12 @@
 #include "job/facts.hpp"
 
 #include "job/cores.hpp"
+#include "job/cpu_pool.hpp"
 #include "job/gpus.hpp"
 #include "job/memory.hpp"
 #include "job/network.hpp"
 #include "job/rendezvous.hpp"
+#include "job/reshape.hpp"
 #include "job/task.hpp"
 #include "text/strings.hpp"
 #include "text/suggest.hpp"
@@ -43,11 +45,11 @@ Count unless_zero(std::int64_t count) { return count > 0 ? Count(count) : std::n
 
 Text scheduler(Job& job) {
   job.notes().cite("the plugin that won");
-  return job.scheduler().name();
+  return job.scheduler().name;
 }
 
 Text authority(Job& job) {
-  job.notes().cite(job.scheduler().name());
+  job.notes().cite(job.scheduler().name);
   if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) return "none";
   if (job.has_trait(ROSTER_TRAIT_HINT)) return "hint";
   return job.has_trait(ROSTER_TRAIT_DECLARED) ? "user" : "scheduler";
@@ -74,7 +76,7 @@ Count node_rank(Job& job) { return job.allocation().here(); }
 Text launcher(Job& job) {
   if (!job.in_task()) return std::nullopt;
   job.notes().cite("the launcher that won");
-  return job.launcher().name();
+  return job.launcher().name;
 }
 
 Count num_task_nodes(Job& job) { return find_launch(job).hosts; }
@@ -93,8 +95,16 @@ Count time_left(Job& job) {
 }
 
 Text scratch(Job& job) {
-  const Text& told = job.text(ROSTER_FACT_SCRATCH);
-  if (told && !job.setup().allocation_is_from_elsewhere()) return told;
+  if (!job.setup().allocation_is_from_elsewhere()) {
+    // A record has the directory of the script's host, and a task's own variables have this one's.
+    const auto of_this_host = [&] {
+      return job.glance_at_scheduler().reading.text(ROSTER_FACT_SCRATCH);
+    };
+    job.notes().cite(job.scheduler().name);
+    if (Text told =
+            job_is_recorded(job) ? if_known(job, of_this_host) : job.text(ROSTER_FACT_SCRATCH))
+      return told;
+  }
   const char* folder = job.environment()["TMPDIR"];
   const bool is_set = folder != nullptr && *folder != '\0';
   job.notes().cite(is_set ? "TMPDIR" : "the default");
@@ -138,9 +148,7 @@ constexpr auto fact_table = std::to_array<Fact>({
     {{"node_rank", number, of_host, "this host's index in the nodes"}, by<node_rank>},
     {{"cores", number, of_host, "CPUs granted to the job on this host"}, by<cores_here>},
     {{"task_cores", number, of_host, "CPUs granted to one task on this host"}, by<task_cores_here>},
-    {{"part_cpus", list, of_host,
-      "this part's share of the process's CPUs, where parts share a host"},
-     by<cpus_of_part>},
+    {{"part_cpus", list, of_host, "this part's CPUs, where parts share a host"}, by<cpus_of_part>},
     {{"memory", number, of_host, "bytes granted to the job on this host"}, by<memory_here>},
     {{"scratch", text, of_host, "a folder for temporary files on this host"}, by<scratch>},
     {{"address", text, of_host, "its IP address on the network that the parameter interface picks"},

@@ -44,7 +44,8 @@ Text doubt_about_numbers(Job& job, const Layout& layout, const Gpus& gpus, const
   if (std::ranges::none_of(ids, all_digits)) return std::nullopt;
   if (layout.gpus_differ && !is_set_to(job, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"))
     return "CUDA numbers unlike GPUs by their speed; set CUDA_DEVICE_ORDER=PCI_BUS_ID";
-  if (gpus.variable == "ZE_AFFINITY_MASK" && job.environment()[gpus.variable] != nullptr &&
+  if (gpus.origin.variable == "ZE_AFFINITY_MASK" &&
+      gpus.origin.job_variables.contains(gpus.origin.variable) &&
       !is_set_to(job, "ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE"))
     return "ZE_AFFINITY_MASK may count tiles or cards; set ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE";
   return std::nullopt;
@@ -79,12 +80,12 @@ Devices locate_tasks_gpus(Job& job, const Layout& layout, const Gpus& gpus, std:
   const List seen = gpus.ids.value_or(List());
   Devices own = locate_gpus(job, layout, gpus, seen);
   const Count rank = job.task_number(ROSTER_FACT_LOCAL_RANK);
-  const std::int64_t groups =
-      rank && rank < tasks && !seen.empty() ? groups_of_tasks(job, std::ssize(seen)) : 1;
-  if (groups == 1) return own;
+  if (!rank || rank >= tasks || seen.empty()) return own;
+  const TaskGroup group = group_of_task(job, *rank, tasks);
+  if (group.groups == 1) return own;
 
-  List ids(groups * seen.size());
-  const std::int64_t first = *rank * groups / tasks * std::ssize(seen);
+  List ids(group.groups * seen.size());
+  const std::int64_t first = group.index * std::ssize(seen);
   std::ranges::copy(seen, ids.begin() + first);
   // On a whole node, the launcher may have dealt them just as roster does.
   Devices all{ids};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "job/cores.hpp"
+#include "job/reshape.hpp"
 #include "job/visible.hpp"
 
 namespace roster {
@@ -14,15 +15,13 @@ List first_numbers(std::int64_t count) {
   return numbers;
 }
 
-std::optional<List> granted_ids(Job& job) {
-  const Text& told = job.text(ROSTER_FACT_GPU_IDS_HERE);
-  if (!told || !job.allocation().was_read_here()) return std::nullopt;
-  const auto ids = split(*told, ",");
-  return List(ids.begin(), ids.end());
+bool is_task(Job& job) {
+  return if_known(job, [&] { return job.in_task(); });
 }
 
-bool is_task(Job& job) {
-  return job.notes().quietly([&] { return or_unknown(job, [&] { return job.in_task(); }); });
+// How many GPUs the launcher chose for this task, if it chose any.
+Count launchers_gpus(Job& job) {
+  return if_known(job, [&] { return job.task_number(ROSTER_FACT_TASK_GPUS); });
 }
 
 // A task spares itself the walk over a machine that has no GPU's driver.
@@ -30,135 +29,238 @@ Machine machine_of(Job& job) {
   return is_task(job) && !job.world().may_have_gpus() ? Machine() : job.world().machine();
 }
 
-// A step's variables are the scheduler's own, even where they equal what `roster env` had set.
-void trust_steps_variables(Job& job) {
-  if (!job.scheduler().reading[ROSTER_FACT_ENCLOSING_NODES].number ||
-      !job.allocation().share_here().whole())
-    return;
-  for (const char* name : visibility_variables()) job.environment().disown(name);
-}
-
-std::optional<Visible> by_variables(Job& job) {
-  Environment& environment = job.environment();
-  const List vendors = vendors_with_variables(environment);
+std::optional<Visible> by_variables(Job& job, const TextMap& variables) {
+  const List vendors = vendors_with_variables(variables);
   if (vendors.empty()) return std::nullopt;
   // A task spares itself the look at the machine where the variables agree on the vendor.
   if (vendors.size() > 1 || !is_task(job)) {
-    if (const Text vendor = machine_of(job).gpu_vendor) return visible_gpus(environment, *vendor);
+    if (const Text vendor = machine_of(job).gpu_vendor) return visible_gpus(variables, *vendor);
   }
   // A site may blank one vendor's variable on the other's nodes.
   for (const std::string& vendor : vendors) {
-    if (auto found = visible_gpus(environment, vendor); !found->ids.empty()) return found;
+    if (auto found = visible_gpus(variables, vendor); !found->ids.empty()) return found;
   }
-  return visible_gpus(environment, vendors.front());
+  return visible_gpus(variables, vendors.front());
 }
 
 // Where a cgroup hides the other GPUs, the job's are numbered from 0 again.
 void restore_machines_numbers(Job& job, Visible& visible) {
   if (visible.ids.empty() || visible.ids != first_numbers(std::ssize(visible.ids))) return;
-  if (!job.scheduler().reading.text(ROSTER_FACT_GPU_IDS_HERE)) return;
-  const auto granted =
-      job.notes().quietly([&] { return or_unknown(job, [&] { return granted_ids(job); }); });
+  const auto granted = if_known(job, [&] { return granted_gpu_ids(job); });
   if (granted && granted->size() == visible.ids.size()) visible.ids = *granted;
 }
 
-bool are_tasks_own(Job& job, const std::string& variable) {
-  const char* own = job.environment()[own_gpus_variable];
-  const char* value = job.environment()[variable];
-  return own != nullptr && value != nullptr && std::string_view(own) == value;
+void set_list(GpuSection& list, const Visible& visible) {
+  list.variable = visible.variable;
+  list.job_entries = visible.entries;
+  list.job_ids = visible.ids;
 }
 
-Gpus take_share(Job& job, const Visible& visible, bool variable_is_set) {
-  const Share share =
-      are_tasks_own(job, visible.variable) ? Share() : job.allocation().share_here();
-  const std::int64_t all = std::ssize(visible.ids);
-  const auto shared = [&](const List& list) {
-    const auto first = list.begin() + share.start_rounding_up(all);
-    return List(first, first + share.of_rounding_up(all));
-  };
-  Gpus gpus{.ids = shared(visible.ids),
-            .count = share.of_rounding_up(all),
-            .variable = visible.variable,
-            .entries = shared(visible.entries),
-            .of_job = visible.ids};
-  if (gpus.count == 0 && all > 0)
-    job.warn("this part has no GPU, since more parts share its node than the job has GPUs there (",
-             all, ")");
-  const bool is_all_there_is = variable_is_set || all == machine_of(job).gpus;
-  if (all > 0 && !(share.whole() && is_all_there_is))
-    gpus.narrowed = {visible.variable, join(gpus.entries, ",")};
+Gpus with_ids(Job& job, Gpus gpus, const List& ids) {
+  gpus.ids.emplace();
+  gpus.count = 0;
+  if (ids.empty()) return gpus;
+  const Machine machine = machine_of(job);
+  set_list(gpus.origin, {usual_variable(machine.gpu_vendor), ids, ids});
+  if (std::ssize(ids) != machine.gpus)
+    gpus.origin.job_variables[gpus.origin.variable] = join(ids, ",");
   return gpus;
 }
 
-Gpus take_share_of_ids(Job& job, const List& ids) {
-  if (ids.empty()) return {List(), 0};
-  return take_share(job, {usual_variable(machine_of(job).gpu_vendor), ids, ids}, false);
-}
-
-// Whether the job has the node to itself, as far as its CPUs tell.
-bool holds_whole_node(Job& job, const Machine& machine) {
-  if (job.has_trait(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER |
-                    ROSTER_TRAIT_CORES_AT_LEAST))
-    return true;
-  const Count cores =
-      job.notes().quietly([&] { return or_unknown(job, [&] { return cores_here(job); }); });
-  // A scheduler that counts slots gives a node one for each core, and not for each thread.
-  const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
-  return !cores ||
-         *cores >= job.allocation().share_here().of(counts_slots ? machine.cores : machine.threads);
-}
-
-Gpus by_count(Job& job, std::int64_t granted) {
-  const std::int64_t installed = granted > 0 ? machine_of(job).gpus : 0;
-  if (granted >= installed)
-    return take_share_of_ids(job, first_numbers(installed > 0 ? installed : granted));
-  job.warn("the job has ", granted, " of this host's ", installed,
-           " GPUs, but nothing tells which");
-  return {std::nullopt, job.allocation().share_here().of_rounding_up(granted)};
-}
-
-Gpus by_machine(Job& job) {
-  const Machine machine = machine_of(job);
+// The job's GPUs on this host are in the result's origin, if their ids are known.
+Gpus find_jobs_gpus(Job& job, const TextMap& variables) {
+  Gpus gpus{.origin = {.found_variables = variables, .job_variables = variables}};
+  if (auto visible = by_variables(job, variables)) {
+    if (visible->warning) job.warn(*visible->warning);
+    restore_machines_numbers(job, *visible);
+    job.notes().cite(visible->variable);
+    set_list(gpus.origin, *visible);
+    gpus.ids.emplace();
+    gpus.count = 0;
+    return gpus;
+  }
+  const Count granted = granted_gpus_here(job);
+  if (const auto ids = granted != 0 ? granted_gpu_ids(job) : std::nullopt)
+    return with_ids(job, gpus, *ids);
+  const Machine machine = granted != 0 ? machine_of(job) : Machine();
+  if (granted >= machine.gpus)
+    return with_ids(job, gpus, first_numbers(machine.gpus > 0 ? machine.gpus : *granted));
+  if (granted) {
+    job.warn("the job has ", *granted, " of this host's ", machine.gpus,
+             " GPUs, but nothing tells which");
+    gpus.count = job.allocation().share_here().of_rounding_up(*granted);
+    return gpus;
+  }
   job.notes().cite("the machine");
-  // hwloc cannot prove that a machine has none.
-  if (machine.gpus == 0) return {List(), std::nullopt};
-  if (!job.allocation().has_this_host()) return {std::nullopt, machine.gpus};
-  return take_share_of_ids(job, first_numbers(holds_whole_node(job, machine) ? machine.gpus : 0));
+  const Allocation& allocation = job.allocation();
+  if (machine.gpus == 0) {
+    // hwloc cannot prove that a machine has none.
+    gpus.ids.emplace();
+  } else if (allocation.has_this_host() || allocation.whereabouts().here) {
+    return with_ids(job, gpus, first_numbers(holds_whole_node(job, machine) ? machine.gpus : 0));
+  } else {
+    gpus.count = machine.gpus;
+  }
+  return gpus;
+}
+
+// A list that was left for another job, step or host counts only if it may have been set again.
+TextMap without_inherited_list(Job& job, const TextMap& variables) {
+  if (!job.record().writer) return variables;
+  const Inheritance& inherited = job.inheritance();
+  const auto& foreign = inherited.foreign_gpus;
+  if (!foreign || foreign->variables != variables) return variables;
+  const std::int64_t listed = count_listed_gpus(variables);
+  if (!inherited.is_from_another_job)
+    return launchers_gpus(job) == listed ? variables : foreign->found_variables;
+  const Count granted = if_known(job, [&] { return granted_gpus_here(job); });
+  const bool is_new = granted ? granted == listed && !foreign->found_variables.empty()
+                              : foreign->found_variables == variables;
+  return is_new ? variables : TextMap();
+}
+
+List at_positions(const List& all, const Ids& positions) {
+  List chosen;
+  for (const std::uint32_t position : positions) {
+    if (position < all.size()) chosen.push_back(all[position]);
+  }
+  return chosen;
+}
+
+// The GPUs that the user chose in the job script, or those at the same positions of this node's.
+Gpus find_launchs_gpus(Job& job, const LaunchSection& launch, const TextMap& variables) {
+  const bool is_scripts_host = job.allocation().whereabouts().is_readers_host;
+  const bool has_scripts_list =
+      is_scripts_host ? variables.empty() || launch.gpu_positions
+                      : job.has_trait(ROSTER_TRAIT_DECLARED) && !launch.gpu_variables.empty();
+  if (has_scripts_list) return find_jobs_gpus(job, launch.gpu_variables);
+  Gpus gpus = find_jobs_gpus(job, variables);
+  GpuSection& list = gpus.origin;
+  const bool has_own_list = launch.own_gpu_list_wins && !variables.empty();
+  if (!launch.gpu_positions || list.job_ids.empty() || has_own_list) return gpus;
+  list.job_entries = at_positions(list.job_entries, *launch.gpu_positions);
+  list.job_ids = at_positions(list.job_ids, *launch.gpu_positions);
+  list.job_variables[list.variable] = join(list.job_entries, ",");
+  return gpus;
+}
+
+// A launcher that gave the task fewer than the job's has chosen for the part already.
+List parts_entries(Job& job, const List& all) {
+  Share share = share_of_this_host(job);
+  if (const Count given = share.whole() || share.empty() ? Count() : launchers_gpus(job);
+      given && given < if_known(job, [&] { return granted_gpus_here(job); }))
+    share = {};
+  const auto first = all.begin() + share.start_rounding_up(std::ssize(all));
+  List entries(first, first + share.of_rounding_up(std::ssize(all)));
+  if (entries.empty() && !all.empty() && !share.empty())
+    job.warn("this part has no GPU, since more parts share its node than the job has GPUs there (",
+             all.size(), ")");
+  return entries;
+}
+
+// Completes a result whose origin has the job's GPUs. `variables` are to be changed no more than
+// it takes to keep a runtime to the entries.
+void use_entries(Gpus& gpus, const List& entries, const List& listed, TextMap variables) {
+  GpuSection& origin = gpus.origin;
+  gpus.entries = entries;
+  gpus.ids.emplace();
+  for (const std::string& entry : entries) {
+    const auto known = std::ranges::find(origin.job_entries, entry);
+    gpus.ids->push_back(known != origin.job_entries.end()
+                            ? origin.job_ids[known - origin.job_entries.begin()]
+                            : entry);
+  }
+  gpus.count = std::ssize(entries);
+  if (entries != listed) variables[origin.variable] = join(entries, ",");
+  origin.variables = std::move(variables);
+}
+
+// The user may have changed the list since, but cannot widen a part.
+Gpus from_record(Job& job, const GpuSection& recorded, TextMap variables) {
+  if (variables.empty()) variables = recorded.variables;
+  Gpus gpus{.origin = recorded};
+  GpuSection& origin = gpus.origin;
+  const std::string& parts = job.allocation().parts_text();
+  if (origin.parts != parts && origin.parts != anyone)
+    origin.part_entries = parts_entries(job, origin.job_entries);
+  origin.parts = parts;
+  origin.is_tasks_own = recorded.is_tasks_own && variables == recorded.variables &&
+                        holds_for(recorded.writer, to_task, job.inheritance().self);
+  const auto visible = by_variables(job, variables);
+  const List listed = visible ? visible->entries : origin.job_entries;
+  job.notes().cite(visible ? visible->variable : record_variable);
+
+  if (share_of_this_host(job).whole() && variables != recorded.variables) {
+    // The user's new list is now the job's, but keeps the machine's numbers.
+    if (!visible || visible->variable != origin.variable) return {};
+    use_entries(gpus, listed, listed, variables);
+    origin.found_variables = origin.job_variables = variables;
+    origin.job_entries = origin.part_entries = listed;
+    origin.job_ids = *gpus.ids;
+    return gpus;
+  }
+  List entries = listed;
+  std::erase_if(entries, [&](const std::string& entry) {
+    return std::ranges::count(origin.part_entries, entry) == 0;
+  });
+  use_entries(gpus, entries, listed, variables);
+  return gpus;
 }
 
 }  // namespace
 
-std::int64_t groups_of_tasks(Job& job, std::int64_t visible) {
-  if (job.launcher().winner->plugin != job.scheduler().winner->plugin ||
-      !job.allocation().share_here().whole())
-    return 1;
-  const Count on_node =
-      job.notes().quietly([&] { return or_unknown(job, [&] { return granted_gpus_here(job); }); });
-  return std::max<std::int64_t>(on_node.value_or(0) / visible, 1);
+std::optional<List> granted_gpu_ids(Job& job) {
+  const int fact = ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE);
+  // The record has those of the script's host, and a step has its own.
+  const Text steps =
+      job_is_recorded(job) && launchers_gpus(job)
+          ? if_known(job, [&] { return job.glance_at_scheduler().reading[fact].text; })
+          : Text();
+  const Text& told = steps ? steps : job.reported(fact).text;
+  if (!told || !(steps || job.allocation().was_read_here())) return std::nullopt;
+  const auto ids = split(*told, ",");
+  return List(ids.begin(), ids.end());
+}
+
+bool holds_whole_node(Job& job, const Machine& machine) {
+  if (job.has_trait(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER |
+                    ROSTER_TRAIT_CORES_AT_LEAST))
+    return true;
+  const Count cores = if_known(job, [&] { return granted_cores_here(job); });
+  // A scheduler that counts slots gives a node one for each core, and not for each thread.
+  const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
+  return !cores || *cores >= (counts_slots ? machine.cores : machine.threads);
 }
 
 Count granted_gpus_here(Job& job) {
   const Allocation& allocation = job.allocation();
   const Count told = job.number(ROSTER_FACT_GPUS_HERE);
-  const Position here = allocation.here();
+  const Position here = allocation.whereabouts().here;
   if (!here) return allocation.is_readers_unlisted_host() ? told : std::nullopt;
-  if (!allocation.is_readers_node(*here)) job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
-  if (told && allocation.is_readers_node(*here)) return told;
-  return job.scheduler().reading.gpus[allocation.in_reading(*here)];
+  const bool is_readers = here == allocation.whereabouts().readers_node;
+  if (!is_readers) job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
+  return told && is_readers ? told : job.scheduler().reading.gpus[*here];
 }
 
 Gpus find_gpus(Job& job) {
-  trust_steps_variables(job);
-  if (auto visible = by_variables(job)) {
-    if (visible->warning) job.warn(*visible->warning);
-    restore_machines_numbers(job, *visible);
-    job.notes().cite(visible->variable);
-    return take_share(job, *visible, true);
+  const TextMap variables = gpu_variables_in(job.world());
+  if (const auto& recorded = job.record().gpus) {
+    if (Gpus gpus = from_record(job, *recorded, variables); gpus.ids) return gpus;
   }
-  const Count granted = granted_gpus_here(job);
-  if (const auto ids = granted != 0 ? granted_ids(job) : std::nullopt)
-    return take_share_of_ids(job, *ids);
-  return granted ? by_count(job, *granted) : by_machine(job);
+  const LaunchSection* launch = job.setup().is_arriving() ? &*job.inheritance().arrival : nullptr;
+  Gpus gpus = launch != nullptr ? find_launchs_gpus(job, *launch, variables)
+                                : find_jobs_gpus(job, without_inherited_list(job, variables));
+  GpuSection& origin = gpus.origin;
+  origin.variables = origin.job_variables;
+  if (origin.job_entries.empty()) return gpus;
+  origin.parts = job.allocation().parts_text();
+  origin.part_entries = parts_entries(job, origin.job_entries);
+  const bool was_narrowed = launch != nullptr && launch->gpu_positions_in_part;
+  use_entries(gpus,
+              was_narrowed ? at_positions(origin.part_entries, *launch->gpu_positions_in_part)
+                           : origin.part_entries,
+              origin.job_entries, origin.job_variables);
+  return gpus;
 }
 
 Text gpu_vendor(Job& job) {
@@ -166,27 +268,40 @@ Text gpu_vendor(Job& job) {
     job.notes().cite("the machine");
     return vendor;
   }
-  List vendors = vendors_with_variables(job.environment());
+  const auto& recorded = job.record().gpus;
+  const TextMap variables = recorded ? recorded->job_variables : gpu_variables_in(job.world());
+  List vendors = vendors_with_variables(variables);
   std::erase_if(vendors, [&](const std::string& vendor) {
-    const Visible visible = *visible_gpus(job.environment(), vendor);
+    const Visible visible = *visible_gpus(variables, vendor);
     job.notes().cite(visible.variable);
     return visible.ids.empty();
   });
   return vendors.size() == 1 ? Text(vendors.front()) : std::nullopt;
 }
 
+// The groups are dealt to the tasks as GPUs are: task k of n is in group k * groups / n.
+TaskGroup group_of_task(Job& job, std::int64_t local_rank, std::int64_t local_size) {
+  const std::int64_t given =
+      job.allocation().share_here().whole() ? launchers_gpus(job).value_or(0) : 0;
+  const Count on_node = given > 0 ? if_known(job, [&] { return granted_gpus_here(job); }) : Count();
+  const std::int64_t groups = on_node > given ? *on_node / given : 1;
+  const std::int64_t index = local_rank * groups / local_size;
+  const auto first_of = [&](std::int64_t group) {
+    return (group * local_size + groups - 1) / groups;
+  };
+  return {groups, index, first_of(index), first_of(index + 1) - first_of(index)};
+}
+
 std::optional<std::pair<std::int64_t, std::int64_t>> own_gpus(Job& job, const Gpus& gpus) {
   if (!gpus.ids || gpus.ids->empty()) return std::nullopt;
   const std::int64_t visible = std::ssize(*gpus.ids);
-  if (visible == 1 || !job.in_task() || are_tasks_own(job, gpus.variable))
-    return std::pair(0, visible);
+  if (visible == 1 || !job.in_task() || gpus.origin.is_tasks_own) return std::pair(0, visible);
   const Count rank = job.task_number(ROSTER_FACT_LOCAL_RANK);
   if (!rank) return std::nullopt;
   const Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
   if (!tasks) return std::pair(*rank % visible, *rank % visible + 1);
-  const std::int64_t groups = groups_of_tasks(job, visible);
-  const std::int64_t in_group = (*tasks + groups - 1) / groups;
-  return deal(visible, in_group, *rank % in_group);
+  const TaskGroup group = group_of_task(job, *rank, *tasks);
+  return deal(visible, group.size, *rank - group.first_rank);
 }
 
 Count device_of(Job& job, const Gpus& gpus) {
@@ -195,14 +310,17 @@ Count device_of(Job& job, const Gpus& gpus) {
 }
 
 NodeGpus::NodeGpus(Job& job)
-    : job_(job), allocation_(job.allocation()), told_here_(job.number(ROSTER_FACT_GPUS_HERE)) {
+    : job_(job),
+      allocation_(job.allocation()),
+      told_here_(job.number(ROSTER_FACT_GPUS_HERE)),
+      reading_(job.scheduler().reading) {
   if (allocation_.nodes().size() > (allocation_.here() ? 1 : 0))
     job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
 }
 
 Count NodeGpus::granted(std::size_t node) const {
   if (told_here_ && allocation_.is_readers_node(node)) return told_here_;
-  return job_.scheduler().reading.gpus[allocation_.in_reading(node)];
+  return reading_.gpus[allocation_.in_reading(node)];
 }
 
 Count NodeGpus::operator[](std::size_t node) const {

@@ -8,25 +8,31 @@ namespace roster {
 struct Gpus {
   std::optional<List> ids;
   Count count;  // may be known where the ids are not
-  // What keeps a runtime to these, where no variable does so yet.
-  std::optional<Variable> narrowed;
-  // The innermost visible-devices variable, and what it calls each of the ids.
-  std::string variable;
+  // What the innermost visible-devices variable calls each of the ids.
   List entries;
-  List of_job;  // the ids before a part took its share
+  // How this process came to them, and the variables that keep a runtime to them.
+  GpuSection origin;
 };
 
-// Holds the value that a binding gave that variable, which is then no longer divided.
-inline constexpr const char* own_gpus_variable = "ROSTER_OWN_GPUS";
-
-// From the vendors' variables, else the scheduler's word, else the machine's own account.
+// From the record, else the vendors' variables, the scheduler's word or the machine's own account.
 Gpus find_gpus(Job& job);
 // By the scheduler's word, before any part takes its share.
 Count granted_gpus_here(Job& job);
+std::optional<List> granted_gpu_ids(Job& job);
+// Whether the job has the node to itself, as far as its CPUs tell.
+bool holds_whole_node(Job& job, const Machine& machine);
 Text gpu_vendor(Job& job);
+
 // A scheduler's launcher can give each group of neighbouring tasks some of the node's GPUs, which
 // are then all that those see.
-std::int64_t groups_of_tasks(Job& job, std::int64_t visible);
+struct TaskGroup {
+  std::int64_t groups;
+  std::int64_t index;
+  std::int64_t first_rank;
+  std::int64_t size;
+};
+TaskGroup group_of_task(Job& job, std::int64_t local_rank, std::int64_t local_size);
+
 // The indexes into the ids that are dealt to this task, from the first to before the second.
 std::optional<std::pair<std::int64_t, std::int64_t>> own_gpus(Job& job, const Gpus& gpus);
 // The first of those, which this task should select.
@@ -45,6 +51,7 @@ class NodeGpus {
   Job& job_;
   const Allocation& allocation_;
   Count told_here_;
+  const Reading& reading_;
 };
 
 }  // namespace roster

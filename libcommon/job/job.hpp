@@ -3,6 +3,7 @@
 
 #include "job/allocation.hpp"
 #include "job/detection.hpp"
+#include "job/inheritance.hpp"
 #include "job/notes.hpp"
 #include "job/setup.hpp"
 
@@ -27,10 +28,14 @@ class Job {
     notes_.warn(cat(pieces...));
   }
 
-  // The winning plugin, even if it found its job broken.
+  // The sections of the inherited record that hold for this process, and how it knows.
+  const Record& record();
+  const Inheritance& inheritance();
+
+  // The record's job, or else the winning plugin's, even if it found its job broken.
   const Detection& scheduler();
   bool has_trait(int traits) { return scheduler().reading.has(traits); }
-  // What it told of a fact, after asking the scheduler if need be; an Error if that fact is broken.
+  // What it said of a fact, after asking the scheduler if need be; an Error if that fact is broken.
   const Reported& reported(int fact);
   Count number(int fact) { return reported(fact).number; }
   const Text& text(int fact) { return reported(ROSTER_TEXT_FACT(fact)).text; }
@@ -47,6 +52,15 @@ class Job {
   const Reported& reported_of_task(int fact);
   Count task_number(int fact) { return reported_of_task(fact).number; }
   bool in_task() { return task_number(ROSTER_FACT_RANK).has_value(); }
+
+  // What the plugins make of this process's own variables, whatever the record says.
+  Detection& live_scheduler();
+  Detection& live_launcher();
+  // These stop each reader before it comes to the nodes, so they cost the same in any job.
+  Detection& glance_at_scheduler();
+  Detection glance_at_granted_job();
+  // By the reader of that name if it finds a task, else by the one that wins.
+  Reading read_launcher(std::string_view name);
 
   bool may_ask(int role, unsigned flags);
 
@@ -71,17 +85,23 @@ class Job {
   }
 
  private:
+  std::vector<Candidate> candidates(int role);
   Detection& detection(int role);
-  Detection detect(int role, const Surroundings& around);
+  Detection& chosen_scheduler();
+  Detection& chosen_launcher();
   const Reported& use(int role, int fact);
-  void inquire(Detection& detection, int fact);
+  void inquire(Detection& detection, int role, int fact);
   void issue_or_refuse(const Remarks& remarks);
 
   Setup setup_;
   Notes notes_;
   Once<Selector> selector_;
-  Once<Detection> scheduler_;
-  Once<Detection> launcher_;
+  Once<Inheritance> inheritance_;
+  Once<Detection> glance_;
+  Once<Detection> live_scheduler_;
+  Once<Detection> live_launcher_;
+  Once<Detection> whole_job_;  // where the live scheduler's nodes are not the ones to use
+  Once<Detection> recorded_launcher_;
   Once<Allocation> allocation_;
 };
 
@@ -96,6 +116,12 @@ auto or_unknown(Job& job, const Read& read) -> decltype(read()) {
     job.warn(error.what());
     return {};
   }
+}
+
+// The same with no warning, for a look at a fact that the answer does not rest on.
+template <typename Read>
+auto if_known(Job& job, const Read& read) -> decltype(read()) {
+  return job.notes().quietly([&] { return or_unknown(job, read); });
 }
 
 }  // namespace roster

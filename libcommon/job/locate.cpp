@@ -20,7 +20,7 @@ std::string usual_spelling(std::string_view address) {
   return inet_ntop(AF_INET6, &binary, text.data(), text.size());
 }
 
-Position locate_by_address(const NameSet& nodes, const Identity& self) {
+Position locate_by_address(const NameSet& nodes, const ThisHost& self) {
   const bool any_ipv6 = nodes.list().lines().find(':') != std::string_view::npos;
   std::optional<std::vector<std::string>> own;
   for (std::uint32_t node = 0; node < nodes.size(); ++node) {
@@ -46,7 +46,7 @@ Position locate_among_alike(const NameSet& nodes, std::string_view hostname) {
 
 }  // namespace
 
-Position locate(const NameSet& nodes, const Identity& self) {
+Position locate(const NameSet& nodes, const ThisHost& self) {
   if (const Position exact = nodes.find(self.hostname)) return exact;
   // A machine's own domain is often another than the one in which the scheduler knows it.
   if (const Position named = find_by_label(nodes.list(), self.hostname)) return named;

@@ -9,13 +9,13 @@
 
 namespace roster {
 
-struct Identity {
+struct ThisHost {
   std::string hostname;
   // Called only if the nodes are listed by address.
   std::function<std::vector<std::string>()> addresses;
 };
 
 // By name, else by one of this host's addresses, else as "localhost".
-Position locate(const NameSet& nodes, const Identity& self);
+Position locate(const NameSet& nodes, const ThisHost& self);
 
 }  // namespace roster

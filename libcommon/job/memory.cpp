@@ -2,6 +2,7 @@
 
 #include "job/cores.hpp"
 #include "job/gpus.hpp"
+#include "job/reshape.hpp"
 
 namespace roster {
 namespace {
@@ -14,8 +15,8 @@ Count granted_on_host(Job& job) {
   if (!here) return std::nullopt;
   const Count on_each = job.number(ROSTER_FACT_MEMORY_PER_NODE);
   const auto& of_nodes = job.scheduler().reading.memory;
-  const auto found = of_nodes.find(allocation.in_reading(*here));
-  return found != of_nodes.end() ? found->second : on_each;
+  const std::uint32_t node = allocation.in_reading(*here);
+  return node < of_nodes.size() && of_nodes[node] >= 0 ? of_nodes[node] : on_each;
 }
 
 Count granted_for_each(Job& job, int fact, Count (*count_here)(Job&)) {
@@ -31,6 +32,7 @@ Count share_of(Count bytes, const Share& share) { return bytes ? Count(share.of(
 }  // namespace
 
 Count memory_here(Job& job) {
+  if (job.allocation().share_here().empty()) return std::nullopt;
   const Count on_host = granted_on_host(job);
   const Count by_gpus = granted_for_each(job, ROSTER_FACT_MEMORY_PER_GPU, granted_gpus_here);
   return least(share_of(least(on_host, by_gpus), job.allocation().share_here()),
@@ -41,7 +43,7 @@ Count memory_here(Job& job) {
 MemoryLimits memory_limits(Job& job, bool of_job) {
   MemoryLimits limits{or_unknown(job, [&] { return memory_here(job); }), job.world().memory()};
   const Count machine = least(limits.machine.installed, limits.machine.cgroup);
-  limits.usable = least(limits.grant, share_of(machine, job.allocation().share_here()));
+  limits.usable = least(limits.grant, share_of(machine, share_of_this_host(job)));
   if (of_job || !limits.usable || !or_unknown(job, [&] { return job.in_task(); })) return limits;
 
   Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
@@ -50,7 +52,7 @@ MemoryLimits memory_limits(Job& job, bool of_job) {
     const bool has_slots = here && !job.has_trait(ROSTER_TRAIT_NO_SCHEDULER);
     tasks = least(has_slots ? Count(job.nodes().slots(*here)) : Count(),
                   job.task_number(ROSTER_FACT_SIZE));
-    job.warn(job.launcher().name(), " does not tell how many tasks share this host; assuming ",
+    job.warn(job.launcher().name, " does not tell how many tasks share this host; assuming ",
              tasks.value_or(1));
   }
   *limits.usable /= std::max<std::int64_t>(tasks.value_or(1), 1);

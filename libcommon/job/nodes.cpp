@@ -55,6 +55,17 @@ std::uint32_t NodeTable::add(std::string_view name, std::int64_t slots) {
   return node;
 }
 
+void NodeTable::add_unnamed(std::int64_t slots) {
+  if (slots < 1 || slots > max_ranks - total_slots_) fail("a node's slots are out of range");
+  slots_.push(slots);
+  total_slots_ += slots;
+}
+
+void NodeTable::spell() const {
+  names_ = spell_names_();
+  spell_names_ = nullptr;
+}
+
 void NodeTable::set_slots(std::uint32_t node, std::int64_t slots) {
   total_slots_ += slots - slots_[node];
   slots_[node] = slots;

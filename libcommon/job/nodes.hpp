@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -16,7 +17,8 @@ class Column {
   Count operator[](std::size_t node) const {
     return node < values_.size() && values_[node] >= 0 ? Count(values_[node]) : std::nullopt;
   }
-  bool empty() const { return values_.size() == 0; }
+  std::size_t size() const { return values_.size(); }
+  bool empty() const { return size() == 0; }
   void set(std::size_t node, Count value) {
     if (value && node == values_.size() && *value >= 0 && *value <= max_ranks) {
       values_.push(static_cast<std::int32_t>(*value));
@@ -34,8 +36,16 @@ class Column {
 // Whose slots come next, as in "a a b a". Neighbouring nodes with equal turns share a run.
 class Turns {
  public:
+  struct Run {
+    std::uint32_t first_node;
+    std::uint32_t nodes;
+    std::uint32_t slots;
+  };
+
   void add(std::uint32_t node, std::int64_t slots);
+  void add_run(const Run& run) { runs_.push_back(run); }
   bool empty() const { return runs_.empty(); }
+  const std::vector<Run>& runs() const { return runs_; }
 
   // Calls `visit(node, slots)` for each turn until it returns false.
   template <typename Visit>
@@ -48,25 +58,31 @@ class Turns {
   }
 
  private:
-  struct Run {
-    std::uint32_t first_node;
-    std::uint32_t nodes;
-    std::uint32_t slots;
-  };
   std::vector<Run> runs_;
 };
 
 class NodeTable {
  public:
+  NodeTable() = default;
+  // For nodes that are added with no names, since a task of a large job seldom needs those.
+  explicit NodeTable(std::function<NameSet()> spell_names) : spell_names_(std::move(spell_names)) {}
+  void add_unnamed(std::int64_t slots);
+
   // Adds an entry and returns its node. Slots of a repeated name add up.
   std::uint32_t add(std::string_view name, std::int64_t slots);
   void set_slots(std::uint32_t node, std::int64_t slots);
 
   std::size_t size() const { return slots_.size(); }
   bool empty() const { return size() == 0; }
-  const NameSet& names() const { return names_; }
-  NameSet take_names() { return std::move(names_); }
-  std::string_view name(std::size_t node) const { return names_[node]; }
+  const NameSet& names() const {
+    if (spell_names_) spell();
+    return names_;
+  }
+  NameSet take_names() {
+    names();
+    return std::move(names_);
+  }
+  std::string_view name(std::size_t node) const { return names()[node]; }
   std::int64_t slots(std::size_t node) const { return slots_[node]; }
   std::int64_t total_slots() const { return total_slots_; }
 
@@ -74,7 +90,10 @@ class NodeTable {
   Turns turns;
 
  private:
-  NameSet names_;
+  void spell() const;
+
+  mutable std::function<NameSet()> spell_names_;
+  mutable NameSet names_;
   Buffer<std::uint32_t> slots_;
   std::int64_t total_slots_ = 0;
 };

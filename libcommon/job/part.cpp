@@ -50,8 +50,26 @@ std::vector<std::int64_t> parts_on_each_node(const Slots& nodes, std::int64_t pa
   return pieces;
 }
 
-// Counts nodes and slots from the start of `nodes`.
-Span piece_of(const Slots& nodes, std::int64_t index, std::int64_t count) {
+// Where parts outnumber slots, each node gets parts in proportion to its slots.
+Slots finer_than_slots(Slots nodes, std::int64_t total, std::int64_t parts) {
+  std::int64_t before = 0;
+  for (std::int64_t& count : nodes) {
+    const Share share{before, before + count, total};
+    before += count;
+    count = share.of_rounding_up(parts);
+  }
+  return nodes;
+}
+
+// From a slot of one node to a slot of the same or a later one, counted from the start of `nodes`.
+struct Piece {
+  std::uint32_t first_node;
+  std::uint32_t end_node;
+  std::int64_t first_slot;
+  std::int64_t end_slot;
+};
+
+Piece piece_of(const Slots& nodes, std::int64_t index, std::int64_t count) {
   if (count <= std::ssize(nodes)) {
     const auto first = static_cast<std::uint32_t>(piece_start(std::ssize(nodes), count, index));
     const auto end = static_cast<std::uint32_t>(piece_start(std::ssize(nodes), count, index + 1));
@@ -85,44 +103,75 @@ std::vector<Part> parse_parts(std::string_view text) {
   return parts;
 }
 
-Span Span::all_of(const NodeTable& job) {
-  const auto nodes = static_cast<std::uint32_t>(job.size());
-  return {0, nodes, 0, job.empty() ? 0 : job.slots(nodes - 1)};
+Share Share::slice(std::int64_t from, std::int64_t to, std::int64_t pieces) const {
+  std::int64_t finer = 0;
+  if (__builtin_mul_overflow(total, pieces, &finer)) fail("the parts are nested too finely");
+  const std::int64_t start = first * pieces + from * (end - first);
+  const std::int64_t stop = first * pieces + to * (end - first);
+  const std::int64_t common = std::gcd(std::gcd(start, stop), finer);
+  return {start / common, stop / common, finer / common};
 }
 
-Share Span::share(const NodeTable& job, std::uint32_t node) const {
-  const std::int64_t slots = job.slots(node);
-  return {node == first_node ? first_slot : 0, node + 1 == end_node ? end_slot : slots, slots};
+Span Span::all_of(const NodeTable& job) { return {0, static_cast<std::uint32_t>(job.size())}; }
+
+Share Span::share(std::uint32_t node) const {
+  if (!has(node)) return {0, 0, 1};
+  if (node == first_node) return first_share;
+  return node + 1 == end_node ? last_share : Share();
 }
 
-Span cut_part(const NodeTable& job, const Span& within, Part part) {
+std::int64_t Span::slots(const NodeTable& job, std::uint32_t node) const {
+  if (node != first_node && node + 1 != end_node) return job.slots(node);
+  return std::max<std::int64_t>(share(node).of(job.slots(node)), 1);
+}
+
+Span cut_part(const NodeTable& job, const Span& within, Part part, const NodeCapacity& capacity) {
   Slots nodes;
   for (std::uint32_t node = within.first_node; node < within.end_node; ++node)
-    nodes.push_back(within.share(job, node).of(job.slots(node)));
+    nodes.push_back(within.slots(job, node));
   const std::int64_t total = std::accumulate(nodes.begin(), nodes.end(), std::int64_t{});
-  if (part.count > total) fail("cannot split ", total, " slots into ", part.count, " parts");
+  if (part.count > total) {
+    nodes = finer_than_slots(std::move(nodes), total, part.count);
+    for (std::uint32_t node = within.first_node; node < within.end_node; ++node) {
+      const std::int64_t parts = nodes[node - within.first_node];
+      const Count most = parts > within.slots(job, node) ? capacity(node) : std::nullopt;
+      if (most && within.share(node).of(*most) < parts) {
+        fail("cannot split ", total, " slots into ", part.count, " parts, since ", job.name(node),
+             " has too few CPUs and GPUs for ", parts, " of them");
+      }
+    }
+  }
 
-  const Span first = piece_of(nodes, part.first, part.count);
-  const Span last = piece_of(nodes, part.last, part.count);
-  const Span piece{first.first_node, last.end_node, first.first_slot, last.end_slot};
-  return {within.first_node + piece.first_node, within.first_node + piece.end_node,
-          piece.first_slot + (piece.first_node == 0 ? within.first_slot : 0),
-          piece.end_slot + (piece.end_node == 1 ? within.first_slot : 0)};
+  const Piece first = piece_of(nodes, part.first, part.count);
+  const Piece last = piece_of(nodes, part.last, part.count);
+  const std::uint32_t last_node = last.end_node - 1;
+  const auto share_of = [&](std::uint32_t node) {
+    return within.share(within.first_node + node)
+        .slice(node == first.first_node ? first.first_slot : 0,
+               node == last_node ? last.end_slot : nodes[node], nodes[node]);
+  };
+  return {within.first_node + first.first_node, within.first_node + last.end_node,
+          share_of(first.first_node), share_of(last_node)};
 }
 
 NodeTable nodes_in(const NodeTable& job, const Span& span) {
-  NodeTable kept;
-  for (std::uint32_t node = span.first_node; node < span.end_node; ++node) {
-    const Share share = span.share(job, node);
-    const std::uint32_t copy = kept.add(job.name(node), share.end - share.first);
-    if (const Count most = job.max_slots[node]) kept.max_slots.set(copy, share.of(*most));
-  }
-  kept.turns = {};
-  job.turns.for_each([&](std::uint32_t node, std::int64_t slots) {
-    if (node >= span.first_node && node < span.end_node)
-      kept.turns.add(node - span.first_node, slots);
-    return true;
+  NodeTable kept([&job, span] {
+    NameSet names;
+    for (std::uint32_t node = span.first_node; node < span.end_node; ++node)
+      names.intern(job.name(node));
+    return names;
   });
+  for (std::uint32_t node = span.first_node; node < span.end_node; ++node) {
+    kept.add_unnamed(span.slots(job, node));
+    if (const Count most = job.max_slots[node])
+      kept.max_slots.set(node - span.first_node,
+                         std::max<std::int64_t>(span.share(node).of(*most), 1));
+  }
+  for (const Turns::Run& run : job.turns.runs()) {
+    const std::uint32_t first = std::max(run.first_node, span.first_node);
+    const std::uint32_t end = std::min(run.first_node + run.nodes, span.end_node);
+    if (first < end) kept.turns.add_run({first - span.first_node, end - first, run.slots});
+  }
   return kept;
 }
 

@@ -1,6 +1,8 @@
 // Splits a job into disjoint parts, so that several launches can share it.
 #pragma once
 
+#include <functional>
+
 #include "job/nodes.hpp"
 
 namespace roster {
@@ -15,13 +17,18 @@ struct Part {
 // "I/N" or "I-J/N", counting from 0. After a comma comes a part of that part.
 std::vector<Part> parse_parts(std::string_view text);
 
-// Some of one node's slots.
+// A stretch of one node, from first/total of it to end/total. Shares that do not overlap never get
+// the same CPU, GPU or port, however they were cut.
 struct Share {
   std::int64_t first = 0;
   std::int64_t end = 1;
   std::int64_t total = 1;
 
   bool whole() const { return end - first == total; }
+  bool empty() const { return end == first; }
+  // The pieces from `from` to before `to`, if this share is cut into so many.
+  Share slice(std::int64_t from, std::int64_t to, std::int64_t pieces) const;
+
   // Of `count` things on the node, the index of this share's first, and how many it has.
   std::int64_t start(std::int64_t count) const { return scaled(count, first); }
   std::int64_t of(std::int64_t count) const { return scaled(count, end) - start(count); }
@@ -32,29 +39,36 @@ struct Share {
   std::int64_t of_rounding_up(std::int64_t count) const {
     return scaled(count, total - first) - scaled(count, total - end);
   }
+  // Whether it is worth at least one whole thing, wherever it lies.
+  bool spans_one_of(std::int64_t count) const { return scaled(count, end - first) > 0; }
 
  private:
-  // In two steps, since bytes times slots can pass 64 bits.
-  std::int64_t scaled(std::int64_t count, std::int64_t slots) const {
-    return count / total * slots + count % total * slots / total;
+  std::int64_t scaled(std::int64_t count, std::int64_t position) const {
+    return static_cast<std::int64_t>(static_cast<__int128_t>(count) * position / total);
   }
 };
 
-// Neighbouring slots of a job: from a slot of one node to a slot of the same or a later one.
+// Neighbouring nodes of a job, of which the first and the last may be shared.
 struct Span {
   std::uint32_t first_node = 0;
   std::uint32_t end_node = 0;
-  std::int64_t first_slot = 0;  // on the first node
-  std::int64_t end_slot = 0;    // on the last
+  Share first_share;
+  Share last_share;
 
   static Span all_of(const NodeTable& job);
-  Share share(const NodeTable& job, std::uint32_t node) const;
+  bool has(std::uint32_t node) const { return node >= first_node && node < end_node; }
+  // Empty for a node outside the span.
+  Share share(std::uint32_t node) const;
+  std::int64_t slots(const NodeTable& job, std::uint32_t node) const;
 };
 
-// Whole nodes while there are enough, else some of one node's slots.
-Span cut_part(const NodeTable& job, const Span& within, Part part);
+// How many parts a whole node can hold: its CPUs or its GPUs. Nothing if there is no limit.
+using NodeCapacity = std::function<Count(std::uint32_t node)>;
 
-// Its nodes, with the slots and the turns that it holds.
+// Whole nodes while there are enough, else some of one node's slots, else a share of a slot.
+Span cut_part(const NodeTable& job, const Span& within, Part part, const NodeCapacity& capacity);
+
+// Its nodes, with the slots and the turns that it holds. `job` must outlive the result.
 NodeTable nodes_in(const NodeTable& job, const Span& span);
 
 }  // namespace roster

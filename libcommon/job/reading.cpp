@@ -12,27 +12,41 @@
 namespace roster {
 namespace {
 
+// The most that the record can hold for a node.
+constexpr std::int64_t most_bytes = std::int64_t{1} << 60;
+
+std::int64_t bounded(std::int64_t value, std::int64_t least, std::int64_t most = max_ranks) {
+  if (value < least || value > most)
+    fail("the count ", value, " is not between ", least, " and the limit of ", most);
+  return value;
+}
+
 // What each callback does, in C++. `callback` below makes C functions of them.
 class Session {
  public:
-  Session(const Surroundings& surroundings, int role) : around_(surroundings), role_(role) {}
+  Session(const Surroundings& surroundings, int role, Extent extent)
+      : around_(surroundings), role_(role), extent_(extent) {}
   Session(const Surroundings& surroundings, const Inquiry& inquiry, const Reading& first)
       : around_(surroundings), role_(ROSTER_ROLE_INQUIRY), inquiry_(&inquiry) {
     if (inquiry.wanted != ROSTER_FACT_NODES) settled_nodes_ = &first.nodes;
   }
 
-  Session(const Surroundings& surroundings, const Inquiry& inquiry, const roster_launch& launch,
-          LiveWorld& live)
+  Session(const Surroundings& surroundings, const Inquiry& inquiry, const StartRequest& request)
       : around_(surroundings),
         role_(ROSTER_ROLE_START),
         inquiry_(&inquiry),
-        launch_(&launch),
-        live_(&live) {}
+        start_(&request),
+        live_(&request.live) {}
 
-  const roster_launch* launch() const { return launch_; }
+  const roster_launch* launch() const { return start_ != nullptr ? &start_->launch : nullptr; }
   int wanted() const { return inquiry_ != nullptr ? inquiry_->wanted : 0; }
+  int extent() const { return static_cast<int>(extent_); }
 
-  const char* variable(const char* name) const { return around_.environment[name]; }
+  const char* variable(const char* name) {
+    const char* value = around_.environment[name];
+    if (value != nullptr && role_ == ROSTER_ROLE_TASK) reading_.variables_read.emplace_back(name);
+    return value;
+  }
   const char* raw_variable(const char* name) const { return world().variable(name); }
   const char* hostname() const { return around_.hostname.c_str(); }
   std::int64_t core_count() const { return world().cpu_limits().usable(); }
@@ -40,10 +54,13 @@ class Session {
   const char* parameter(const char* key) {
     const Assignment* given = around_.parameters.assignment(key);
     if (given != nullptr && given->from_flag) flag_values_.insert(given->value);
+    if (given != nullptr) reading_.parameters_read += cat(key, '=', given->value, ' ');
     return around_.parameters.text(key);
   }
 
   int open_file(const char* path, void** file) {
+    // A plugin that does not know of glances is stopped here, or at its first node.
+    if (extent_ == Extent::glance && reading_.text(ROSTER_FACT_JOB_ID)) return -ECANCELED;
     const NamedBy by = flag_values_.contains(path) ? NamedBy::caller : NamedBy::environment;
     *file = files_.emplace_back(world().open(path, by)).get();
     return 0;
@@ -56,9 +73,11 @@ class Session {
   int ask(const char* const* words, unsigned flags, const char** reply, std::size_t* size) {
     if (inquiry_ == nullptr || !inquiry_->may_ask(flags)) return -ENOENT;
     constexpr std::int64_t a_day = 86400;
-    Question question{.seconds = within("parameter ask_timeout", [&] {
-                        return parse_integer(around_.parameters.text("ask_timeout"), 1, a_day);
-                      })};
+    Question question{
+        .seconds =
+            within("parameter ask_timeout",
+                   [&] { return parse_integer(around_.parameters.text("ask_timeout"), 1, a_day); }),
+        .calls_server = (flags & ROSTER_ASK_LOCALLY) == 0};
     for (; *words != nullptr; ++words) question.words.emplace_back(*words);
     auto answer = (live_ != nullptr ? *live_ : world()).ask(question);
     if (!answer) return -ENOENT;
@@ -78,6 +97,7 @@ class Session {
   }
 
   std::int64_t add_node(const char* name, std::size_t length, std::int64_t slots) {
+    if (extent_ == Extent::glance) return -ECANCELED;
     if (settled_nodes_ != nullptr) fail("an inquiry may add nodes only if they are wanted");
     return reading_.nodes.add({name, length}, slots);
   }
@@ -92,17 +112,15 @@ class Session {
 
   int set_node_number(std::int64_t node, int fact, std::int64_t value) {
     if (Column* column = column_for(fact)) column->set(known(node), value);
-    if (fact == ROSTER_NODE_FACT_MEMORY)
-      reading_.memory[known(node)] = bounded(value, 0, INT64_MAX);
+    if (fact == ROSTER_NODE_FACT_MEMORY) {
+      reading_.memory.resize(std::max<std::size_t>(reading_.memory.size(), known(node) + 1), -1);
+      reading_.memory[node] = std::min(bounded(value, 0, INT64_MAX), most_bytes);
+    }
     return 0;
   }
 
   int set_number(int fact, std::int64_t value) {
-    const bool is_count = fact > ROSTER_FACT_TRAITS && fact <= ROSTER_FACT_LAUNCH_NODE_RANK;
-    if (is_count)
-      bounded(value, fact == ROSTER_FACT_SIZE || fact == ROSTER_FACT_LOCAL_SIZE ? 1 : 0);
-    if (fact >= ROSTER_FACT_RESTART_COUNT && fact <= ROSTER_FACT_END_TIME)
-      bounded(value, 0, INT64_MAX);
+    check_fact(fact, value);
     reading_.facts[fact].number = value;
     return 0;
   }
@@ -136,6 +154,13 @@ class Session {
     if (!is_identifier(name)) fail(excerpt(name), " is no variable's name");
     reading_.variables.push_back({name, text_or_nothing(value)});
     return 0;
+  }
+
+  const char* add_file(const char* text, std::int64_t repeats) {
+    if (start_ == nullptr) fail("only a start has files");
+    reading_.files.push_back(
+        {cat(start_->file_prefix, '.', reading_.files.size()), text, bounded(repeats, 1)});
+    return replies_.emplace_back(reading_.files.back().path).c_str();
   }
 
   int warn(const char* message) {
@@ -174,11 +199,7 @@ class Session {
       reading_.explanation = last_error_.empty() ? "the plugin gave no reason" : last_error_;
     }
     if (!turns_.empty()) reading_.nodes.turns = std::move(turns_);
-    if (reading_.outcome == ROSTER_READ) {
-      check_within(ROSTER_FACT_RANK, "rank", ROSTER_FACT_SIZE, "size");
-      check_within(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_LOCAL_SIZE, "local size");
-      check_within(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_SIZE, "size");
-    }
+    if (reading_.outcome == ROSTER_READ) check_task(reading_);
     if (reading_.outcome == ROSTER_BROKEN) reading_.nodes = {};
     return std::move(reading_);
   }
@@ -189,26 +210,9 @@ class Session {
     return settled_nodes_ != nullptr ? *settled_nodes_ : reading_.nodes;
   }
 
-  void check_within(int index_fact, const char* index_name, int size_fact, const char* size_name) {
-    const Count index = reading_[index_fact].number;
-    const Count size = reading_[size_fact].number;
-    if (!index || !size || index < size) return;
-    reading_.outcome = ROSTER_BROKEN;
-    reading_.explanation =
-        cat("the ", index_name, ' ', *index, " is not below the ", size_name, ' ', *size);
-  }
-
   std::uint32_t known(std::int64_t node) {
     if (node < 0 || node >= std::ssize(nodes())) fail("there is no node ", node);
     return node;
-  }
-
-  static std::int64_t bounded(std::int64_t value, std::int64_t least,
-                              std::int64_t most = max_ranks) {
-    if (value < least || value > most) {
-      fail("the count ", value, " is not between ", least, " and the limit of ", most);
-    }
-    return value;
   }
 
   Column* column_for(int fact) {
@@ -223,8 +227,9 @@ class Session {
 
   const Surroundings& around_;
   int role_;
+  Extent extent_ = Extent::usual;
   const Inquiry* inquiry_ = nullptr;
-  const roster_launch* launch_ = nullptr;
+  const StartRequest* start_ = nullptr;
   LiveWorld* live_ = nullptr;
   const NodeTable* settled_nodes_ = nullptr;
   std::string latest_question_;
@@ -285,6 +290,8 @@ Reading run(const roster_reader& reader, Session session, bool asked_by_name) {
       .find_program = callback<&Session::find_program>,
       .add_word = callback<&Session::add_word>,
       .set_variable = callback<&Session::set_variable>,
+      .add_file = callback<&Session::add_file>,
+      .extent = session.extent(),
   };
   const int outcome = reader.read(&reader, &host);
   return std::move(session).finish(outcome);
@@ -298,15 +305,38 @@ const Reported& Reading::operator[](int fact) const {
   return found != facts.end() ? found->second : nothing;
 }
 
+void check_fact(int fact, std::int64_t value) {
+  if (fact >= ROSTER_FACT_RESTART_COUNT && fact <= ROSTER_FACT_END_TIME) {
+    bounded(value, 0, INT64_MAX);
+  } else if ((fact > ROSTER_FACT_TRAITS && fact <= ROSTER_FACT_LAUNCH_NODE_RANK) ||
+             (fact > ROSTER_FACT_END_TIME && fact <= ROSTER_FACT_THREADS)) {
+    bounded(value, fact == ROSTER_FACT_SIZE || fact == ROSTER_FACT_LOCAL_SIZE ? 1 : 0);
+  }
+}
+
+void check_task(Reading& reading) {
+  const auto check = [&](int index_fact, const char* index_name, int size_fact,
+                         const char* size_name) {
+    const Count index = reading[index_fact].number;
+    const Count size = reading[size_fact].number;
+    if (!index || !size || index < size) return;
+    reading.outcome = ROSTER_BROKEN;
+    reading.explanation =
+        cat("the ", index_name, ' ', *index, " is not below the ", size_name, ' ', *size);
+  };
+  check(ROSTER_FACT_RANK, "rank", ROSTER_FACT_SIZE, "size");
+  check(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_LOCAL_SIZE, "local size");
+  check(ROSTER_FACT_LOCAL_RANK, "local rank", ROSTER_FACT_SIZE, "size");
+}
+
 Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
-                   bool asked_by_name) {
-  return run(reader, Session(surroundings, reader.role), asked_by_name);
+                   bool asked_by_name, Extent extent) {
+  return run(reader, Session(surroundings, reader.role, extent), asked_by_name);
 }
 
 Reading run_starter(const roster_reader& reader, const Surroundings& surroundings,
-                    const Inquiry& inquiry, const roster_launch& launch, LiveWorld& live,
-                    bool asked_by_name) {
-  return run(reader, Session(surroundings, inquiry, launch, live), asked_by_name);
+                    const Inquiry& inquiry, const StartRequest& request, bool asked_by_name) {
+  return run(reader, Session(surroundings, inquiry, request), asked_by_name);
 }
 
 void run_inquiry(const roster_reader& reader, const Surroundings& surroundings,

@@ -6,21 +6,18 @@
 #include <functional>
 #include <map>
 
+#include "inherit/environment.hpp"
 #include "job/nodes.hpp"
 #include "mca/parameters.hpp"
-#include "world/exports.hpp"
 #include "world/live.hpp"
 
 namespace roster {
 
-// What a reader said of one fact.
-struct Reported {
-  Count number;
-  Text text;
-  std::string source;
-  Text error;
-  Warnings warnings;
-  bool askable = false;
+// One that a launcher is to be given, and that has to be written before it starts.
+struct LaunchFile {
+  std::string path;
+  std::string text;
+  std::int64_t repeats = 1;
 };
 
 struct Reading {
@@ -28,16 +25,21 @@ struct Reading {
   std::string explanation;
   Warnings warnings;
 
-  std::map<int, Reported> facts;  // by the numbers that annotate() takes
+  ReportedFacts facts;
   NodeTable nodes;
   Column cores;
   Column gpus;
   Column task_cores;
-  std::map<std::uint32_t, std::int64_t> memory;
+  std::vector<std::int64_t> memory;  // of the first so many nodes; negative where not known
+
+  // What it rests on: the parameters with their values, and the variables that were set.
+  std::string parameters_read;
+  List variables_read;
 
   // Of a start or a shell. Nothing stands for the command.
   std::vector<Text> words;
   std::vector<Variable> variables;
+  std::vector<LaunchFile> files;
 
   const Reported& operator[](int fact) const;
   const Text& text(int fact) const { return (*this)[ROSTER_TEXT_FACT(fact)].text; }
@@ -45,7 +47,13 @@ struct Reading {
   bool has(int traits) const {
     return ((*this)[ROSTER_FACT_TRAITS].number.value_or(0) & traits) != 0;
   }
+  bool is_granted() const { return !has(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER); }
 };
+
+// Refuses a number that is out of its fact's range.
+void check_fact(int fact, std::int64_t value);
+// Marks a task as broken if a rank is not below its size.
+void check_task(Reading& reading);
 
 struct Surroundings {
   Environment& environment;
@@ -53,8 +61,15 @@ struct Surroundings {
   const std::string& hostname;
 };
 
+// How much of the allocation a reader is to report. A glance ends before the nodes.
+enum class Extent : std::uint8_t {
+  usual = 0,
+  glance = ROSTER_EXTENT_GLANCE,
+  whole_job = ROSTER_EXTENT_WHOLE_JOB
+};
+
 Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,
-                   bool asked_by_name);
+                   bool asked_by_name, Extent extent = Extent::usual);
 
 struct Inquiry {
   int wanted;
@@ -62,10 +77,15 @@ struct Inquiry {
   std::function<bool(unsigned flags)> may_ask;
 };
 
-// Runs a start or a shell. Its programs are this machine's, also in a replay.
+struct StartRequest {
+  const roster_launch& launch;
+  LiveWorld& live;  // programs are this machine's, also in a replay
+  std::string file_prefix;
+};
+
+// Runs a start or a shell.
 Reading run_starter(const roster_reader& reader, const Surroundings& surroundings,
-                    const Inquiry& inquiry, const roster_launch& launch, LiveWorld& live,
-                    bool asked_by_name);
+                    const Inquiry& inquiry, const StartRequest& request, bool asked_by_name);
 
 // Runs an inquiry on what its reader has read, and puts what it learns there. No reference to a
 // Reported or to a column is lost.

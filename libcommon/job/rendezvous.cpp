@@ -4,6 +4,7 @@
 
 #include "hostlist/name.hpp"
 #include "job/network.hpp"
+#include "job/reshape.hpp"
 #include "job/task.hpp"
 #include "text/strings.hpp"
 
@@ -14,8 +15,9 @@ namespace {
 constexpr std::int64_t lowest_port = 10000;
 constexpr std::int64_t port_count = 32768 - lowest_port;
 constexpr std::int64_t port_without_job = 29500;
-// Shares no factor with port_count, and steps over the neighbouring jobs' ports under LSF.
-constexpr std::int64_t part_stride = 1009;
+// A part keeps clear of the thousand ports on either side, which neighbouring LSF jobs have.
+constexpr std::int64_t nearest_part_port = 1009;
+constexpr std::int64_t part_port_count = port_count - 2 * nearest_part_port + 1;
 
 // What the user chose in the job's script holds on the hosts that it did not reach, too.
 Text chosen(Job& job, const char* name) {
@@ -60,6 +62,8 @@ const Text& told_by_launcher(Job& job) {
 Text job_address(Job& job) {
   if (const Text& told = told_by_launcher(job)) return told;
   const Allocation& allocation = job.allocation();
+  if (const Reading* step = allocation.step(); step != nullptr && step->text(ROSTER_FACT_MAIN_HOST))
+    return allocation.spelling(*step->text(ROSTER_FACT_MAIN_HOST));
   if (!allocation.is_cut()) {
     if (const Text& told = job.text(ROSTER_FACT_MAIN_HOST)) return allocation.spelling(*told);
   }
@@ -84,13 +88,6 @@ Text check_rank_zero(Job& job, const std::string& address, bool users_own) {
              "; set MASTER_ADDR to rank 0's host, or launch it there");
 }
 
-bool is_loopback(std::string_view address) {
-  if (is_address(address))
-    return address.starts_with("127.") || address == "::1" || address == "[::1]" ||
-           address == "0.0.0.0";
-  return equal_ignoring_case(first_label(address), "localhost");
-}
-
 // Rank 0 reports its own misplacement. The others can tell only where they know its host.
 bool rank_zero_is_elsewhere(Job& job, std::uint32_t node) {
   const Task task = task_of(job);
@@ -98,7 +95,8 @@ bool rank_zero_is_elsewhere(Job& job, std::uint32_t node) {
   if (task.local_rank == 0 && node == job.allocation().here()) return true;
   // A scheduler's step starts on its main host, and so does a torchrun that roster numbers.
   const bool starts_there = task.rank
-                                ? told_by_launcher(job) || job.number(ROSTER_FACT_ENCLOSING_NODES)
+                                ? told_by_launcher(job) || job.allocation().step() != nullptr ||
+                                      job.number(ROSTER_FACT_ENCLOSING_NODES)
                                 : job.environment()["NODE_RANK"] == nullptr;
   const Text expected = starts_there ? job_address(job) : std::nullopt;
   const Position first =
@@ -111,10 +109,7 @@ Text doubt_of(Job& job, const std::string& address) {
     const Task task = task_of(job);
     const bool several =
         proves_several_hosts(task) || (task.size != 1 && find_launch(job).hosts > 1);
-    if (!several) return std::nullopt;
-    return cat("MASTER_ADDR is ", printable(address),
-               ", so on each of the launch's hosts the tasks will look for rank 0 on that same "
-               "host; unset it");
+    return several ? Text(loopback_warning(address)) : std::nullopt;
   }
   const Position node = HostMatcher().find(job.allocation().nodes().names(), address);
   if (!node || !rank_zero_is_elsewhere(job, *node)) return std::nullopt;
@@ -123,13 +118,28 @@ Text doubt_of(Job& job, const std::string& address) {
 
 // One task says so for all.
 bool listens_beside_other_parts(Job& job) {
-  if (job.parameters().text("part") == nullptr) return false;
+  if (parts_in_force(job).empty() || job.record().task) return false;
   const Allocation& allocation = job.allocation();
   return !allocation.nodes().empty() && !allocation.share(0).whole() &&
          job.task_number(ROSTER_FACT_RANK).value_or(0) == 0;
 }
 
 }  // namespace
+
+bool is_loopback(std::string_view address) {
+  if (is_address(address))
+    return address.starts_with("127.") || address == "::1" || address == "[::1]" ||
+           address == "0.0.0.0";
+  return equal_ignoring_case(first_label(address), "localhost");
+}
+
+std::string loopback_warning(const std::string& address) {
+  return cat("MASTER_ADDR is ", printable(address),
+             ", so on each of the launch's hosts the tasks will look for rank 0 on that same host; "
+             "unset it");
+}
+
+Text users_main_address(Job& job) { return chosen(job, "MASTER_ADDR"); }
 
 Text misplaced_rank_zero(Job& job) {
   return job.notes().quietly([&] {
@@ -147,12 +157,13 @@ Text main_address(Job& job) {
     // A launcher that was given the address has it in its final form.
     const bool is_final =
         !address || job.parameters().text("name_template") == nullptr ||
-        (told_by_launcher(job) && job.launcher().winner->plugin != job.scheduler().winner->plugin);
+        (told_by_launcher(job) && job.launcher().plugin != job.scheduler().plugin);
     return is_final ? address : NameTemplate(job)(*address);
   }
-  // The user's word stands, even where the rest of the job is broken.
-  const Text doubt =
-      job.notes().quietly([&] { return or_unknown(job, [&] { return doubt_of(job, *own); }); });
+  // The user's word stands, even where the rest of the job is broken. `run` has checked it.
+  const Text doubt = if_known(job, [&] {
+    return job.record().task && told_by_launcher(job) == own ? std::nullopt : doubt_of(job, *own);
+  });
   if (doubt) job.warn(*doubt);
   return own;
 }
@@ -160,8 +171,8 @@ Text main_address(Job& job) {
 Text name_that_may_not_resolve(Job& job) {
   const Allocation& allocation = job.allocation();
   const Position here = allocation.here();
-  if (!here || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) || chosen(job, "MASTER_ADDR") ||
-      NameTemplate(job).changes_names())
+  if (!here || job.record().task || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) ||
+      chosen(job, "MASTER_ADDR") || NameTemplate(job).changes_names())
     return std::nullopt;
   const std::string_view name = allocation.nodes().name(*here);
   const std::string& own = job.setup().hostname();
@@ -173,14 +184,13 @@ Text name_that_may_not_resolve(Job& job) {
              "; if it does not resolve they will hang, so set MASTER_ADDR=", printable(own));
 }
 
-std::int64_t port_of_part(std::int64_t port, const std::vector<Part>& parts) {
-  // Each level is a digit of the offset, so that no two parts of one job have the same.
-  std::int64_t offset = 0;
-  std::int64_t stride = part_stride;
-  for (const Part& part : parts) {
-    offset = (offset + (part.first + 1) * stride) % port_count;
-    stride = stride * (part.count + 1) % port_count;
-  }
+// Disjoint parts start at different places of the job, and the port follows from that place.
+std::int64_t port_of_part(std::int64_t port, const Span& span, std::int64_t job_nodes) {
+  constexpr std::int64_t fewest_on_a_node = 1024;
+  const std::int64_t on_each =
+      std::max(part_port_count / std::max<std::int64_t>(job_nodes, 1), fewest_on_a_node);
+  const std::int64_t place = span.first_node * on_each + span.first_share.start(on_each);
+  const std::int64_t offset = nearest_part_port + place % part_port_count;
   return lowest_port + (port + port_count - lowest_port + offset) % port_count;
 }
 
@@ -188,16 +198,16 @@ std::int64_t main_port(Job& job) {
   if (const Text own = chosen(job, "MASTER_PORT")) {
     const std::int64_t port =
         within("MASTER_PORT", [&] { return parse_integer(*own, 1, UINT16_MAX); });
-    if (job.notes().quietly(
-            [&] { return or_unknown(job, [&] { return listens_beside_other_parts(job); }); }))
+    if (if_known(job, [&] { return listens_beside_other_parts(job); }))
       job.warn(
           "MASTER_PORT is set, so the parts that share this part's first node will all listen on ",
           port, "; unset it, and each gets its own");
     return port;
   }
   if (const Count told = job.task_number(ROSTER_FACT_MAIN_PORT)) return *told;
-  const auto parts = job.notes().quietly([&] { return job.allocation().parts(); });
-  return parts.empty() ? job_port(job) : port_of_part(job_port(job), parts);
+  const Allocation& allocation = job.notes().quietly([&]() -> auto& { return job.allocation(); });
+  if (allocation.parts_text().empty()) return job_port(job);
+  return port_of_part(job_port(job), allocation.span(), std::ssize(job.scheduler().reading.nodes));
 }
 
 }  // namespace roster

@@ -9,6 +9,12 @@ namespace roster {
 Text main_address(Job& job);
 std::int64_t main_port(Job& job);
 
+// MASTER_ADDR, unless roster set it.
+Text users_main_address(Job& job);
+bool is_loopback(std::string_view address);
+// For a launch on several hosts whose main address is a loopback one.
+std::string loopback_warning(const std::string& address);
+
 // What is wrong, if this is rank 0 and the others will look for it on another node.
 Text misplaced_rank_zero(Job& job);
 
@@ -16,6 +22,6 @@ Text misplaced_rank_zero(Job& job);
 Text name_that_may_not_resolve(Job& job);
 
 // The port of a part of the job that has `port`.
-std::int64_t port_of_part(std::int64_t port, const std::vector<Part>& parts);
+std::int64_t port_of_part(std::int64_t port, const Span& span, std::int64_t job_nodes);
 
 }  // namespace roster

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "inherit/migration.hpp"
 #include "mca/selection.hpp"
 #include "text/lines.hpp"
 #include "text/strings.hpp"
-#include "world/carried.hpp"
 
 namespace roster {
 namespace {
@@ -36,7 +36,10 @@ const std::string& hostname_in(const Capture& capture) {
 
 }  // namespace
 
-Setup::Setup(const JobOptions& options) : live_(options.environment, options.user) {
+Setup::Setup(const JobOptions& options)
+    : live_(options.environment, options.user),
+      is_here_(options.here),
+      is_arriving_(options.arriving) {
   choose_worlds(options);
   take_flags(options);
   if (!options.bare) take_surroundings(replay_world_ && !options.here);
@@ -45,26 +48,8 @@ Setup::Setup(const JobOptions& options) : live_(options.environment, options.use
 
   const char* chosen = parameters_.text("hostname");
   job_hostname_ = hostname_ = chosen != nullptr ? chosen : world().hostname();
-  if (options.here) {
-    job_hostname_ = hostname_in(replayed_);
-  } else if (!options.bare) {
-    take_carried_job();
-  }
-}
-
-void Setup::take_carried_job() {
-  const char* value = world().variable(carried_variable);
-  if (value == nullptr || *value == '\0') return;
-  carried_ = unpack_carried(value);
-  carried_world_ = replaying(carried_);
-  job_environment_.emplace(*carried_world_);
-  job_hostname_ = hostname_in(carried_);
-}
-
-void Setup::drop_carried_job() {
-  job_hostname_ = hostname_;
-  job_environment_.emplace(world());
-  carried_world_.reset();
+  if (options.here) job_hostname_ = hostname_in(replayed_);
+  if (replayed_script_) job_hostname_ = hostname_in(*replayed_script_);
 }
 
 void Setup::choose_worlds(const JobOptions& options) {
@@ -76,6 +61,8 @@ void Setup::choose_worlds(const JobOptions& options) {
     const std::string path = options.replay_path.value_or("the capture");
     replayed_ = read_capture(
         *(options.replay_text ? open_memory(*options.replay_text) : open_argument(path)), path);
+    replayed_script_ = within(file_label(path), [&] { return migrate_variables(replayed_); });
+    if (replayed_script_) script_world_ = replaying(*replayed_script_);
     replay_world_ = replaying(replayed_, options.own_clock ? &live_ : nullptr);
     world = replay_world_.get();
   }
@@ -83,7 +70,7 @@ void Setup::choose_worlds(const JobOptions& options) {
     recording_world_ = recording(*world, recorded_);
     world = recording_world_.get();
   }
-  job_environment_.emplace(*world);
+  job_environment_.emplace(script_world_ ? *script_world_ : *world);
   environment_.emplace(options.here ? live_ : *world);
 }
 
@@ -152,8 +139,7 @@ void Setup::take_topology() {
 }
 
 bool Setup::replays(int role) const {
-  if (carries_job()) return replay_world_ || role == ROSTER_ROLE_ALLOCATION;
-  return replay_world_ && (role == ROSTER_ROLE_ALLOCATION || !allocation_is_from_elsewhere());
+  return replay_world_ && (role == ROSTER_ROLE_ALLOCATION || !is_here_);
 }
 
 Text Setup::replayed_winner(int role) const {

@@ -24,6 +24,7 @@ struct JobOptions {
   bool here = false;       // take only the allocation from the replay
   bool own_clock = false;  // in a replay
   bool record = false;     // keep what is read, for a capture
+  bool arriving = false;   // take the launch out of the record
   bool bare = false;       // read no parameters: only the machine is wanted
 };
 
@@ -48,9 +49,8 @@ class Setup {
     return &job_environment_->world() != &environment_->world();
   }
 
-  // Whether `roster run` started this process, and its job is read from what that passed on.
-  bool carries_job() const { return carried_world_ != nullptr; }
-  void drop_carried_job();
+  // Whether a launcher has just started this process for `roster run` or `roster shell`.
+  bool is_arriving() const { return is_arriving_; }
   // Where programs are found and started, also in a replay.
   LiveWorld& live() { return live_; }
 
@@ -73,15 +73,14 @@ class Setup {
   void take_surroundings(bool only_about_this_run);
   void take_replayed(bool here);
   void take_topology();
-  void take_carried_job();
   void take_file(const std::string& path, bool is_users);
 
   Installation installation_ = find_installation();
   LiveWorld live_;
   Capture replayed_;
   Capture recorded_;
-  Capture carried_;
-  std::unique_ptr<World> carried_world_;
+  std::optional<Capture> replayed_script_;  // inside a capture of format 2
+  std::unique_ptr<World> script_world_;
   std::unique_ptr<World> replay_world_;
   std::unique_ptr<World> recording_world_;
   std::optional<Environment> environment_;
@@ -89,6 +88,8 @@ class Setup {
   Parameters parameters_{installation_.plugins};
   std::string hostname_;
   std::string job_hostname_;
+  bool is_here_;
+  bool is_arriving_;
 };
 
 }  // namespace roster

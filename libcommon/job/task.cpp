@@ -12,6 +12,8 @@ Launch find_launch(Job& job) {
   const Allocation& allocation = job.allocation();
   const Task task = task_of(job);
   job.notes().cite(task.rank ? "the nodes and the launcher's counts" : "the nodes");
+  if (const Count hosts = job.task_number(ROSTER_FACT_LAUNCH_NODES))
+    return {hosts, task.host_index};
   const std::int64_t nodes = std::ssize(allocation.nodes());
   const bool nodes_known = nodes > 0 && !job.has_trait(ROSTER_TRAIT_NO_SCHEDULER);
   // More tasks than nodes cannot be one a node, even where this node has just one.

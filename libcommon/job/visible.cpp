@@ -13,6 +13,11 @@ constexpr const char* hip = "HIP_VISIBLE_DEVICES";
 constexpr const char* level_zero = "ZE_AFFINITY_MASK";
 constexpr std::array all_variables{container, cuda, rocr, hip, level_zero};
 
+const char* value_of(const TextMap& variables, const char* name) {
+  const auto found = variables.find(name);
+  return found != variables.end() ? found->second.c_str() : nullptr;
+}
+
 bool is_uuid(std::string_view entry) {
   return entry.starts_with("GPU-") || entry.starts_with("MIG-");
 }
@@ -59,15 +64,15 @@ Visible within_list(const Visible& outer, const char* variable, std::string_view
 }
 
 // An image sets "all", and "void" leaves the choice to other means.
-const char* containers_choice(Environment& environment) {
-  const char* value = environment[container];
+const char* containers_choice(const TextMap& variables) {
+  const char* value = value_of(variables, container);
   const std::string_view word = value != nullptr ? trim(value) : "";
   return word.empty() || word == "all" || word == "void" ? nullptr : value;
 }
 
-std::optional<Visible> of_nvidia(Environment& environment) {
-  const char* outer = containers_choice(environment);
-  const char* inner = environment[cuda];
+std::optional<Visible> of_nvidia(const TextMap& variables) {
+  const char* outer = containers_choice(variables);
+  const char* inner = value_of(variables, cuda);
   // A copy of the same list is meant for a container that is yet to start.
   if (inner != nullptr && (outer == nullptr || trim(outer) == trim(inner)))
     return outermost(cuda, inner);
@@ -79,10 +84,10 @@ std::optional<Visible> of_nvidia(Environment& environment) {
   return chosen;
 }
 
-std::optional<Visible> of_amd(Environment& environment) {
-  const char* outer = environment[rocr];
-  const char* name = environment[hip] != nullptr ? hip : cuda;
-  const char* inner = environment[name];
+std::optional<Visible> of_amd(const TextMap& variables) {
+  const char* outer = value_of(variables, rocr);
+  const char* name = value_of(variables, hip) != nullptr ? hip : cuda;
+  const char* inner = value_of(variables, name);
   if (outer == nullptr)
     return inner != nullptr ? std::optional(outermost(name, inner)) : std::nullopt;
   return inner != nullptr ? within_list(outermost(rocr, outer), name, inner)
@@ -93,22 +98,37 @@ std::optional<Visible> of_amd(Environment& environment) {
 
 std::span<const char* const> visibility_variables() { return all_variables; }
 
-List vendors_with_variables(Environment& environment) {
+TextMap gpu_variables_in(World& world) {
+  TextMap variables;
+  for (const char* name : all_variables) {
+    if (const char* value = world.variable(name)) variables[name] = value;
+  }
+  return variables;
+}
+
+std::int64_t count_listed_gpus(const TextMap& variables) {
+  for (const std::string& vendor : vendors_with_variables(variables)) {
+    if (const std::int64_t count = std::ssize(visible_gpus(variables, vendor)->ids)) return count;
+  }
+  return 0;
+}
+
+List vendors_with_variables(const TextMap& variables) {
   List vendors;
   const auto add_if = [&](bool is_set, const char* vendor) {
     if (is_set && !holds(vendors, vendor)) vendors.emplace_back(vendor);
   };
-  add_if(environment[hip] != nullptr, "amd");
-  add_if(environment[cuda] != nullptr || containers_choice(environment) != nullptr, "nvidia");
-  add_if(environment[rocr] != nullptr, "amd");
-  add_if(environment[level_zero] != nullptr, "intel");
+  add_if(value_of(variables, hip) != nullptr, "amd");
+  add_if(value_of(variables, cuda) != nullptr || containers_choice(variables) != nullptr, "nvidia");
+  add_if(value_of(variables, rocr) != nullptr, "amd");
+  add_if(value_of(variables, level_zero) != nullptr, "intel");
   return vendors;
 }
 
-std::optional<Visible> visible_gpus(Environment& environment, std::string_view vendor) {
-  if (vendor == "nvidia") return of_nvidia(environment);
-  if (vendor == "amd") return of_amd(environment);
-  const char* mask = environment[level_zero];
+std::optional<Visible> visible_gpus(const TextMap& variables, std::string_view vendor) {
+  if (vendor == "nvidia") return of_nvidia(variables);
+  if (vendor == "amd") return of_amd(variables);
+  const char* mask = value_of(variables, level_zero);
   return mask != nullptr ? std::optional(outermost(level_zero, mask)) : std::nullopt;
 }
 

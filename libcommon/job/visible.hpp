@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "world/exports.hpp"
+#include "inherit/environment.hpp"
 
 namespace roster {
 
@@ -18,11 +18,16 @@ struct Visible {
 
 std::span<const char* const> visibility_variables();
 
+// Those that are set, with their values.
+TextMap gpu_variables_in(World& world);
+// By the likeliest vendor's variables; 0 if there are none.
+std::int64_t count_listed_gpus(const TextMap& variables);
+
 // The vendors that have a variable set, the likeliest first.
-List vendors_with_variables(Environment& environment);
+List vendors_with_variables(const TextMap& variables);
 
 // Nothing if none of this vendor's variables is set.
-std::optional<Visible> visible_gpus(Environment& environment, std::string_view vendor);
+std::optional<Visible> visible_gpus(const TextMap& variables, std::string_view vendor);
 
 // The variable that chooses among all of a machine's GPUs.
 const char* usual_variable(const Text& vendor);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -27,8 +28,12 @@ Installation locate_from(const Path& running, const Path& intended) {
     }
     return (running.parent_path() / folder.lexically_relative(intended)).lexically_normal();
   };
-  return {moved(configured(ROSTER_LIBDIR)) / "roster",
-          moved(configured(ROSTER_SYSCONFDIR)) / "roster/params.yaml"};
+  // A launcher may run a copy of the command from a spool directory.
+  const Path plugins = moved(configured(ROSTER_LIBDIR)) / "roster";
+  const Path built_in = configured(ROSTER_LIBDIR) / "roster";
+  if (access(plugins.c_str(), F_OK) != 0 && access(built_in.c_str(), F_OK) == 0)
+    return {built_in, configured(ROSTER_SYSCONFDIR) / "roster/params.yaml"};
+  return {plugins, moved(configured(ROSTER_SYSCONFDIR)) / "roster/params.yaml"};
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ std::string describe_job(Job& job) {
   add("name ", "job_name");
   add("queue ", "queue");
   if (get(job, "restart_count").number() > 0) add("restart ", "restart_count");
-  return cat(job.scheduler().name(), details.empty() ? "" : cat(" (", join(details, ", "), ')'));
+  return cat(job.scheduler().name, details.empty() ? "" : cat(" (", join(details, ", "), ')'));
 }
 
 // These two are empty where there is nothing to tell.
@@ -96,7 +96,7 @@ std::string describe_task(Job& job) {
     return index ? cat(what, *index, size ? cat(" of ", *size) : "") : "";
   };
   return cat(place("rank ", "rank", "size"), place(", local rank ", "local_rank", "local_size"),
-             " (", job.launcher().name(), ')');
+             " (", job.launcher().name, ')');
 }
 
 }  // namespace

@@ -155,4 +155,27 @@ Seats plan_seats(const Layout& layout, const Demand& demand) {
   return seats;
 }
 
+Cores order_by_gpus(const Layout& layout, const CpuSet& cpus, const std::vector<CpuSet>& gpus) {
+  Cores cores = cores_within(layout, cpus);
+  if (gpus.size() < 2 || gpus.size() > cores.size()) return cores;
+  Seats seats = plan_seats(layout, {std::ssize(gpus), std::nullopt, cpus, gpus});
+  CpuSet idle = cpus;
+  std::vector<std::size_t> sizes;
+  for (const Seat& seat : seats) {
+    idle &= ~set_of(threads_of(seat.cores));
+    sizes.push_back(seat.cores.size());
+  }
+  // Cores that are near no GPU go, in runs, to the seats that have the fewest.
+  const Cores spare = cores_within(layout, idle);
+  for (std::size_t left = spare.size(); left > 0; --left) ++*std::ranges::min_element(sizes);
+  cores.clear();
+  auto next = spare.begin();
+  for (std::size_t gpu = 0; gpu < seats.size(); ++gpu) {
+    Cores& own = seats[gpu].cores;
+    while (own.size() < sizes[gpu]) own.push_back(*next++);
+    cores.insert(cores.end(), own.begin(), own.end());
+  }
+  return cores;
+}
+
 }  // namespace roster

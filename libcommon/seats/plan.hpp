@@ -30,6 +30,9 @@ void check_task_count(std::int64_t tasks);
 // Seats with their GPUs and nothing else.
 std::vector<Seat> deal_gpus(std::int64_t tasks, std::int64_t gpus);
 
+// All cores of `cpus`: first those that the first GPU's task would get, and so on.
+Cores order_by_gpus(const Layout& layout, const CpuSet& cpus, const std::vector<CpuSet>& gpus);
+
 // In order of local rank.
 std::vector<Seat> plan_seats(const Layout& layout, const Demand& demand);
 
