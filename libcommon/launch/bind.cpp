@@ -1,15 +1,17 @@
 #include "launch/bind.hpp"
 
 #include "binding/in_job.hpp"
-#include "binding/record.hpp"
 #include "job/cores.hpp"
-#include "job/gpus.hpp"
+#include "job/cpu_pool.hpp"
+#include "launch/variables.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
 namespace {
 
 constexpr const char* nic_variable = "ROSTER_NIC";
+constexpr const char* places_variable = "OMP_PLACES";
+constexpr const char* policy_variable = "OMP_PROC_BIND";
 
 // OpenMP's lists have no ranges with a dash.
 std::string places_of(const Cores& cores) {
@@ -23,77 +25,106 @@ std::string places_of(const Cores& cores) {
   return places;
 }
 
+// With no value, it takes back what an outer binding set.
+void set_unless_users(Job& job, Changes& changes, const char* name, const Text& value) {
+  if (const char* own = job.environment()[name]; own != nullptr && *own != '\0') return;
+  if (value) {
+    changes.set(name, *value, true);
+  } else if (job.environment().find_export(name) != nullptr) {
+    changes.unset(name);
+  }
+}
+
 // CPUs that are kept may be other tasks' too, so no thread is pinned there.
-std::vector<Variable> for_openmp(Job& job, const Cores& cores, bool is_kept) {
+void tell_openmp(Job& job, const Cores& cores, bool is_kept, const BindOptions& options,
+                 Changes& changes) {
   const std::int64_t threads =
       is_kept ? std::min(std::ssize(cores), core_limits(job, {.physical = true}).usable())
               : std::ssize(cores);
-  const auto& [count, places, policy] = openmp_variables;
-  std::vector<Variable> variables{{count, cat(threads)},
-                                  {places, is_kept ? Text() : places_of(cores)},
-                                  {policy, is_kept ? Text() : "close"}};
-  std::erase_if(variables, [&](const Variable& variable) {
-    const char* own = job.environment()[variable.name];
-    if (own == nullptr) return !variable.value;
-    return *own != '\0' && !is_from_binding(job, variable.name);
-  });
-  return variables;
+  if (options.sets_threads) changes.set(thread_count_variable, cat(threads), true);
+  const bool pins = options.pin_threads && !is_kept;
+  set_unless_users(job, changes, places_variable, pins ? places_of(cores) : Text());
+  set_unless_users(job, changes, policy_variable, pins ? "close" : Text());
 }
 
-void add_gpus(Job& job, bool hide_others, std::vector<Variable>& variables) {
-  const Gpus gpus = find_gpus(job);
+void choose_gpus(Job& job, bool hide_others, Changes& changes) {
+  Gpus gpus = find_gpus(job);
   const auto own = own_gpus(job, gpus);
   if (!own) {
     if (hide_others && gpus.count > 0)
       job.warn("cannot tell which GPUs are this task's, so none is hidden");
     return;
   }
-  variables.push_back({"ROSTER_DEVICE", cat(hide_others ? 0 : own->first)});
+  changes.set(device_variable, cat(hide_others ? 0 : own->first));
   if (!hide_others) return;
-  const std::string entries =
+  GpuSection& list = gpus.origin;
+  list.variables[list.variable] =
       join(List(gpus.entries.begin() + own->first, gpus.entries.begin() + own->second), ",");
-  variables.push_back({gpus.variable, entries});
-  variables.push_back({own_gpus_variable, entries});
+  list.is_tasks_own = true;
+  add_gpu_list(job, list, changes);
+}
+
+// A machine that is only described may be another, so its CPUs are never added to this process's.
+bool is_this_machine(Job& job, const Layout& layout) {
+  return !layout.is_described && !job.setup().replays(ROSTER_ROLE_TASK);
 }
 
 }  // namespace
 
-void SelfBinding::set_affinity() const {
-  if (!cpus.empty()) roster::set_affinity(cpus, may_widen);
+void Affinity::set(Job& job) const {
+  if (cpus.empty()) return;
+  try {
+    set_affinity(cpus, may_widen);
+  } catch (const Error& error) {
+    if (is_needed) throw;
+    if (may_widen) job.warn("this part is not kept to its own CPUs: ", error.what());
+  }
 }
 
-SelfBinding binding_for_self(Job& job, bool hide_other_gpus) {
+Affinity bind_self(Job& job, const BindOptions& options, Changes& changes) {
   const Layout& layout = job.world().layout();
-  SelfBinding self{.may_widen = !layout.is_described && !job.setup().replays(ROSTER_ROLE_TASK)};
+  Affinity affinity{.may_widen = is_this_machine(job, layout), .is_needed = true};
   if (!is_bound_already(job, layout)) {
     const Binding binding = plan_for_self(job);
     const Count rank = job.task_number(ROSTER_FACT_LOCAL_RANK);
     const Seat& seat = binding.seats.at(binding.seats.size() > 1 ? rank.value_or(0) : 0);
     const Ids cpus = threads_of(seat.cores);
-    if (!binding.kept) self.cpus = cpus;
-    self.variables = for_openmp(job, seat.cores, binding.kept.has_value());
-    self.variables.push_back(record_binding(job, cpus, self.variables));
-    if (seat.nic || job.environment()[nic_variable] != nullptr)
-      self.variables.push_back({nic_variable, seat.nic});
+    if (!binding.kept) affinity.cpus = cpus;
+    tell_openmp(job, seat.cores, binding.kept.has_value(), options, changes);
+    const std::optional<CpuSet> of_job = find_pool(job, layout).of_job;
+    changes.record.cpus = {*changes.record.writer,
+                           of_job && !job.in_task() ? std::optional(ids_in(*of_job)) : std::nullopt,
+                           cpus, job.in_task()};
+    seat.nic ? changes.set(nic_variable, *seat.nic, true) : changes.unset(nic_variable);
   }
-  add_gpus(job, hide_other_gpus, self.variables);
-  return self;
+  choose_gpus(job, options.own_gpus, changes);
+  return affinity;
 }
 
-std::vector<Variable> undo_binding(Job& job) {
-  if (job.environment()[bound_variable] == nullptr) return {};
-  std::vector<Variable> variables{{bound_variable}, {nic_variable}, {own_gpus_variable}};
-  for (const char* name : openmp_variables) {
-    if (is_from_binding(job, name)) variables.push_back({name});
-  }
-  return variables;
+Affinity keep_to_part(Job& job, Changes& changes) {
+  const Share share = job.allocation().share_here();
+  if (share.whole() || share.empty()) return {};
+  return or_unknown(job, [&]() -> Affinity {
+    const Layout& layout = job.world().layout();
+    const CpuPool pool = find_pool(job, layout);
+    if (!pool.of_job) return {};
+    // A launcher that bound the task within its part's CPUs has done better.
+    const Ids cpus = ids_in((layout.bound & ~pool.cpus).none() ? layout.bound : pool.cpus);
+    changes.record.cpus = {*changes.record.writer, ids_in(*pool.of_job), cpus};
+    return {cpus, is_this_machine(job, layout)};
+  });
+}
+
+Text users_thread_count(Job& job) {
+  const char* value = job.environment()[thread_count_variable];
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  const Count schedulers = if_known(job, [&] { return job.number(ROSTER_FACT_THREADS); });
+  return schedulers && to_integer(value) == schedulers ? Text() : value;
 }
 
 List binding_variables() {
-  List names{bound_variable, nic_variable, own_gpus_variable, "CUDA_DEVICE_ORDER",
-             "ZE_FLAT_DEVICE_HIERARCHY"};
-  names.insert(names.end(), openmp_variables.begin(), openmp_variables.end());
-  return names;
+  return {nic_variable,          "CUDA_DEVICE_ORDER", "ZE_FLAT_DEVICE_HIERARCHY",
+          thread_count_variable, places_variable,     policy_variable};
 }
 
 }  // namespace roster

@@ -39,6 +39,8 @@ struct Pool {
   std::function<const NodeTable&()> nodes;
   // Inside a job, hosts must be among `nodes`, and cannot gain slots.
   bool is_job = false;
+  // The map lists all of `nodes` in their order, and not just the hosts that the contexts name.
+  bool keeps_all_nodes = false;
 
   Position here;
   Column taken;  // by other jobs' ranks

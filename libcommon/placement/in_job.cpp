@@ -3,23 +3,22 @@
 #include <algorithm>
 
 #include "job/cores.hpp"
+#include "job/cpu_pool.hpp"
 
 namespace roster {
 namespace {
 
-// A part that shares a node binds to its own cores of it.
-NodeModel model_of(Job& job, const Share& share) {
+NodeModel model_of(Job& job, const std::optional<Ids>& part) {
   const Layout& layout = job.world().layout();
-  const Cores cores = cores_within(layout, layout.bound);
+  Cores cores = cores_within(layout, part ? set_of(*part) : layout.bound);
   if (cores.empty()) fail("there is no CPU to bind to");
-  const auto first = cores.begin() + share.start(std::ssize(cores));
-  return {{first, first + std::max<std::int64_t>(share.of(std::ssize(cores)), 1)},
-          !layout.domains.empty()};
+  return {std::move(cores), !layout.domains.empty()};
 }
 
+// A part that shares a node binds to its own cores of it.
 NodeModel model_of_jobs_nodes(Job& job) {
   const Allocation& allocation = job.allocation();
-  NodeModel model = model_of(job, allocation.share_here());
+  NodeModel model = model_of(job, part_cpus(job));
   const NodeTable& nodes = allocation.nodes();
   if (const Count cpus = or_unknown(job, [&] { return task_cores_here(job); })) {
     const std::int64_t slots = nodes.empty() ? 1 : nodes.slots(allocation.here().value_or(0));
@@ -52,6 +51,16 @@ Map place_in_job(const std::vector<Context>& contexts, Job& job) {
   // Its warnings come last: where the nodes were needed and unknown, they are in the error.
   if (const Text& head = job.allocation().launch_node()) map.set_head(*head);
   return map;
+}
+
+Map place_on_slots(const std::vector<Context>& contexts, const NodeTable& slots, Job& job) {
+  return place_with(
+      contexts,
+      {.nodes = [&]() -> const NodeTable& { return slots; },
+       .is_job = true,
+       .keeps_all_nodes = true,
+       .here = job.allocation().here()},
+      [&] { return model_of_jobs_nodes(job); }, job);
 }
 
 Map place_on_pool(const std::vector<Context>& contexts, Pool pool, Job& job) {

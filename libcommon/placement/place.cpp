@@ -327,6 +327,10 @@ Map place(const std::vector<Context>& contexts, const Pool& pool,
   Seating seating(model, map.cpu_lists);
   Board board(pool, seating);
   const Context& first = contexts.front();
+  if (pool.keeps_all_nodes && (first.hostfile || first.hosts)) {
+    NodeTable all = pool.nodes();
+    board.enter(all);
+  }
   const auto policy_of = [&](const Context& of) { return of.policy ? of.policy : first.policy; };
   std::vector<Shape> shapes;
   shapes.reserve(contexts.size());

@@ -45,6 +45,17 @@ void visit_cell(const Map& map, const Block& block, std::int64_t round, std::int
     visit(rank_in(map, block, round, column, k, others));
 }
 
+void for_each_cell(const std::vector<Block>& blocks, const auto& visit) {
+  for (auto first = blocks.begin(), end = first; first != blocks.end(); first = end) {
+    end = end_of_weave(first, blocks.end());
+    for (std::int64_t round = 0; round < first->rounds; ++round) {
+      for (auto block = first; block != end; ++block) {
+        for (std::int64_t column = 0; column < block->nodes; ++column) visit(*block, round, column);
+      }
+    }
+  }
+}
+
 void visit_on_node(const Map& map, const Block& block, std::uint32_t node,
                    const Map::RankVisitor& visit) {
   const std::int64_t distance = std::int64_t{node} - block.first_node;
@@ -52,12 +63,6 @@ void visit_on_node(const Map& map, const Block& block, std::uint32_t node,
   if (column < 0 || column >= block.nodes || column * block.node_step != distance) return;
   for (std::int64_t round = 0; round < block.rounds; ++round)
     visit_cell(map, block, round, column, visit);
-}
-
-NameSet as_set(const HostList& names) {
-  NameSet set;
-  for (const std::string_view name : names) set.intern(name);
-  return set;
 }
 
 }  // namespace
@@ -80,7 +85,7 @@ void Map::set_head(std::string_view name) {
     return;
   }
   // Built aside, so that a failure leaves the map as it was.
-  NameSet more = as_set(names->list());
+  NameSet more = set_of(names->list());
   const std::uint32_t added = more.intern(name);
   const auto with = [](Sequence column, std::int64_t value) {
     column.push(value);
@@ -112,7 +117,7 @@ Position Map::find_node(std::string_view name) const {
     const Position exact = names->find(name);
     return exact ? exact : find_by_label(names->list(), name);
   }
-  if (!tables_.names) tables_.names = as_set(names->list());
+  if (!tables_.names) tables_.names = set_of(names->list());
   return tables_.matcher.find(*tables_.names, name);
 }
 
@@ -140,15 +145,15 @@ Rank Map::rank(std::int64_t rank) const {
 }
 
 void Map::for_each_rank(const RankVisitor& visit) const {
-  for (auto first = blocks.begin(), end = first; first != blocks.end(); first = end) {
-    end = end_of_weave(first, blocks.end());
-    for (std::int64_t round = 0; round < first->rounds; ++round) {
-      for (auto block = first; block != end; ++block) {
-        for (std::int64_t column = 0; column < block->nodes; ++column)
-          visit_cell(*this, *block, round, column, visit);
-      }
-    }
-  }
+  for_each_cell(blocks, [&](const Block& block, std::int64_t round, std::int64_t column) {
+    visit_cell(*this, block, round, column, visit);
+  });
+}
+
+void Map::for_each_turn(const std::function<void(std::uint32_t, std::int64_t)>& visit) const {
+  for_each_cell(blocks, [&](const Block& block, std::int64_t /*round*/, std::int64_t column) {
+    visit(block.first_node + column * block.node_step, block.per_node);
+  });
 }
 
 void Map::for_each_rank_on(std::uint32_t node, const RankVisitor& visit) const {

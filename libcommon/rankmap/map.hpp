@@ -79,6 +79,9 @@ struct Map {
   // In rank order.
   using RankVisitor = std::function<void(const Rank&)>;
   void for_each_rank(const RankVisitor& visit) const;
+  // Visits the ranks that lie together on one node, in order.
+  void for_each_turn(
+      const std::function<void(std::uint32_t node, std::int64_t ranks)>& visit) const;
   void for_each_rank_on(std::uint32_t node, const RankVisitor& visit) const;
 
  private:

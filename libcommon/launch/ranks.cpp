@@ -1,0 +1,110 @@
+#include "launch/ranks.hpp"
+
+#include "job/counts.hpp"
+#include "launch/gpu_choice.hpp"
+#include "placement/in_job.hpp"
+
+namespace roster {
+namespace {
+
+using Per = RunRequest::Per;
+using Counts = std::vector<std::int64_t>;  // of each node
+
+const char* whole(Job& job) {
+  if (job.allocation().is_cut()) return "part";
+  return job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) ? "machine" : "job";
+}
+
+Counts count_gpus(Job& job, const LaunchSection& launch) {
+  const Allocation& allocation = job.allocation();
+  if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) && find_gpus(job).count.value_or(0) == 0) {
+    job.warn("this ", whole(job), " has no GPU, so --per gpu acts as if it had one");
+    return {1};
+  }
+  const NodeCounts counts(
+      job, {CountRule::Kind::gpus, 0, "ask the scheduler for some, or give --per slot"});
+  const NodeGpus gpus(job);
+  Counts all(allocation.nodes().size());
+  for (std::uint32_t node = 0; node < all.size(); ++node) {
+    const Count granted = node != allocation.here() ? gpus.granted(node) : std::nullopt;
+    all[node] =
+        granted ? count_chosen_gpus(launch, *granted, allocation.share(node)) : counts[node];
+  }
+  return all;
+}
+
+// How many tasks each node is to have or, with only -c, has room for.
+Counts count_tasks(Job& job, const RunRequest& request, const LaunchSection& launch) {
+  const NodeTable& nodes = job.nodes();
+  Counts tasks = request.per == Per::gpu ? count_gpus(job, launch) : Counts(nodes.size(), 1);
+  if (request.per != Per::slot) {
+    for (std::int64_t& count : tasks) count *= request.programs.front().context.ranks.value_or(1);
+  }
+  if (!request.cores_per_task) return tasks;
+  const NodeCounts cores(job, {CountRule::Kind::cores, 0, "give -n instead of -c"});
+  for (std::uint32_t node = 0; node < nodes.size(); ++node) {
+    const std::int64_t room = cores[node] / *request.cores_per_task;
+    if (request.per == Per::slot) tasks[node] = room;
+    if (tasks[node] > room) {
+      fail(nodes.name(node), " has ", cores[node], " CPUs, too few for ", tasks[node],
+           tasks[node] == 1 ? " task of " : " tasks of ", *request.cores_per_task);
+    }
+  }
+  return tasks;
+}
+
+NodeTable with_slots(const NodeTable& nodes, const Counts& slots) {
+  NodeTable table;
+  std::int64_t total = 0;
+  for (std::uint32_t node = 0; node < nodes.size(); ++node) {
+    total += std::min(slots[node], max_ranks + 1);
+    if (total >= max_ranks) fail("more tasks than the limit of ", max_ranks);
+    table.set_slots(table.add(nodes.name(node), 1), slots[node]);
+  }
+  return table;
+}
+
+void check_room(Job& job, const RunRequest& request, const std::vector<Context>& contexts,
+                std::int64_t room) {
+  std::int64_t wanted = 0;
+  for (const Context& context : contexts) {
+    if (context.oversubscribe == true) return;
+    wanted += context.ranks.value_or(1);
+  }
+  if (wanted <= room) return;
+  if (request.cores_per_task) {
+    fail("this ", whole(job), " has room for ", room, " tasks of ", *request.cores_per_task,
+         " CPUs, not ", wanted, "; ask for fewer tasks or fewer CPUs each");
+  }
+  if (room == 0) fail("the list of GPUs leaves none for --per gpu; give --per slot");
+  fail(wanted, " tasks do not fit into the ", room, " slots of this ", whole(job),
+       "; start fewer, or get more slots");
+}
+
+}  // namespace
+
+Map place_tasks(Job& job, const RunRequest& request, const LaunchSection& launch) {
+  const bool on_slots = request.per == Per::slot && !request.cores_per_task;
+  std::optional<NodeTable> reshaped;
+  if (!on_slots) reshaped = with_slots(job.nodes(), count_tasks(job, request, launch));
+  const NodeTable& slots = reshaped ? *reshaped : job.nodes();
+
+  std::vector<Context> contexts;
+  const bool has_policy = request.programs.front().context.policy.has_value();
+  for (const Program& program : request.programs) {
+    Context& context = contexts.emplace_back(program.context);
+    if (request.per != Per::slot) context.ranks.reset();
+    if (has_policy || context.policy) continue;
+    // With no hosts of its own, a program follows the scheduler's order of slots.
+    if (on_slots && !context.hostfile && !context.hosts) {
+      job.reported(ROSTER_FACT_ORDER);
+      context.policy = {Policy::Kind::seq};
+    } else if (contexts.size() > 1 && contexts.front().policy) {
+      context.policy = {Policy::Kind::slot};
+    }
+  }
+  check_room(job, request, contexts, slots.total_slots());
+  return place_on_slots(contexts, slots, job);
+}
+
+}  // namespace roster

@@ -1,0 +1,36 @@
+// What the user asks of `roster run`.
+#pragma once
+
+#include "placement/context.hpp"
+
+namespace roster {
+
+struct Program {
+  List words;
+  Context context;
+};
+
+struct RunRequest {
+  enum class Per : std::uint8_t { slot, node, gpu };
+
+  std::string self;  // the path of the roster command on the job's nodes
+  std::vector<Program> programs;
+  Per per = Per::slot;
+  Count cores_per_task;
+  bool bind = false;
+  bool own_gpus = false;
+  bool pin_threads = false;
+  bool label = false;
+  bool mpi = false;
+  bool reports = false;  // the caller reads the tasks' reports, as `roster run` does
+  Text output;
+  Count signal;
+  std::int64_t seconds_before_end = 0;
+
+  // By the long name of the flag. Those of a context go to the latest program.
+  void set(std::string_view option, std::string_view value);
+  // Refuses options that contradict each other.
+  void check() const;
+};
+
+}  // namespace roster

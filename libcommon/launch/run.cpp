@@ -1,0 +1,188 @@
+#include "launch/run.hpp"
+
+#include "hostlist/expression.hpp"
+#include "job/network.hpp"
+#include "job/rendezvous.hpp"
+#include "launch/bind.hpp"
+#include "launch/gpu_choice.hpp"
+#include "launch/libraries.hpp"
+#include "launch/passing.hpp"
+#include "launch/ranks.hpp"
+#include "launch/settings.hpp"
+#include "launch/starters.hpp"
+#include "launch/table.hpp"
+#include "launch/variables.hpp"
+#include "text/coding.hpp"
+
+namespace roster {
+namespace {
+
+// What would stop every task is better said once, before any starts.
+void refuse_what_cannot_work(Job& job, const RunRequest& request) {
+  request.check();
+  if (job.in_task()) {
+    fail("this is already a task (rank ", *job.task_number(ROSTER_FACT_RANK), ", from ",
+         job.launcher().name,
+         "); call `roster run` from the job's script, or use `roster exec` here");
+  }
+  job.nodes();
+  if (job.allocation().step() != nullptr)
+    fail("this step was started inside a part; call `roster run` from the job's script");
+}
+
+// Tasks may not ask the scheduler, so all that they could want is asked for them.
+void ask_for_the_tasks(Job& job) {
+  for (const auto& [fact, said] : ReportedFacts(job.scheduler().reading.facts)) {
+    if (said.askable) if_known(job, [&, id = fact] { return &job.reported(static_cast<int>(id)); });
+  }
+}
+
+List libraries_of_programs(Job& job, const RunRequest& request) {
+  List all;
+  for (const Program& program : request.programs) {
+    const List some = libraries_of(job, program.words.front());
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+std::string choose_address(Job& job, std::uint32_t first_node, const Reading& written,
+                           bool is_on_one_node) {
+  const NodeTable& nodes = job.nodes();
+  if (const Text own = users_main_address(job)) {
+    if (const Position node = HostMatcher().find(nodes.names(), *own);
+        node && node != first_node && !is_loopback(*own)) {
+      fail("MASTER_ADDR is ", printable(*own), ", but rank 0 will run on ", nodes.name(first_node),
+           "; unset it");
+    }
+    if (is_loopback(*own) && !is_on_one_node) job.warn(loopback_warning(*own));
+    return *own;
+  }
+  const NameTemplate reachable(job);
+  const Text& launchers = written.text(ROSTER_FACT_MAIN_HOST);
+  if (launchers && !reachable.changes_names()) return *launchers;
+  if (const Text doubt = first_node == 0 ? name_that_may_not_resolve(job) : std::nullopt)
+    job.warn(*doubt);
+  return reachable(nodes.name(first_node));
+}
+
+// The words of roster's own launchers, which look after the tasks themselves.
+Reading own_launchers_line(Job& job, const std::string& name, const RunRequest& request,
+                           const Map& map) {
+  Reading line;
+  line.words = {request.self, "spawn"};
+  if (name == local_launcher) {
+    line.words.emplace_back(cat("--tasks=", map.size()));
+  } else {
+    List own;
+    for (const auto& [variable, value] : variables_of_this_host(job)) own.push_back(variable);
+    const Position here = job.allocation().whereabouts().here;
+    line.words.emplace_back(cat("--here=", here ? std::int64_t{*here} : -1));
+    line.words.emplace_back("--keep-here=" + join(own, ","));
+    line.words.emplace_back(cat("--remote=exec ", shell_quoted(request.self), " spawn --serve"));
+  }
+  line.words.insert(line.words.end(), {"--", std::nullopt});
+  line.facts[ROSTER_FACT_TRAITS].number = ROSTER_TRAIT_UNBOUND;
+  line.facts[ROSTER_TEXT_FACT(ROSTER_FACT_RESERVED_WORDS)].text = "";
+  return line;
+}
+
+List command_of_tasks(Job& job, const RunRequest& request, const Reading& written, bool is_own) {
+  std::vector<List> programs;
+  programs.reserve(request.programs.size());
+  for (const Program& program : request.programs) programs.push_back(program.words);
+  List words = encode_programs(programs, written.text(ROSTER_FACT_RESERVED_WORDS));
+  if (is_own) return words;
+  words.insert(words.begin(), {request.self, "task"});
+  const char* flags = job.parameters().text("run_flags");
+  const auto own_flags = split(flags != nullptr ? flags : "", blanks);
+  words.insert(words.begin(), own_flags.begin(), own_flags.end());
+  return words;
+}
+
+void note_environment(Job& job, const RunRequest& request, const Reading& written, bool is_own,
+                      Changes& changes, LaunchSection& launch) {
+  if (written.has(ROSTER_TRAIT_COPIES_ENVIRONMENT)) {
+    launch.script_host_variables = variables_of_this_host(job);
+    for (const auto& [name, value] : launch.script_host_variables) changes.unset(name);
+  } else if (!is_own) {
+    launch.variables = oddly_named_variables(job);
+  }
+  // A task that has a whole node is often a launcher, which knows better.
+  const bool has_node = request.per == RunRequest::Per::node && !request.cores_per_task &&
+                        request.programs.front().context.ranks.value_or(1) == 1;
+  const Text threads = users_thread_count(job);
+  launch.sets_threads = !threads && (request.bind || !has_node);
+  if (threads) launch.variables[thread_count_variable] = *threads;
+}
+
+void send_map(Job& job, Map map, const std::string& token, Changes& changes, Line& line) {
+  for (Block& block : map.blocks)
+    block.first_node += static_cast<std::int32_t>(job.allocation().span().first_node);
+  JobSection& section = record_job(job, std::move(map.blocks), changes);
+  if (section.nodes.size() <= most_recorded_node_bytes) return;
+  section.nodes_file = cat(shared_directory(job), "/.roster-", token, ".map");
+  line.files.push_back({*section.nodes_file, std::exchange(section.nodes, {})});
+}
+
+}  // namespace
+
+Line launch_line(Job& job, const RunRequest& request) {
+  refuse_what_cannot_work(job, request);
+  LaunchSection launch{.main_port = main_port(job),
+                       .cores_per_task = request.cores_per_task,
+                       .bind = request.bind,
+                       .own_gpus = request.own_gpus,
+                       .pin_threads = request.pin_threads};
+  ask_for_the_tasks(job);
+  note_chosen_gpus(job, launch);
+  Map map = place_tasks(job, request, launch);
+  const LaunchTable tasks(job, map.blocks, launch);
+  const std::uint32_t first_node = map.rank(0).node;
+  launch.one_task_a_slot =
+      tasks.fills_slots() && request.per == RunRequest::Per::slot && !request.cores_per_task;
+  const bool has_chosen_gpus =
+      (launch.gpu_positions && !launch.own_gpu_list_wins) || launch.gpu_positions_in_part;
+
+  Changes changes = changes_for_launcher(job, tasks.is_all_here());
+  changes.set("ROSTER_NODELIST", fold(job.nodes().names().list()));
+  const List names = names_to_pass_on(job, changes);
+  const List libraries = libraries_of_programs(job, request);
+  const auto name_pointers = null_ended(names);
+  const auto library_pointers = null_ended(libraries);
+  roster_launch table = tasks.table();
+  table.variables = name_pointers.data();
+  table.libraries = library_pointers.data();
+  if (launch.one_task_a_slot && !has_chosen_gpus) table.flags |= ROSTER_LAUNCH_EACH_SLOT;
+  if (request.mpi || std::ranges::any_of(libraries, is_mpi_library))
+    table.flags |= ROSTER_LAUNCH_MPI;
+  if (!tasks.is_all_here() && schedulers_shell(job, first_node, ROSTER_LAUNCH_DAEMON))
+    table.shell = request.self.c_str();
+
+  const std::string token = new_token();
+  const char* temporary = job.setup().live().variable("TMPDIR");
+  const std::string file_prefix =
+      cat(temporary != nullptr && *temporary == '/' ? temporary : "/tmp", "/roster-", token);
+  auto [name, written] = choose_launcher(job, {table, job.setup().live(), file_prefix});
+  const bool is_own = written.words.empty();
+  if (is_own) written = own_launchers_line(job, name, request, map);
+  if (written.has(ROSTER_TRAIT_NEW_JOB) && has_chosen_gpus && tasks.has(ROSTER_LAUNCH_SHARES_NODE))
+    fail(name, " chooses a part's GPUs itself, so it cannot keep to your list of them; unset it");
+
+  launch.launcher = is_own ? "roster" : name;
+  launch.traits = written[ROSTER_FACT_TRAITS].number.value_or(0);
+  launch.main_address = choose_address(job, first_node, written, table.node_count == 1);
+  launch.settings = launch_settings(job, request, written, map.size(), token);
+  if (is_own) launch.settings["shares_streams"] = "true";
+  note_environment(job, request, written, is_own, changes, launch);
+
+  Line line{.settings = launch.settings};
+  send_map(job, std::move(map), token, changes, line);
+  changes.record.launch = std::move(launch);
+  line.variables = std::move(changes).finish();
+  fill_in(line, written, command_of_tasks(job, request, written, is_own));
+  check_sizes(line);
+  return line;
+}
+
+}  // namespace roster

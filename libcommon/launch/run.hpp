@@ -1,0 +1,11 @@
+// The line that has the job's launcher start its tasks.
+#pragma once
+
+#include "launch/line.hpp"
+#include "launch/request.hpp"
+
+namespace roster {
+
+Line launch_line(Job& job, const RunRequest& request);
+
+}  // namespace roster

@@ -1,0 +1,12 @@
+// What `roster run` and the process above each task must both know.
+#pragma once
+
+#include "job/job.hpp"
+#include "launch/request.hpp"
+
+namespace roster {
+
+TextMap launch_settings(Job& job, const RunRequest& request, const Reading& written,
+                        std::int64_t size, const std::string& token);
+
+}  // namespace roster
