@@ -74,6 +74,9 @@ class Host {
   Setting any_variable(std::initializer_list<const char*> names) const;
   Setting parameter(const std::string& key) const;
   bool asked_by_name() const { return table_.asked_by_name != 0; }
+  // A reader may return from a glance once it has told which job this is.
+  bool is_glance() const { return extent() == ROSTER_EXTENT_GLANCE; }
+  bool wants_whole_job() const { return extent() == ROSTER_EXTENT_WHOLE_JOB; }
   std::string_view hostname() const;
   std::int64_t core_count() const;
 
@@ -136,6 +139,7 @@ class Host {
   friend class Start;
 
   bool can_ask() const { return ROSTER_HAS(&table_, ask); }
+  int extent() const { return ROSTER_HAS(&table_, add_file) ? table_.extent : 0; }
   std::int64_t check(std::int64_t result) const;
   void annotate(int fact, int kind, const std::string& text) const;
 

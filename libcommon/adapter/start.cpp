@@ -16,7 +16,43 @@ bool Start::is_even() const {
 }
 
 bool Start::is_in_node_order() const {
-  return std::is_sorted(launch_->turn_nodes, launch_->turn_nodes + launch_->turn_count);
+  return launch_->rounds == 1 &&
+         std::is_sorted(launch_->turn_nodes, launch_->turn_nodes + launch_->turn_count);
+}
+
+Start::Round Start::round() const {
+  Round round{.repeats = launch_->rounds};
+  std::vector<Turn>& turns = round.turns;
+  for (std::int64_t turn = 0; turn < launch_->turn_count; ++turn)
+    turns.push_back({launch_->turn_nodes[turn], launch_->turn_tasks[turn]});
+  if (turns.size() % nodes() == 0 &&
+      std::equal(turns.begin() + launch_->node_count, turns.end(), turns.begin())) {
+    round.repeats *= std::ssize(turns) / launch_->node_count;
+    turns.resize(nodes());
+  }
+  return round;
+}
+
+List Start::variables() const {
+  List names;
+  for (const char* const* name = launch_->variables; *name != nullptr; ++name) {
+    if (!unset_.contains(*name)) names.emplace_back(*name);
+  }
+  return names;
+}
+
+std::string_view Start::library(std::string_view start) const {
+  for (const char* const* each = launch_->libraries; *each != nullptr; ++each) {
+    const std::string_view path = *each;
+    if (path.substr(path.rfind('/') + 1).starts_with(start)) return path;
+  }
+  return {};
+}
+
+std::string Start::file(const std::string& text, std::int64_t repeats) const {
+  const char* path = host_.table_.add_file(host_.table_.context, text.c_str(), repeats);
+  if (path == nullptr) host_.check(-1);
+  return path;
 }
 
 std::string_view Start::find(const char* program) const {
@@ -38,7 +74,7 @@ void Start::set(const std::string& name, const std::string& value) const {
 }
 
 void Start::unset(const std::string& name) const {
-  if (host_.raw_variable(name).exists())
+  if (host_.raw_variable(name).exists() && unset_.insert(name).second)
     host_.check(host_.table_.set_variable(host_.table_.context, name.c_str(), nullptr));
 }
 

@@ -35,7 +35,7 @@ constexpr roster_reader reader(int role, const char* name, int priority) {
   const auto call = [](const roster_reader* self, const roster_host* host) {
     return guarded(host, [&](const Host& adapted) {
       const bool starts = self->role == ROSTER_ROLE_START || self->role == ROSTER_ROLE_SHELL;
-      const bool has_tasks = ROSTER_HAS(host, set_variable) && host->launch != nullptr;
+      const bool has_tasks = ROSTER_HAS(host, add_file) && host->launch != nullptr;
       return starts && !has_tasks ? not_mine("there are no tasks to start") : read(adapted);
     });
   };

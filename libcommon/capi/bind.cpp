@@ -24,10 +24,18 @@ roster_status roster_job_write_binding(roster_job* job, int64_t tasks, int64_t c
 roster_status roster_job_bind(roster_job* job, unsigned flags, roster_variable_visitor visit,
                               void* data) {
   return guarded([&] {
-    const SelfBinding self = use(job, [&](Job& read) {
-      return binding_for_self(read, (flags & ROSTER_BIND_OWN_GPUS) != 0);
+    Affinity affinity;
+    const auto variables = change_environment(job, [&](Job& read, Changes& changes) {
+      affinity =
+          (flags & ROSTER_BIND_PART_ONLY) != 0
+              ? keep_to_part(read, changes)
+              : bind_self(read,
+                          {(flags & ROSTER_BIND_OWN_GPUS) != 0,
+                           (flags & ROSTER_BIND_PIN_THREADS) != 0, !users_thread_count(read)},
+                          changes);
+      changes.renew_copies_in_containers();
     });
-    self.set_affinity();
-    if (visit != nullptr) visit_variables(self.variables, visit, data);
+    affinity.set(job->job);
+    if (visit != nullptr) visit_variables(variables, visit, data);
   });
 }

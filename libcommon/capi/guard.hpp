@@ -1,6 +1,7 @@
 // What every function of the C API shares: no exception gets past it.
 #pragma once
 
+#include <roster/launch.h>
 #include <roster/roster.h>
 
 #include <vector>

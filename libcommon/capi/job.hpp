@@ -6,6 +6,7 @@
 
 #include "capi/guard.hpp"
 #include "job/facts.hpp"
+#include "launch/variables.hpp"
 
 struct roster_options {
   roster::JobOptions job;
@@ -20,6 +21,8 @@ struct roster_job {
 
   roster::Job job;
   roster::HostMatcher matcher;
+  // The record that was last handed out, which the next set of variables adds to.
+  std::optional<roster::Record> handed_out;
   // The facts that have numbers for keys, so that their getters cannot fail after a read.
   std::map<roster_job_text_key, const char*> texts_by_key;
   std::map<roster_job_number_key, std::int64_t> numbers_by_key;
@@ -44,6 +47,19 @@ auto use_or_bare(roster_job* handle, const Read& read) {
   if (handle != nullptr) return use(handle, read);
   Job bare({.bare = true});
   return read(bare);
+}
+
+// The variables that `add` gives a child, with the record that marks them.
+template <typename Add>
+std::vector<Variable> change_environment(roster_job* handle, const Add& add) {
+  auto [variables, record] = use(handle, [&](Job& job) {
+    Changes changes = start_changes(job, handle->handed_out ? &*handle->handed_out : nullptr);
+    add(job, changes);
+    Record left = changes.record;
+    return std::pair(std::move(changes).finish(), std::move(left));
+  });
+  handle->handed_out = std::move(record);
+  return variables;
 }
 
 inline void visit_variables(const std::vector<Variable>& variables, roster_variable_visitor visit,

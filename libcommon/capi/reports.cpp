@@ -15,10 +15,10 @@ namespace {
 
 std::vector<Variable> variables_of(roster_job* handle, const char* count) {
   const auto rule = count != nullptr ? std::optional(CountRule::parse(count)) : std::nullopt;
-  return use(handle, [&](Job& job) { return handoff_variables(job, rule); });
+  return change_environment(
+      handle, [&](Job& job, Changes& changes) { add_task_variables(job, rule, changes); });
 }
 
-// A job that is passed on to tasks needs less, since each reads its own machine.
 std::string whole_capture(Job& job) {
   job.setup().recorded();
   or_unknown(job, [&] { return &job.world().layout(); });

@@ -69,7 +69,18 @@ enum {
   /* The machine's numbers or UUIDs, joined by commas; a task's own, if it was given only some. */
   ROSTER_FACT_GPU_IDS_HERE = 10,
   /* The task role: the CPUs that all the launch's tasks on this host were bound to, as "0-3,8". */
-  ROSTER_FACT_LAUNCH_CPUS = 11
+  ROSTER_FACT_LAUNCH_CPUS = 11,
+  /* Since 1.1. Either role: the id of the step or launch that this process is in. */
+  ROSTER_FACT_STEP_ID = 12,
+  /* Since 1.1, for a start. `roster run` has to get SIGUSR1, SIGUSR2, SIGTERM, SIGINT and SIGHUP to
+   * the tasks. By default it sends each to the launcher. Routes, such as "TERM=ALRM INT=ABRT+USR1",
+   * name the signals to send instead, which the launcher must pass on unchanged. */
+  ROSTER_FACT_SIGNAL_ROUTES = 13,
+  /* Or a command sends them: words separated by spaces, with {signal} and the tasks' {step} id. */
+  ROSTER_FACT_SIGNAL_COMMAND = 14,
+  /* Shell patterns, separated by spaces, for the words of a command that the launcher would take
+   * for its own. By default those are all that start with a dash or that a shell would quote. */
+  ROSTER_FACT_RESERVED_WORDS = 15
 };
 
 /* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
@@ -104,7 +115,13 @@ enum {
   ROSTER_FACT_MEMORY_PER_NODE = 20,
   ROSTER_FACT_MEMORY_PER_CORE = 21,
   ROSTER_FACT_MEMORY_PER_GPU = 22,
-  ROSTER_FACT_END_TIME = 23 /* in Unix seconds */
+  ROSTER_FACT_END_TIME = 23, /* in Unix seconds */
+  /* Since 1.1. The task role: how many hosts the launch has, and how many GPUs the launcher put
+   * into this task's visible-devices variable. */
+  ROSTER_FACT_LAUNCH_NODES = 24,
+  ROSTER_FACT_TASK_GPUS = 25,
+  /* Since 1.1. The value that the scheduler itself gives OMP_NUM_THREADS. */
+  ROSTER_FACT_THREADS = 26
 };
 
 /* What annotate() says of a fact. */
@@ -125,12 +142,17 @@ enum {
   ROSTER_TRAIT_HERE_GRANTED = 32, /* the facts of this host hold although it is no listed node */
   /* Of a start. */
   ROSTER_TRAIT_NEW_JOB = 64, /* the tasks are a job of their own, with their own grant */
-  /* Under these two, roster stays as each task's parent, so signals must reach all its processes.
-   */
-  ROSTER_TRAIT_HIGHEST_STATUS = 128, /* the launcher's, even of the tasks that it ended itself */
-  ROSTER_TRAIT_ABORT_BY_PMI = 256,   /* it ends the others only if a task says so on PMI_FD */
-  /* Of a task: its launcher left every task on this host with the same CPUs. */
-  ROSTER_TRAIT_UNBOUND = 512
+  /* The launcher exits with the highest status, even of the tasks that it ended itself, and the
+   * scheduler keeps that status in its accounts. */
+  ROSTER_TRAIT_HIGHEST_STATUS = 128,
+  ROSTER_TRAIT_ABORT_BY_PMI = 256, /* it ends the others only if a task says so on PMI_FD */
+  /* Of a task, and since 1.1 of a start: the launcher leaves all tasks of a host the same CPUs. */
+  ROSTER_TRAIT_UNBOUND = 512,
+  /* Since 1.1, of a start. The launcher gives the tasks its whole environment. */
+  ROSTER_TRAIT_COPIES_ENVIRONMENT = 1024,
+  ROSTER_TRAIT_SMALL_INPUT = 2048, /* it fails if more than a pipe's worth of input is waiting */
+  /* Since 1.1, of a shell: it loses the input, the output or the exit status. */
+  ROSTER_TRAIT_NO_STREAMS = 4096
 };
 
 /* Facts for set_node_number(). */
@@ -149,7 +171,18 @@ enum {
   ROSTER_LAUNCH_EACH_SLOT = 1,   /* one task for each slot */
   ROSTER_LAUNCH_WHOLE_JOB = 2,   /* and not a part of it */
   ROSTER_LAUNCH_SHARES_NODE = 4, /* with other parts, which must be able to run at the same time */
-  ROSTER_LAUNCH_PAST_SLOTS = 8   /* some node has more tasks than slots */
+  ROSTER_LAUNCH_PAST_SLOTS = 8,  /* some node has more tasks than slots */
+  /* Since 1.1. */
+  ROSTER_LAUNCH_MPI = 16,   /* the tasks must form one MPI world; decline if they would not */
+  ROSTER_LAUNCH_DAEMON = 32 /* of a shell: it starts an MPI launcher's daemon, which has no input */
+};
+
+/* Since 1.1: how much of the allocation the host wants, where that is not the usual. */
+enum {
+  /* Only which job this is: its id, step and traits, and the facts of this host. Return once those
+   * are reported; from then on open_file() and add_node() fail. */
+  ROSTER_EXTENT_GLANCE = 1,
+  ROSTER_EXTENT_WHOLE_JOB = 2 /* the job's nodes, even inside a step */
 };
 
 /* The tasks to start. A count that is not known is negative. */
@@ -172,6 +205,10 @@ typedef struct roster_launch {
   const char* shell;
   const char* const*
       variables; /* the names of those that hold on other hosts too; ends with NULL */
+  /* Since 1.1. The turns repeat so often; always 1 where there are at most 65,536 in all. */
+  int64_t rounds;
+  /* The paths of the shared libraries that the programs load; ends with NULL. */
+  const char* const* libraries;
 } roster_launch;
 
 /* What the host lends a plugin for one reading. Pass `context` to every callback.
@@ -240,6 +277,11 @@ typedef struct roster_host {
   int (*add_word)(void* context, const char* word);
   /* For the launcher's environment; a NULL value unsets. */
   int (*set_variable)(void* context, const char* name, const char* value);
+
+  /* Since 1.1, for a start whose list of hosts is too long for a word. Returns the path of a file
+   * that will hold `text`, repeated so often, while the launcher runs. */
+  const char* (*add_file)(void* context, const char* text, int64_t repeats);
+  int32_t extent; /* 0 or a ROSTER_EXTENT_*; there if `add_file` is */
 } roster_host;
 
 /* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,

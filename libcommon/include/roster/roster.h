@@ -38,7 +38,7 @@ typedef enum roster_status {
  * broken, does so before the first piece. */
 typedef int (*roster_sink)(void* data, const char* bytes, size_t size);
 
-/* Such as "1.0.0". The string is constant. */
+/* Such as "1.1.0". The string is constant. */
 const char* roster_version(void);
 /* The message of this thread's last failure, valid until its next one. */
 const char* roster_last_error(void);
@@ -226,8 +226,12 @@ roster_status roster_job_write_variables(roster_job* job, const char* count, int
 /* Binds this process to its task's CPUs, as `roster exec --bind`, and then visits the variables
  * that are to be set; `visit` may be NULL. Call it before starting threads, and before OpenMP reads
  * its variables. Where roster cannot tell what is right, it warns and leaves the CPUs as they are.
- * With the flag, the variables hide the other tasks' GPUs. */
+ * With ROSTER_BIND_OWN_GPUS, the variables hide the other tasks' GPUs. Since 1.1, they pin OpenMP's
+ * threads only with ROSTER_BIND_PIN_THREADS; and ROSTER_BIND_PART_ONLY, instead of binding, keeps
+ * the process to the CPUs of its part, as `roster exec` does. */
 #define ROSTER_BIND_OWN_GPUS 1U
+#define ROSTER_BIND_PIN_THREADS 4U
+#define ROSTER_BIND_PART_ONLY 8U
 roster_status roster_job_bind(roster_job* job, unsigned flags, roster_variable_visitor visit,
                               void* data);
 /* This host's plan, as `roster bind` prints it: a picture or, if `json` is not 0, an object. With
@@ -235,20 +239,20 @@ roster_status roster_job_bind(roster_job* job, unsigned flags, roster_variable_v
 roster_status roster_job_write_binding(roster_job* job, int64_t tasks, int64_t cores_per_task,
                                        const char* cpus, int json, roster_sink sink, void* data);
 
-/* Visits the launch line of `roster run`: first the changes to the environment, in the order in
- * which to make them, and then the words. `per` is "slot", "node", "gpu" or a number of tasks,
- * `self` the path of the roster command on the job's nodes, and `command` ends with NULL. The job
- * must have been opened with ROSTER_RECORD. Whatever `ask` is, this may run `mpirun --version`. If
- * `*copies` is not 0 there is no launcher: start the words so many times on this host, with
- * ROSTER_RANK and ROSTER_SIZE set. Strings last for the visit; a failed call visits nothing.
- * With ROSTER_RUN_BIND each task binds itself, and ROSTER_BIND_OWN_GPUS may be added. */
+/* The short way to the launch line of one program; roster/launch.h has every option. It visits the
+ * changes to the environment, in the order in which to make them, and then the words. `per` is
+ * "slot", "node", "gpu" or a number of tasks, `self` the path of the roster command on the job's
+ * nodes, and `command` ends with NULL. Whatever `ask` is, this may run `mpirun --version`. Since
+ * 1.1 there is always a launcher, and `*copies` is 0. Strings last for the visit; a failed call
+ * visits nothing. With ROSTER_RUN_BIND each task binds itself, and ROSTER_BIND_OWN_GPUS and
+ * ROSTER_BIND_PIN_THREADS may be added. */
 #define ROSTER_RUN_BIND 2U
 typedef void (*roster_word_visitor)(void* data, const char* word);
 roster_status roster_job_launch_line(roster_job* job, const char* per, unsigned flags,
                                      const char* self, const char* const* command,
                                      roster_variable_visitor set, roster_word_visitor add,
                                      void* data, int64_t* copies);
-/* The same for `roster shell`, which has /bin/sh run `code` on one of the job's nodes. */
+/* The same for the remote shell that has /bin/sh run `code` on one of the job's nodes. */
 roster_status roster_job_shell_line(roster_job* job, const char* host, const char* code,
                                     roster_variable_visitor set, roster_word_visitor add,
                                     void* data);
