@@ -74,6 +74,7 @@ Outcome read_allocation(const Host& host) {
   if (!file && !id && !host.variable("FLUX_URI")) return not_mine(outside_flux);
   host.tell_text(ROSTER_FACT_JOB_ID, id ? id : host.variable("FLUX_ENCLOSING_ID"));
   host.tell_text(ROSTER_FACT_SCRATCH, host.variable("FLUX_JOB_TMPDIR"));
+  if (host.is_glance()) return done();
   const Count nodes = nodes_of_job(host);
   if (file && add_nodes_of_file(host, file, nodes)) return done();
 
@@ -95,6 +96,10 @@ Outcome read_task(const Host& host) {
   const Count nodes = host.variable("FLUX_JOB_NNODES").number(1);
   host.read_task({"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
                   nodes == 1 ? "FLUX_JOB_SIZE" : nullptr});
+  host.tell_text(ROSTER_FACT_STEP_ID, host.variable("FLUX_JOB_ID"));
+  // Nothing but the list itself tells which GPUs a task was given. Flux writes -1 for none.
+  if (const Setting gpus = host.variable("CUDA_VISIBLE_DEVICES"); gpus && gpus.text() != "-1")
+    host.set(ROSTER_FACT_TASK_GPUS, std::ssize(split(gpus.text(), ",")));
   if (!nodes || nodes == 1) return done();
   host.can_ask_for({ROSTER_TEXT_FACT(ROSTER_FACT_MAIN_HOST)});
   if (nodes == host.variable("FLUX_JOB_SIZE").number(1)) {

@@ -12,6 +12,7 @@ Outcome read_allocation(const Host& host) {
   const Setting file = host.parameter("ras_hostfile_path");
   if (!file) return not_mine("the parameter ras_hostfile_path is not set");
   host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_DECLARED);
+  if (host.is_glance()) return done();
   host.cite(ROSTER_FACT_NODES, file.name());
   std::vector<std::int64_t> most;
   file.parse([&](std::string_view path) {

@@ -72,6 +72,10 @@ Outcome read_allocation(const Host& host) {
   const std::string_view here = machine["Machine"] ? machine["Machine"].text() : host.hostname();
   const Setting size = host.variable("_CONDOR_NPROCS");
 
+  host.tell_text(ROSTER_FACT_JOB_ID, job["ClusterId"]);
+  host.tell_text(ROSTER_FACT_SCRATCH, host.variable("_CONDOR_SCRATCH_DIR"));
+  if (host.is_glance()) return done();
+
   auto hosts = rank_hosts(job);
   if (hosts.empty() && size.number(1) > 1) {
     fail("_CONDOR_NPROCS is ", size.text(), " but _CONDOR_JOB_AD has no AllRemoteHosts");
@@ -84,6 +88,7 @@ Outcome read_allocation(const Host& host) {
   // The ads describe this slot alone, so the host's share is known only if it has no other.
   const auto cpus = (machine["Cpus"] ? machine["Cpus"] : job["CpusProvisioned"]).number(1);
   host.set(ROSTER_FACT_TASK_CORES, cpus);
+  host.set(ROSTER_FACT_THREADS, cpus);
   if (std::count_if(hosts.begin(), hosts.end(), [&](auto name) { return same_host(name, here); }) ==
       1) {
     host.set(ROSTER_FACT_CORES_HERE, cpus);
@@ -95,7 +100,6 @@ Outcome read_allocation(const Host& host) {
     });
   }
   // The nodes of one parallel job differ in ProcId, yet must agree on the port.
-  host.tell_text(ROSTER_FACT_JOB_ID, job["ClusterId"]);
   if (!size) host.set(ROSTER_FACT_ARRAY_INDEX, job["ProcId"].number());
   // A lone job has a ProcId too.
   if (size || (job["ProcId"].text() == "0" && to_integer(job["TotalSubmitProcs"].text()) <= 1)) {
@@ -104,7 +108,6 @@ Outcome read_allocation(const Host& host) {
     host.tell(ROSTER_FACT_ARRAY_ELEMENT, job["ProcId"]);
   }
   host.tell_text(ROSTER_FACT_JOB_NAME, job["JobBatchName"]);
-  host.tell_text(ROSTER_FACT_SCRATCH, host.variable("_CONDOR_SCRATCH_DIR"));
   return done();
 }
 

@@ -24,6 +24,8 @@ Outcome read_task(const Host& host, const Launcher& launcher) {
   Outcome outcome = host.read_task(names, raw);
   if (!outcome.why_not_mine && launcher.is_unbound != nullptr && launcher.is_unbound(host))
     host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND);
+  if (!outcome.why_not_mine && launcher.launch_id != nullptr)
+    host.tell_text(ROSTER_FACT_STEP_ID, host.variable(launcher.launch_id));
   return outcome;
 }
 

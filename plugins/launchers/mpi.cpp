@@ -2,79 +2,131 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <filesystem>
 
-#include "adapter/start.hpp"
+#include "mpi_kind.hpp"
 
 namespace roster::plugin {
 namespace {
 
-bool version_has(const Host& host, const char* program, const List& marks) {
-  bool found = false;
-  try {
-    host.ask({program, "--version"}, ROSTER_ASK_LOCALLY, [&](std::string_view reply) {
-      found = std::any_of(marks.begin(), marks.end(), [&](const auto& mark) {
-        return reply.find(mark) != std::string_view::npos;
-      });
-      return "";
-    });
-  } catch (const Error&) {
-    return false;  // another launcher, which lacks the flag
-  }
-  return found;
+// A script's MPI is the one that has the plain name. Another name counts only if there is none
+// such, if a program is linked to that other MPI, or if its launcher is asked for.
+MpiLauncher find_launcher(const Host& host, bool wants_open_mpi, const char* own_name) {
+  const auto fits = [&](Mpi kind) {
+    return kind != Mpi::unknown && (kind == Mpi::open_mpi) == wants_open_mpi;
+  };
+  const Mpi linked = linked_mpi(Start(host));
+  if (linked != Mpi::unknown && !fits(linked)) return {};
+  MpiLauncher plain = mpi_on_path(host);
+  if (fits(plain.kind)) return plain;
+  if (plain.program != nullptr && !fits(linked) && !host.asked_by_name()) return {};
+  return mpi_on_path(host, {own_name});
 }
 
-// The user's programs are built for the MPI that has the plain name, so another name counts only
-// if there is none such, or this launcher is asked for. Null if it is not there.
-const char* find_launcher(const Host& host, const List& marks, const char* own_name) {
-  const Start start(host);
-  for (const char* plain : {"mpirun", "mpiexec"}) {
-    if (start.find(plain).empty()) continue;
-    if (version_has(host, plain, marks)) return plain;
-    if (!host.asked_by_name()) return nullptr;
-  }
-  return start.find(own_name).empty() ? nullptr : own_name;
+Outcome not_found(const Start& start, std::string_view program) {
+  if (linked_mpi(start) == Mpi::unknown) return not_on_path(program);
+  return not_mine(cat(program, " is not on PATH, or the program is linked to another MPI"));
 }
 
-// "a:2,b:1" for so many turns, or "a,a,b".
-std::string list_turns(const Start& start, std::int64_t turns, bool each_task) {
-  List entries;
-  for (std::int64_t turn = 0; turn < turns; ++turn) {
-    const char* name = start.names()[start->turn_nodes[turn]];
-    const std::int64_t tasks = start->turn_tasks[turn];
-    entries.insert(entries.end(), each_task ? tasks : 1, each_task ? name : cat(name, ':', tasks));
+// An entry for each turn, such as "a:2", or with no `before_count` one for each task.
+std::string list_turns(const Start& start, const std::vector<Start::Turn>& turns,
+                       const char* before_count, char end) {
+  std::string text;
+  for (const auto& [node, tasks] : turns) {
+    const char* name = start.names()[node];
+    const std::string entry =
+        before_count != nullptr ? cat(name, before_count, tasks, end) : cat(name, end);
+    for (std::int64_t left = before_count != nullptr ? 1 : tasks; left > 0; --left) text += entry;
   }
-  return join(entries, ",");
+  return text;
 }
 
-// Hydra goes round its list again, but takes a name that comes twice for two hosts, each with a
-// local rank 0.
-std::string hydras_hosts(const Host& host, const Start& start) {
-  const std::int64_t round = start->node_count;
-  bool repeats = true;
-  for (std::int64_t turn = round; turn < start->turn_count; ++turn) {
-    repeats &= start->turn_nodes[turn] == start->turn_nodes[turn - round] &&
-               start->turn_tasks[turn] == start->turn_tasks[turn - round];
-  }
-  if (repeats) return list_turns(start, round, false);
-  host.warn("Hydra cannot follow this job's order of slots, so each node's ranks come together");
-  List entries;
-  std::vector<bool> listed(round);
-  for (const std::int64_t node : Start::Counts(start->turn_nodes, start->turn_count)) {
-    if (!listed[node]) entries.push_back(cat(start.names()[node], ':', start.tasks()[node]));
-    listed[node] = true;
-  }
-  return join(entries, ",");
-}
-
-List passed_on(const Start& start) {
-  List names;
-  for (const char* const* name = start->variables; *name != nullptr; ++name)
-    names.emplace_back(*name);
-  return names;
+std::string without_last(std::string text) {
+  text.pop_back();
+  return text;
 }
 
 std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
+
+// Its own mappers start with mpirun's node, and join a node's turns.
+void place_open_mpi_ranks(const Start& start) {
+  auto [turns, repeats] = start.round();
+  const bool starts_here = start->here <= 0;
+  const bool by_slot = starts_here && start.is_in_node_order();
+  const bool by_node = starts_here && !by_slot && turns.size() == start.nodes() &&
+                       start.total() == std::ssize(turns) * repeats &&
+                       std::ranges::is_sorted(turns, {}, &Start::Turn::node);
+  if (by_node) {
+    for (Start::Turn& turn : turns) turn.tasks = repeats;
+    repeats = 1;
+  }
+  const bool has_counts = by_slot || by_node;
+  const std::string lines = list_turns(start, turns, has_counts ? " slots=" : nullptr, '\n');
+  if (lines.size() * repeats > longest_word) {
+    start.add({"--hostfile", start.file(lines, repeats)});
+  } else {
+    std::string hosts;
+    for (; repeats > 0; --repeats)
+      hosts += list_turns(start, turns, has_counts ? ":" : nullptr, ',');
+    start.add({"--host", without_last(hosts)});
+  }
+  start.add({"--map-by", cat(by_slot   ? "slot"
+                             : by_node ? "node"
+                                       : "seq",
+                             start.is(ROSTER_LAUNCH_PAST_SLOTS) ? ":OVERSUBSCRIBE" : "")});
+  if (by_node) start.add({"--rank-by", "node"});
+}
+
+void reach_open_mpi_hosts(const Start& start, const char* program) {
+  // A remote shell passes no PATH, and version 4 looks for its daemon there.
+  std::error_code ignored;
+  const auto folder = std::filesystem::canonical(start.find(program), ignored).parent_path();
+  if (folder.filename() == "bin" && folder != "/usr/bin" &&
+      std::filesystem::exists(folder / "orted", ignored))
+    start.add({"--prefix", folder.parent_path()});
+  // A scheduler ends a daemon that leaves its task, and lets only the first host start others.
+  if (start->shell != nullptr) {
+    if (std::string_view(start->shell).find_first_of(" :") != std::string_view::npos)
+      fail("it cannot use a roster whose path has a space or a colon: ", printable(start->shell));
+    start.add({"--mca", "plm_rsh_agent", cat(start->shell, " shell"), "--mca",
+               "plm_rsh_no_tree_spawn", "1", "--leave-session-attached"});
+  }
+  for (const std::string& name : start.variables()) {
+    if (!name.starts_with("OMPI_")) start.add({"-x", name});  // it passes on its own unasked
+  }
+}
+
+bool is_all_here(const Start& start) { return start.nodes() == 1 && start->here == 0; }
+
+// Hydra goes round its list again. Intel's takes a lone "a:2" for a host's name.
+void place_hydra_ranks(const Start& start) {
+  const auto turns = start.round().turns;
+  const std::string hosts = list_turns(start, turns, ":", ',');
+  if (turns.size() == 1) {
+    start.add({"-hosts", start.names().front(), "-ppn", cat(start.total())});
+  } else if (hosts.size() > longest_word) {
+    start.add({"-machinefile", start.file(list_turns(start, turns, ":", '\n'))});
+  } else {
+    start.add({"-hosts", without_last(hosts)});
+  }
+}
+
+// Left to itself it would use the scheduler's shell, whether or not that is there.
+void reach_hydra_hosts(const Host& host, const Start& start) {
+  if (is_all_here(start)) {
+    start.add({"-bootstrap", "fork"});
+    return;
+  }
+  // By default it copies this host's GPUs and directories to the others.
+  start.add({"-genvlist", join(start.variables(), ",")});
+  if (start->shell != nullptr) {
+    start.add({"-bootstrap", "rsh", "-bootstrap-exec", start->shell});
+    for (const char* name : {"HYDRA_LAUNCHER_EXTRA_ARGS", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS"})
+      start.set(name, "shell");
+  } else if (!host.any_variable({"HYDRA_LAUNCHER", "HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP"})) {
+    start.add({"-bootstrap", "ssh"});
+  }
+}
 
 }  // namespace
 
@@ -85,61 +137,74 @@ Outcome start_by_pals(const Host& host) {
   if (program.empty() ||
       (!host.asked_by_name() && folder_of(program) != folder_of(start.find("palstat"))))
     return not_on_path("its mpiexec");
-  const auto tasks = start.tasks();
-  const bool fills_in_order = std::all_of(tasks.begin(), tasks.end() - 1,
-                                          [&](auto count) { return count == tasks.front(); }) &&
-                              tasks.back() <= tasks.front();
-  if (!fills_in_order) fail("it needs equally many tasks on each node; give --per node, or -n N");
-  // It tells a task no size, and by default binds it to one CPU.
+  const auto turns = start.round().turns;
+  const bool fills_in_order = start->rounds == 1 && start->turn_count == start->node_count &&
+                              turns.back().tasks <= turns.front().tasks &&
+                              std::all_of(turns.begin(), turns.end() - 1, [&](auto turn) {
+                                return turn.tasks == turns.front().tasks;
+                              });
+  if (!fills_in_order)
+    fail(
+        "it needs equally many tasks on each node, one node after another; give --per node, or -n "
+        "N");
+  forget_earlier_mpi_launch(host, start);
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_COPIES_ENVIRONMENT);
+  // It tells a task no size, binds it to one CPU, and runs a copy of the command.
   start.set("PALS_WORLD_SIZE", cat(start.total()));
-  start.add({"mpiexec", "-n", cat(start.total()), "--ppn", cat(tasks.front()), "--hosts",
-             join(start.names(), ","), "--cpu-bind", "none"});
+  start.add({"mpiexec", "-n", cat(start.total()), "--ppn", cat(turns.front().tasks)});
+  List names;
+  for (const Start::Turn& turn : turns) names.emplace_back(start.names()[turn.node]);
+  const std::string hosts = join(names, ",");
+  start.add(hosts.size() > longest_word ? List{"--hostfile", start.file(join(names, "\n") + '\n')}
+                                        : List{"--hosts", hosts});
+  start.add({"--cpu-bind", "none", "--no-transfer"});
   start.add_command();
   return done();
 }
 
 Outcome start_by_open_mpi(const Host& host) {
-  const char* program =
-      find_launcher(host, {"Open MPI", "OpenRTE", "Spectrum MPI"}, "mpirun.openmpi");
-  if (program == nullptr) return not_on_path("its mpirun");
   const Start start(host);
-  // Its own mapper starts with mpirun's node, and joins a node's turns.
-  const bool in_sequence = start->here > 0 || !start.is_in_node_order();
-  start.add({program, "-n", cat(start.total()), "--host",
-             list_turns(start, start->turn_count, in_sequence), "--map-by",
-             cat(in_sequence ? "seq" : "slot",
-                 start.is(ROSTER_LAUNCH_PAST_SLOTS) ? ":OVERSUBSCRIBE" : ""),
-             "--bind-to", "none"});
+  const char* program = find_launcher(host, true, "mpirun.openmpi").program;
+  if (program == nullptr) return not_found(start, "its mpirun");
+  forget_earlier_mpi_launch(host, start);
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND);
+  // mpirun answers SIGTERM, SIGINT and SIGHUP by killing the tasks, but passes these on.
+  host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "TERM=ALRM INT=ABRT+USR1 HUP=ABRT+USR2");
+  start.add({program, "-n", cat(start.total())});
+  place_open_mpi_ranks(start);
+  start.add({"--bind-to", "none"});
   // It would cut the domains off the scheduler's list, but not off this one.
   if (std::string_view(start.names().front()).find('.') != std::string_view::npos)
     start.add({"--mca", "orte_keep_fqdn_hostnames", "1"});
   if (geteuid() == 0) start.add({"--allow-run-as-root"});
-  // A scheduler ends a daemon that leaves its task, and lets only the first host start others.
-  if (start->shell != nullptr) {
-    if (std::string_view(start->shell).find_first_of(" :") != std::string_view::npos)
-      fail("it cannot use a roster whose path has a blank or a colon: ", printable(start->shell));
-    start.add({"--mca", "plm_rsh_agent", cat(start->shell, " shell"), "--mca",
-               "plm_rsh_no_tree_spawn", "1", "--leave-session-attached"});
-  }
-  for (const std::string& name : start.nodes() > 1 || start->here < 0 ? passed_on(start) : List()) {
-    if (!name.starts_with("OMPI_")) start.add({"-x", name});  // it passes on its own unasked
+  if (!is_all_here(start)) {
+    reach_open_mpi_hosts(start, program);
+  } else if (!host.any_variable({"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_oob_tcp_if_exclude"})) {
+    // Otherwise it refuses a host that has no other interface.
+    start.add({"--mca", "oob_tcp_if_include", "lo"});
   }
   start.add_command();
   return done();
 }
 
 Outcome start_by_hydra(const Host& host) {
-  const char* program = find_launcher(host, {"HYDRA", "Intel(R) MPI"}, "mpiexec.hydra");
-  if (program == nullptr) return not_on_path("its mpiexec");
   const Start start(host);
-  start.add({program, "-n", cat(start.total()), "-hosts", hydras_hosts(host, start)});
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_ABORT_BY_PMI);
-  // By default it copies this host's GPUs and folders to the others.
-  if (start.nodes() > 1 || start->here < 0) start.add({"-genvlist", join(passed_on(start), ",")});
-  if (start->shell != nullptr) {
-    start.add({"-bootstrap", "rsh", "-bootstrap-exec", start->shell});
-    for (const char* name : {"HYDRA_LAUNCHER_EXTRA_ARGS", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS"})
-      start.set(name, "shell");
+  const MpiLauncher hydra = find_launcher(host, false, "mpiexec.hydra");
+  if (hydra.program == nullptr) return not_found(start, "its mpiexec");
+  forget_earlier_mpi_launch(host, start);
+  const bool may_bind = host.any_variable({"HYDRA_BINDING", "I_MPI_PIN"}).exists();
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_ABORT_BY_PMI | ROSTER_TRAIT_SMALL_INPUT |
+                                   (may_bind ? 0 : ROSTER_TRAIT_UNBOUND));
+  // It dies of SIGUSR2 and SIGHUP, and a second SIGINT aborts it.
+  host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "USR2=QUIT+USR1 HUP=QUIT+TERM INT=QUIT+QUIT");
+  start.add({hydra.program, "-n", cat(start.total())});
+  place_hydra_ranks(start);
+  reach_hydra_hosts(host, start);
+  if (hydra.kind == Mpi::intel) {
+    if (!may_bind) start.set("I_MPI_PIN", "off");
+    // Otherwise its proxies start each other, and the scheduler's layout beats the line's.
+    start.set("I_MPI_HYDRA_BRANCH_COUNT", "0");
+    start.set("I_MPI_JOB_RESPECT_PROCESS_PLACEMENT", "off");
   }
   // MPICH 4.0's -genvlist never finds the last variable of its environment.
   start.unset("ROSTER_LAST");

@@ -26,6 +26,7 @@ struct Launcher {
   TaskVariables variables;
   // Whether it is known to have bound no task; null if that is never known.
   bool (*is_unbound)(const Host&) = nullptr;
+  const char* launch_id = nullptr;
 };
 
 inline bool always(const Host& /*host*/) { return true; }
@@ -62,7 +63,8 @@ inline constexpr auto launchers = [] {
        nullptr,
        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
         "OMPI_COMM_WORLD_LOCAL_SIZE"},
-       open_mpi_4_did_not_bind},
+       open_mpi_4_did_not_bind,
+       "PMIX_NAMESPACE"},
       {"mvapich",
        85,
        with_daemons,
@@ -91,7 +93,7 @@ inline constexpr auto launchers = [] {
       {"pmi", 30, plain, nullptr, {"PMI_RANK", "PMI_SIZE"}},
       // PLE_RANK_ON_NODE is Fujitsu's addition.
       {"pmix", 25, plain, nullptr, {"PMIX_RANK", nullptr, "PLE_RANK_ON_NODE"}},
-      // `roster run`, on one host with no launcher.
+      // roster's own launchers. The record has the local rank, where the launch has several hosts.
       {"roster",
        5,
        plain,

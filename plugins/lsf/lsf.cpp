@@ -175,6 +175,7 @@ Outcome read_allocation(const Host& host) {
   const auto slots = !listed && id ? host.variable("LSB_DJOB_NUMPROC").number(1) : std::nullopt;
   if (!listed && !slots && !(id && has_csm_or_jsm(host))) return host.no_job(id, "LSB_MCPU_HOSTS");
   host.tell_text(ROSTER_FACT_JOB_ID, id);
+  if (host.is_glance()) return done();
   host.apart(ROSTER_FACT_MAIN_PORT, [&] { read_port(host, id); });
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
   read_grant(host);
@@ -216,16 +217,23 @@ Outcome start_by_jsrun(const Host& host) {
   const Start start(host);
   if (start.find("jsrun").empty()) return not_on_path("jsrun");
   if (!host.asked_by_name() && !has_csm_or_jsm(host)) return not_mine("this job has no JSM");
-  if (!start.is(ROSTER_LAUNCH_WHOLE_JOB) || !start.is_even())
-    return not_mine("it cannot start a part, nor uneven counts");
+  if (!start.is(ROSTER_LAUNCH_WHOLE_JOB) || !start.is_even() || !start.is_in_node_order())
+    return not_mine("it cannot start a part, uneven counts or another order than the nodes'");
+  // Its binding would also set OpenMP's variables, for the whole resource set.
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_COPIES_ENVIRONMENT);
   start.add({"jsrun", "--nrs", cat(start.nodes()), "--rs_per_host", "1", "--tasks_per_rs",
              cat(start.tasks().front()), "--cpu_per_rs", "ALL_CPUS", "--gpu_per_rs", "ALL_GPUS",
-             "--launch_distribution", "packed", "--bind", "rs"});
+             "--launch_distribution", "packed", "--bind", "none"});
   start.add_command();
   return done();
 }
 
-Outcome start_shell(const Host& host) { return remote_shell(host, {"blaunch"}); }
+// volclava has no blaunch. Its lsrun always exits with 0, and can hang on input.
+Outcome start_shell(const Host& host) {
+  if (!Start(host).find("blaunch").empty()) return remote_shell(host, {"blaunch"});
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_NO_STREAMS | ROSTER_TRAIT_COPIES_ENVIRONMENT);
+  return remote_shell(host, {"lsrun", "-m"}, {"--", "/bin/sh", "-c"});
+}
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "lsf", 55),
                              reader<read_task>(ROSTER_ROLE_TASK, "jsrun", 65),

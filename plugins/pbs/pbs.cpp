@@ -99,6 +99,7 @@ void read_cores(const Host& host) {
   if (guess) {
     host.tell(ROSTER_FACT_CORES_HERE, threads, 1);
     host.tell(ROSTER_FACT_TASK_CORES, threads, 1);
+    host.tell(ROSTER_FACT_THREADS, threads, 1);
   } else {
     host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
   }
@@ -146,6 +147,7 @@ Outcome read_allocation(const Host& host) {
   host.tell_text(ROSTER_FACT_JOB_ID, id);
   // Slurm's imitation of PBS has no server in its id.
   host.set_text(ROSTER_FACT_SHORT_JOB_ID, cut(id.text(), '.').first);
+  if (host.is_glance()) return done();
   read_grant(host, id);
   read_cores(host);
   read_nodes(host, id, file);
@@ -158,8 +160,9 @@ Outcome read_task(const Host& host) {
   return host.read_task({"PBS_VNODENUM"});
 }
 
-// Neither runs a shell by itself.
+// Neither runs a shell by itself or passes input, and their output goes to the job's file.
 Outcome start_shell(const Host& host) {
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_NO_STREAMS);
   return remote_shell(host, is_torque(host) ? List{"pbsdsh", "-h"} : List{"pbs_tmrsh"},
                       {"/bin/sh", "-c"});
 }

@@ -70,6 +70,7 @@ Outcome read_allocation(const Host& host) {
 
   const bool in_task = host.variable("JOB_NAME").text() == "petask";
   read_grant(host, in_task);
+  if (host.is_glance()) return done();
   if (in_task) host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_LAUNCHED);
   const bool many_hosts = host.variable("NHOSTS").number() > 1;
   // A task on the script's host gets the job's counts, and its spool folder lies in the job's.
@@ -87,7 +88,9 @@ Outcome read_allocation(const Host& host) {
 }
 
 Outcome start_shell(const Host& host) {
-  return remote_shell(host, {"qrsh", "-inherit", "-nostdin", "-V"});
+  List words{"qrsh", "-inherit", "-V"};
+  if (Start(host).is(ROSTER_LAUNCH_DAEMON)) words.emplace_back("-nostdin");
+  return remote_shell(host, words);
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "sge", 50),

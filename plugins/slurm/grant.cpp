@@ -140,6 +140,11 @@ std::string read_nodes_gpus(const Host& host, std::string_view reply) {
 
 }  // namespace
 
+Count gpus_per_task(const Host& host) {
+  const Count own = requested_gpus(host.variable("SLURM_GPUS_PER_TASK"));
+  return own ? own : requested_gpus(host.variable("SLURM_TRES_PER_TASK"), "gpu");
+}
+
 void report_grant(const Host& host, bool in_step) {
   host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("SLURM_JOB_NAME"));
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("SLURM_JOB_PARTITION"));
@@ -157,6 +162,18 @@ void report_grant(const Host& host, bool in_step) {
   host.apart(ROSTER_FACT_END_TIME, [&] { report_end(host); });
 }
 
+// SLURM_GPUS_ON_NODE is the step's there. SLURM_JOB_GPUS is of the script's node, which is taken
+// to be like this one.
+void report_jobs_gpus_in_step(const Host& host) {
+  host.apart(ROSTER_FACT_GPUS_HERE, [&] {
+    const Count of_script = std::ssize(host.variable("SLURM_JOB_GPUS").parse(parse_ids));
+    if (const Count of_step = gpus_here(host, true))
+      host.set(ROSTER_FACT_GPUS_HERE, std::max(of_script, of_step));
+    const Setting ids = gpu_ids(host, true);
+    host.set_gpu_ids(ids.parse(parse_ids), ids.name());
+  });
+}
+
 void report_nodes_memory(const Host& host, const Job& job, bool in_step) {
   host.apart(ROSTER_FACT_MEMORY_HERE, [&] {
     job.components.size() == 1 || in_step ? report_memory(host)
@@ -171,8 +188,7 @@ void report_gpus_elsewhere(const Host& host, const HostList& names, const Counts
   const auto own = host.find_node(host.variable("SLURMD_NODENAME").text());
   if (own && here.value_or(0) == 0 && !host.variable("SLURM_GPUS")) return;
   const Count per_node = requested_gpus(host.variable("SLURM_GPUS_PER_NODE"));
-  Count per_task = requested_gpus(host.variable("SLURM_GPUS_PER_TASK"));
-  if (!per_task) per_task = requested_gpus(host.variable("SLURM_TRES_PER_TASK"), "gpu");
+  const Count per_task = gpus_per_task(host);
   const bool is_plain = !slots.empty();
   const bool by_node = is_plain && per_node && per_node == here;
   const bool by_task = is_plain && per_task > 0 &&

@@ -13,6 +13,12 @@ void report_gpus_elsewhere(const Host& host, const HostList& names, const Counts
                            bool in_step);
 
 // Asks squeue for the end time, and scontrol for each node's GPUs.
+// As the job, or one that submitted it, asked.
+Count gpus_per_task(const Host& host);
+
+// Where the whole job is wanted inside a step.
+void report_jobs_gpus_in_step(const Host& host);
+
 Outcome ask_controller(const Host& host);
 
 }  // namespace roster::plugin::slurm

@@ -34,14 +34,27 @@ Counts read_cpus(const Host& host, const Component& part) {
   return cpus;
 }
 
+bool is_rounded_up(const Host& host, const Counts& cpus) {
+  return !host.any_variable({"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE",
+                             "SLURM_NTASKS_PER_CORE", "SLURM_NTASKS_PER_SOCKET",
+                             "SLURM_NTASKS_PER_GPU"}) &&
+         cpus.total() <= 2 * std::ssize(cpus);
+}
+
 Counts job_slots(const Host& host, const Component& part, const Counts& cpus,
-                 const std::optional<Order>& order) {
+                 const std::optional<Order>& order, bool in_step) {
   Counts slots;
-  // The step that started an MPI launcher's daemons overwrote the task counts on some hosts.
-  if (under_launchers_daemon(host) && !cpus.empty()) {
+  // A step overwrites the task counts, also one that only started an MPI launcher's daemons.
+  if (in_step && !cpus.empty()) {
     const std::int64_t per_task = part.cpus_per_task.number(1).value_or(1);
     for (std::size_t i = 0; i < cpus.size(); ++i)
       slots.add(std::max<std::int64_t>(cpus[i] / per_task, 1));
+    return slots;
+  }
+  // With -c1 and no count, Slurm rounds one task's CPU up to a core and counts a task a thread.
+  if (part.cpus_per_task.text() == "1" && !cpus.empty() && part.suffix.empty() &&
+      is_rounded_up(host, cpus)) {
+    slots.add(1, part.names.size());
     return slots;
   }
   if (part.tasks) return read_counts(part.tasks, part.names.size());
@@ -75,18 +88,18 @@ void add_plain_job(const Host& host, const Component& job, const Counts& slots,
   if (cpus.empty()) host.tell(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE"), 1);
 }
 
-void add_job(const Host& host, const Job& job) {
+void add_job(const Host& host, const Job& job, bool in_step) {
   std::vector<std::int64_t> cores;
   for (const Component& part : job.components) {
     host.cite(ROSTER_FACT_NODES, part.list.name());
     host.check_count(part.node_count, std::ssize(part.names), "nodes in " + part.list.name());
     const bool is_plain = job.components.size() == 1;
     const auto order =
-        is_plain && is_arbitrary(host)
+        is_plain && !host.wants_whole_job() && is_arbitrary(host)
             ? read_order(host, part.names, host.variable("SLURM_NTASKS").number(), {})
             : std::nullopt;
     const Counts cpus = read_cpus(host, part);
-    const Counts slots = job_slots(host, part, cpus, order);
+    const Counts slots = job_slots(host, part, cpus, order, in_step);
     if (slots.total() > max_ranks)
       fail(part.tasks.name(), ": more slots than the limit of ", max_ranks);
     is_plain ? add_plain_job(host, part, slots, cpus)
@@ -95,7 +108,7 @@ void add_job(const Host& host, const Job& job) {
       report_gpus_elsewhere(host, part.names, is_plain ? slots : Counts(), false);
     });
     report_order(host, order);
-    if (!order && is_arbitrary(host))
+    if (!order && !host.wants_whole_job() && is_arbitrary(host))
       host.warn_of(ROSTER_FACT_ORDER, order_is_lost, "; assuming the nodes' order");
   }
 }
@@ -136,7 +149,9 @@ void add_step(const Host& host, const Job& job, const Step& step) {
                [&] { nodes = report_step_cores(host, job.components[c], step, c); });
     job_nodes += nodes;
   }
-  host.set(ROSTER_FACT_ENCLOSING_NODES, job_nodes);
+  // The shell of `srun --pty` on all the nodes is as good as a job script.
+  if (!step.is_shell || job_nodes != std::ssize(step.names))
+    host.set(ROSTER_FACT_ENCLOSING_NODES, job_nodes);
   host.tell(ROSTER_FACT_TASK_CORES, host.variable("SLURM_CPUS_PER_TASK"), 1);
   if (job.components.size() == 1)
     host.apart(ROSTER_FACT_GPUS_ELSEWHERE,
@@ -162,21 +177,33 @@ void guess_this_node(const Host& host) {
                                                  : host.variable("SLURMD_NODENAME").text());
 }
 
+// As scancel takes it.
+void report_step_id(const Host& host) {
+  host.set_text(ROSTER_FACT_STEP_ID,
+                cat(host.any_variable({"SLURM_JOB_ID", "SLURM_JOBID"}).text(), '.',
+                    host.any_variable({"SLURM_STEP_ID", "SLURM_STEPID"}).text()));
+}
+
 Outcome read_allocation(const Host& host) {
   const Job job = read_job(host);
   if (job.components.empty()) return host.no_job(job.id, "SLURM_JOB_NODELIST");
   host.tell_text(ROSTER_FACT_JOB_ID, job.id);
   if (under_launchers_daemon(host)) {
     report_grant(host, static_cast<bool>(host.variable("SLURM_STEP_GPUS")));
-    add_job(host, job);
+    if (host.is_glance()) return done();
+    add_job(host, job, true);
     report_nodes_memory(host, job, false);
     guess_this_node(host);
     return done();
   }
   host.set_text(ROSTER_FACT_THIS_NODE, host.variable("SLURMD_NODENAME").text());
   const auto step = read_step(host, job);
-  report_grant(host, step.has_value());
-  step ? add_step(host, job, *step) : add_job(host, job);
+  const bool shows_step = step && !host.wants_whole_job();
+  if (step) report_step_id(host);
+  report_grant(host, shows_step);
+  if (host.is_glance()) return done();
+  if (step && !shows_step) report_jobs_gpus_in_step(host);
+  shows_step ? add_step(host, job, *step) : add_job(host, job, step.has_value());
   report_nodes_memory(host, job, step.has_value());
   return done();
 }
@@ -190,6 +217,10 @@ Outcome read_task(const Host& host) {
   host.set(ROSTER_FACT_SIZE, step->tasks.total());
   host.set(ROSTER_FACT_LOCAL_SIZE, step->tasks_here);
   report_affinity(host);
+  report_step_id(host);
+  if (const Setting own = host.variable("SLURM_STEP_GPUS"))
+    host.apart(ROSTER_FACT_TASK_GPUS,
+               [&] { host.set(ROSTER_FACT_TASK_GPUS, std::ssize(own.parse(parse_ids))); });
   return host.read_task({"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"});
 }
 

@@ -2,61 +2,51 @@
 
 #include <algorithm>
 
-#include "adapter/start.hpp"
+#include "../launchers/mpi_kind.hpp"
+#include "grant.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"
 #include "hostlist/name.hpp"
 #include "job.hpp"
+#include "srun_mpi.hpp"
+#include "srun_variables.hpp"
 
 namespace roster::plugin::slurm {
 namespace {
 
-// srun reads these as if they were its flags, and some of them beat its flags.
-constexpr std::array layout_variables{"SLURM_NTASKS",
-                                      "SLURM_NPROCS",
-                                      "SLURM_NTASKS_PER_NODE",
-                                      "SLURM_NTASKS_PER_CORE",
-                                      "SLURM_NTASKS_PER_SOCKET",
-                                      "SLURM_NTASKS_PER_GPU",
-                                      "SLURM_DISTRIBUTION",
-                                      "SLURM_HOSTFILE",
-                                      "SLURM_GPUS",
-                                      "SLURM_GPUS_PER_NODE"};
-constexpr std::array task_size_variables{
-    "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK",
-    "SLURM_TRES_BIND",     "SLURM_GPU_BIND",     "SLURM_CPUS_PER_GPU"};
-constexpr std::array memory_variables{"SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU",
-                                      "SLURM_MEM_PER_GPU"};
-
-// Empty if there is none, since each question only refines the line.
-std::string reply_to(const Host& host, const List& question, unsigned flags) {
-  std::string text;
-  try {
-    host.ask(question, flags, [&](std::string_view reply) { return text = reply; });
-  } catch (const Error& error) {
-    host.warn(error.what());
-  }
-  return text;
-}
-
 // One srun line. It has a step for each component of the job, and for each count of GPUs.
 class Line {
  public:
-  Line(const Host& host, const Job& job, List before_command)
-      : host_(host), start_(host), job_(job), before_command_(std::move(before_command)) {}
+  Line(const Host& host, const Job& job, List before_command, bool is_shell)
+      : host_(host),
+        start_(host),
+        job_(job),
+        before_command_(std::move(before_command)),
+        is_shell_(is_shell) {}
 
   void write() {
-    if (!is_plain()) forget_jobs_flags("");
+    if (start_.is(ROSTER_LAUNCH_SHARES_NODE) && !is_shell_ && version() < 22)
+      fail(
+          "before Slurm 22.05, parts that share a node would run one after another; give each part "
+          "whole nodes");
+    forget_earlier_mpi_launch(host_, start_);
+    is_plain() ? start_.unset("SLURM_HET_SIZE") : forget_launch_flags(host_, start_, "");
+    std::vector<std::pair<std::size_t, Nodes>> steps;
     for (std::size_t group = 0; group < job_.components.size(); ++group) {
       const Component& part = job_.components[group];
-      forget_jobs_flags(part.suffix);
+      forget_launch_flags(host_, start_, part.suffix);
       const NameIndex index(part.names);
       Nodes nodes;
       for (std::size_t node = 0; node < start_.nodes(); ++node) {
         if (index.find(part.names, start_.names()[node])) nodes.push_back(node);
       }
-      for (const Nodes& step : split_by_gpus(nodes)) add_step(group, step);
+      for (Nodes& step : split_by_gpus(nodes)) steps.emplace_back(group, std::move(step));
     }
+    if (steps.size() > 1 && !start_.is_in_node_order())
+      fail(
+          "on nodes with unequal GPUs or of several components, it can number the tasks only in "
+          "the nodes' order");
+    for (const auto& [group, nodes] : steps) add_step(group, nodes);
   }
 
  private:
@@ -69,39 +59,48 @@ class Line {
     return start_.is(ROSTER_LAUNCH_EACH_SLOT) && !start_.is(ROSTER_LAUNCH_SHARES_NODE);
   }
 
-  // Not after --gpus=N, since a step cannot have a total that is spread unevenly.
-  bool is_as_granted() const {
-    return is_plain() && start_.is(ROSTER_LAUNCH_EACH_SLOT | ROSTER_LAUNCH_WHOLE_JOB) &&
-           !host_.variable("SLURM_GPUS");
+  // A request for each task may be left over from the job that submitted this one.
+  bool fits(Count each, const std::int64_t* granted, bool may_be_unknown) const {
+    for (std::size_t node = 0; node < start_.nodes(); ++node) {
+      if (granted[node] < 0 ? !may_be_unknown
+                            : each.value_or(0) * start_.tasks()[node] > granted[node])
+        return false;
+    }
+    return each > 0;
   }
 
-  // Unless it names them, a step takes the job's request, such as one GPU for each task.
+  bool gives_each_task_gpus() const {
+    return keeps_task_size() && fits(gpus_per_task(host_), start_->job_gpus,
+                                     !host_.variable("SLURMD_NODENAME") ||
+                                         host_.variable("SLURM_GPUS_ON_NODE").exists());
+  }
+
+  // Unless it names them, a step takes the job's request. That fails after --gpus=N, since a step
+  // cannot have a total that is spread unevenly.
   bool names_gpus() const {
-    const bool for_each_task =
-        host_.variable("SLURM_GPUS_PER_TASK") ||
-        host_.variable("SLURM_TRES_PER_TASK").text().find("gpu") != std::string_view::npos;
+    const bool is_as_granted = is_plain() &&
+                               start_.is(ROSTER_LAUNCH_EACH_SLOT | ROSTER_LAUNCH_WHOLE_JOB) &&
+                               !host_.variable("SLURM_GPUS");
     const std::span gpus(start_->job_gpus, start_.nodes());
-    return !is_as_granted() && !(keeps_task_size() && for_each_task) &&
-           std::ranges::min(gpus) >= 0 && std::ranges::max(gpus) > 0;
+    return !is_as_granted && !gives_each_task_gpus() && std::ranges::min(gpus) >= 0 &&
+           std::ranges::max(gpus) > 0;
+  }
+
+  // The year of the release; a late one if srun does not tell.
+  std::int64_t version() const {
+    const std::string text = reply_to(host_, {"srun", "--version"}, ROSTER_ASK_LOCALLY);
+    return to_integer(cut(cut(text, ' ').second, '.').first).value_or(INT32_MAX);
   }
 
   // It refuses --gres above the job's poorest node, but takes --gpus on one node, where later
   // releases can wait for ever.
-  bool is_slurm_22() const {
-    const std::string version = reply_to(host_, {"srun", "--version"}, ROSTER_ASK_LOCALLY);
-    const Count year = to_integer(cut(cut(version, ' ').second, '.').first);
-    return year && year <= 22;
-  }
+  bool is_slurm_22() const { return version() <= 22; }
 
-  // Where none does, srun complains of every flag about binding.
+  // Without a task plugin that binds, srun warns about any --cpu-bind flag.
   bool binds_tasks() const {
-    const std::string config = reply_to(host_, {"scontrol", "show", "config"}, 0);
-    const std::size_t at = config.find("\nTaskPlugin ");
-    const std::string_view line = at == std::string::npos
-                                      ? "affinity"
-                                      : cut(std::string_view(config).substr(at + 1), '\n').first;
-    return line.find("affinity") != std::string_view::npos ||
-           line.find("cgroup") != std::string_view::npos;
+    const std::string plugins = configured(host_, "TaskPlugin").value_or("affinity");
+    return plugins.find("affinity") != std::string::npos ||
+           plugins.find("cgroup") != std::string::npos;
   }
 
   static bool is_even(const Nodes& nodes, const std::int64_t* counts) {
@@ -123,18 +122,68 @@ class Line {
     return steps;
   }
 
-  void place_tasks(const Nodes& nodes) const {
-    const bool even = is_even(nodes, start_->tasks);
-    HostList names;
-    for (const std::size_t node : nodes) {
-      for (std::int64_t i = 0; i < (even ? 1 : start_->tasks[node]); ++i)
-        names.push(start_.names()[node]);
+  // A file that is given in the place of the list has lines such as "n1*4".
+  void name_nodes(const std::vector<Start::Turn>& turns, std::int64_t repeats) const {
+    constexpr std::int64_t most_in_a_word = 1 << 16;
+    std::string lines;
+    std::int64_t entries = 0;
+    for (const auto& [node, tasks] : turns) {
+      lines +=
+          tasks > 1 ? cat(start_.names()[node], '*', tasks, '\n') : cat(start_.names()[node], '\n');
+      entries += tasks * repeats;
     }
+    HostList names;
+    for (std::int64_t round = 0;
+         round < repeats && entries <= std::max(most_in_a_word, std::ssize(turns)); ++round) {
+      for (const auto& [node, tasks] : turns) {
+        for (std::int64_t task = 0; task < tasks; ++task) names.push(start_.names()[node]);
+      }
+    }
+    const std::string list = fold(names);
     start_.add(
-        {"--nodelist=" + fold(names), even ? "--distribution=block" : "--distribution=arbitrary"});
-    if (even)
-      start_.add(
-          {cat("--nodes=", nodes.size()), cat("--ntasks-per-node=", start_->tasks[nodes.front()])});
+        {"--nodelist=" +
+         (!names.empty() && list.size() <= longest_word ? list : start_.file(lines, repeats))});
+  }
+
+  // The line always states the layout, since the tasks are told that it is the map's.
+  void place_tasks(const Nodes& nodes) const {
+    auto [turns, repeats] = start_.round();
+    std::erase_if(turns, [&](const Start::Turn& turn) {
+      return !std::ranges::binary_search(nodes, turn.node);
+    });
+    const bool in_order =
+        turns.size() == nodes.size() && std::ranges::is_sorted(turns, {}, &Start::Turn::node);
+    const bool is_cyclic =
+        repeats > 1 && std::ranges::all_of(turns, [](auto turn) { return turn.tasks == 1; });
+    if (!in_order || !is_even(nodes, start_->tasks) || (repeats > 1 && !is_cyclic)) {
+      name_nodes(turns, repeats);
+      start_.add({"--distribution=arbitrary"});
+      return;
+    }
+    for (Start::Turn& turn : turns) turn.tasks = 1;
+    name_nodes(turns, 1);
+    start_.add({is_cyclic ? "--distribution=cyclic" : "--distribution=block",
+                cat("--nodes=", nodes.size()),
+                cat("--ntasks-per-node=", start_->tasks[nodes.front()])});
+  }
+
+  void size_tasks(const Component& part) const {
+    if (gives_each_task_gpus()) {
+      if (!host_.variable("SLURM_GPUS_PER_TASK"))
+        start_.add({cat("--gpus-per-task=", *gpus_per_task(host_))});
+    } else if (!keeps_task_size() || gpus_per_task(host_) > 0) {
+      for (const std::string& suffix : {std::string(), part.suffix})
+        forget_task_gpus(start_, suffix);
+    }
+    const Count cpus = part.cpus_per_task.number(1);
+    if (keeps_task_size() && (!is_plain() ? cpus.has_value() : fits(cpus, start_->cores, true))) {
+      // 22.05's srun does not take it from the job.
+      start_.add({cat("--cpus-per-task=", *cpus)});
+      return;
+    }
+    if (keeps_task_size() && !cpus) return;
+    for (const std::string& suffix : {std::string(), part.suffix}) forget_task_cpus(start_, suffix);
+    if (!keeps_task_size() && binds_tasks()) start_.add({"--cpu-bind=none"});
   }
 
   void add_gpus(const Nodes& nodes) const {
@@ -156,36 +205,21 @@ class Line {
     if (!is_plain()) start_.add({cat("--het-group=", group)});
     // Steps that divide a node wait for each other wherever two of them would share a core, so
     // parts overlap, and each task narrows itself.
-    start_.add({"--overlap", "--kill-on-bad-exit=1", "--export=ALL", cat("--ntasks=", total)});
+    start_.add(
+        {"--overlap", "--kill-on-bad-exit=1", "--wait=0", "--export=ALL", cat("--ntasks=", total)});
     if (past_cpus) start_.add({"--overcommit"});
-    if (!is_as_granted()) place_tasks(nodes);
+    place_tasks(nodes);
     add_gpus(nodes);
-    if (!keeps_task_size()) {
-      if (binds_tasks()) start_.add({"--cpu-bind=none"});
-    } else if (const Setting& cpus = job_.components[group].cpus_per_task) {
-      // 22.05's srun does not take it from the job.
-      start_.add({cat("--cpus-per-task=", cpus.text())});
-    }
+    size_tasks(job_.components[group]);
     start_.add(before_command_);
     start_.add_command();
-  }
-
-  void forget_jobs_flags(const std::string& suffix) const {
-    const auto unset = [&](const auto& names) {
-      for (const char* name : names) start_.unset(name + suffix);
-    };
-    if (!is_as_granted()) unset(layout_variables);
-    if (!keeps_task_size()) unset(task_size_variables);
-    // srun refuses two of them, which a job has if another job submitted it.
-    const auto is_set = [&](const char* name) { return host_.variable(name + suffix).exists(); };
-    if (std::count_if(memory_variables.begin(), memory_variables.end(), is_set) > 1)
-      unset(memory_variables);
   }
 
   const Host& host_;
   Start start_;
   const Job& job_;
   List before_command_;
+  bool is_shell_;
   const char* opening_ = "srun";
 };
 
@@ -201,26 +235,39 @@ void report_main_host(const Host& host, const Start& start) {
   if (!same_host(address, name)) host.set_text(ROSTER_FACT_MAIN_HOST, address);
 }
 
-Outcome write_line(const Host& host, const List& before_command) {
-  const Start start(host);
-  if (start.find("srun").empty()) return not_on_path("srun");
+Outcome write_line(const Host& host, const List& before_command, bool is_shell) {
   const Job job = read_job(host);
   if (job.components.empty()) return not_mine("SLURM_JOB_NODELIST is not set");
-  Line(host, job, before_command).write();
+  Line(host, job, before_command, is_shell).write();
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_HIGHEST_STATUS | ROSTER_TRAIT_COPIES_ENVIRONMENT);
   return done();
 }
 
 }  // namespace
 
 Outcome start_tasks(const Host& host) {
-  Outcome outcome = write_line(host, {});
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_HIGHEST_STATUS);
-  if (!outcome.why_not_mine) report_main_host(host, Start(host));
+  const Start start(host);
+  if (start.find("srun").empty()) return not_on_path("srun");
+  const MpiChoice mpi = choose_mpi(host, start);
+  if (mpi.refusal) return not_mine(*mpi.refusal);
+  // By default every task gets the input, and one that does not read it blocks the others.
+  List flags{"--input=0"};
+  if (mpi.type) flags.push_back("--mpi=" + *mpi.type);
+  Outcome outcome = write_line(host, flags, false);
+  if (outcome.why_not_mine) return outcome;
+  report_main_host(host, start);
+  // srun answers SIGTERM by killing the tasks, and ignores one SIGINT.
+  host.set_text(ROSTER_FACT_SIGNAL_COMMAND, "scancel --quiet --signal={signal} {step}");
+  host.set_text(ROSTER_FACT_RESERVED_WORDS, ":");
   return outcome;
 }
 
 Outcome start_shell(const Host& host) {
-  return write_line(host, {"--input=none", "--mpi=none", "/bin/sh", "-c"});
+  const Start start(host);
+  if (start.find("srun").empty()) return not_on_path("srun");
+  List flags{"--mpi=none", "/bin/sh", "-c"};
+  if (start.is(ROSTER_LAUNCH_DAEMON)) flags.insert(flags.begin(), "--input=none");
+  return write_line(host, flags, true);
 }
 
 }  // namespace roster::plugin::slurm
