@@ -1,8 +1,14 @@
 bin_PROGRAMS = %D%/roster
 tools_roster_roster_SOURCES = \
-  %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/main.cpp \
-  %D%/map.cpp %D%/process.cpp %D%/process.hpp %D%/request.hpp %D%/run.cpp %D%/session.cpp \
-  %D%/session.hpp
+  %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
+  %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/request.hpp %D%/run.cpp %D%/session.cpp \
+  %D%/session.hpp \
+  %D%/process/channel.hpp %D%/process/descendants.cpp %D%/process/descendants.hpp \
+  %D%/process/launcher.cpp %D%/process/outcome.cpp %D%/process/outcome.hpp %D%/process/process.hpp \
+  %D%/process/reports.cpp %D%/process/reports.hpp %D%/process/shell_launcher.cpp \
+  %D%/process/signal_sender.cpp %D%/process/signal_sender.hpp %D%/process/spawn.cpp \
+  %D%/process/spool.cpp %D%/process/system.cpp %D%/process/system.hpp %D%/process/task.cpp \
+  %D%/process/task_streams.cpp %D%/process/task_streams.hpp
 # It sees only the public headers, and has the library linked in so that it starts sooner.
 tools_roster_roster_CPPFLAGS = -I$(srcdir)/libcommon/include
 tools_roster_roster_LDADD = libcommon/libcapi.la

@@ -1,8 +1,9 @@
 // The C API in C++ terms: owned handles, and failures that carry an exit status.
 #pragma once
 
-#include <roster/roster.h>
+#include <roster/launch.h>
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 
@@ -21,6 +22,11 @@ class Failure : public std::runtime_error {
 
  private:
   int status_;
+};
+
+// Ends the command with this status, and no message.
+struct Exit {
+  int status;
 };
 
 inline void check(roster_status status) {

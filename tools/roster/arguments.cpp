@@ -65,24 +65,36 @@ void add_map_format(CLI::App& app, Request& request) {
            request.format);
 }
 
-void add_context(CLI::App& app, Request& request) {
-  request.contexts.emplace_back();
-  const auto set = [&request](const char* option) {
-    return [&request, option](const std::string& value) {
-      request.contexts.back().options.emplace_back(option, value);
-    };
+// Takes an option's value for the latest context or program.
+auto setter(Request& request, const char* option) {
+  return [&request, option](const std::string& value) {
+    request.contexts.back().options.emplace_back(option, value);
   };
-  add_text(app, "-n,--np", "N", "How many ranks; every free slot by default", set("np"));
+}
+
+void add_switch(CLI::App& app, Request& request, const char* option, const char* help) {
+  app.add_flag_callback(
+      std::string("--") + option, [take = setter(request, option)] { take("true"); }, help);
+}
+
+void add_hosts_of_context(CLI::App& app, Request& request) {
+  const auto set = [&request](const char* option) { return setter(request, option); };
   add_text(app, "--hostfile,--machinefile", "FILE", "Use these hosts, in this order",
            set("hostfile"));
   add_text(app, "-H,--host", "LIST", "The same as a list: a:2,b:2 or a,a,b,b", set("host"));
+  add_switch(app, request, "oversubscribe", "Allow more ranks than slots");
+}
+
+void add_context(CLI::App& app, Request& request) {
+  request.contexts.emplace_back();
+  add_text(app, "-n,--np", "N", "How many ranks; every free slot by default",
+           setter(request, "np"));
+  add_hosts_of_context(app, request);
   add_text(app, "--map-by", "POLICY",
            "slot (default), node, seq or ppr:N:node|socket|numa; add :PE=C for C cores a rank",
-           set("map-by"));
-  add_text(app, "--bind-to", "none|core|socket|numa", "Give each rank those CPUs", set("bind-to"));
-  app.add_flag_callback(
-      "--oversubscribe", [take = set("oversubscribe")] { take("true"); },
-      "Allow more ranks than slots");
+           setter(request, "map-by"));
+  add_text(app, "--bind-to", "none|core|socket|numa", "Give each rank those CPUs",
+           setter(request, "bind-to"));
   add_text(app, "--head", "HOST", "The launcher's own node; the job's launch node by default",
            request.head);
   add_text(app, "LABEL", "", "A name for the context", [&request](const std::string& label) {
@@ -128,29 +140,37 @@ void add_bind_options(CLI::App& app, Request& request) {
   add_json(app, request);
 }
 
-void add_bind_flags(CLI::App& app, Request& request) {
-  auto* bind = app.add_flag("--bind", request.bind, "Bind each task as 'roster bind' shows");
-  app.add_flag("--own-gpus", request.own_gpus, "Hide the other tasks' GPUs")->needs(bind);
-}
+constexpr const char* bind_help = "Bind each task as 'roster bind' shows";
+constexpr const char* own_gpus_help = "With --bind, hide the other tasks' GPUs";
+constexpr const char* pin_threads_help = "With --bind, pin each OpenMP thread to a core";
 
 void add_run_options(CLI::App& app, Request& request) {
-  auto* per =
-      add_text(app, "--per", "slot|node|gpu", "One task for each; slot by default", request.per);
-  add_text(app, "-n,--np", "N", "So many tasks, on the first slots", request.per)
-      ->excludes(per)
-      ->check(CLI::Number.description(""));
-  add_bind_flags(app, request);
+  request.contexts.emplace_back();
+  const auto set = [&request](const char* option) { return setter(request, option); };
+  add_text(app, "--per", "slot|node|gpu", "One task for each; slot by default", set("per"));
+  add_text(app, "-n,--np", "N", "So many tasks in all, or for each node or GPU", set("np"));
+  add_text(app, "-c,--cores-per-task", "C", "CPUs for each task; as many tasks as fit by default",
+           set("cores-per-task"));
+  add_hosts_of_context(app, request);
+  add_text(app, "--map-by", "POLICY", "slot, node, seq or ppr:N:node|socket|numa", set("map-by"));
+  add_switch(app, request, "bind", bind_help);
+  add_switch(app, request, "own-gpus", own_gpus_help);
+  add_switch(app, request, "pin-threads", pin_threads_help);
+  add_switch(app, request, "label", "Start each line of output with the task's rank");
+  add_text(app, "--output", "DIR", "Write each task's output to DIR/RANK.out and DIR/RANK.err",
+           set("output"));
+  add_text(app, "--signal", "SIG@SECONDS", "Signal each task so long before the job's time limit",
+           set("signal"));
+  add_switch(app, request, "mpi",
+             "The command is an MPI program, such as a script that starts one");
   add_dry_run(app, request);
 }
 
 void add_exec_options(CLI::App& app, Request& request) {
   add_count(app, request);
-  add_bind_flags(app, request);
-  app.add_flag("--own-cpus", request.own_cpus, "Keep to this part's share of the job's CPUs");
-  add_text(app, "--watch", "status|pmi",
-           "Stay as the parent, to tell the launcher which task failed", request.watch);
-  app.add_flag("--encoded", request.encoded,
-               "The words are as 'roster run' hid them from a launcher");
+  auto* bind = app.add_flag("--bind", request.bind, bind_help);
+  app.add_flag("--own-gpus", request.own_gpus, own_gpus_help)->needs(bind);
+  app.add_flag("--pin-threads", request.pin_threads, pin_threads_help)->needs(bind);
   app.prefix_command();
 }
 
@@ -265,15 +285,38 @@ Text parse_subcommand(const Subcommand& subcommand, Words words, Request& reques
   return help;
 }
 
+// mpirun's users type long options with one dash too.
+std::string with_two_dashes(const std::string& word) {
+  const bool is_long = word == "-np" || word == "-host" || word == "-hostfile" ||
+                       word == "-machinefile" || word == "-map-by" || word == "-bind-to" ||
+                       word == "-oversubscribe";
+  return is_long ? '-' + word : word;
+}
+
+// A program's words end at a lone colon, unless `--` comes before them.
+Text parse_programs(const Subcommand& subcommand, const Words& words, Request& request) {
+  for (auto next = words.begin();; ++next) {
+    const auto stop = std::find_if(next, words.end(),
+                                   [](const auto& word) { return word == ":" || word == "--"; });
+    Words options(stop - next);
+    std::transform(next, stop, options.begin(), with_two_dashes);
+    if (Text help = parse_subcommand(subcommand, options, request)) return help;
+    // What follows the options is the user's own, to the letter.
+    auto first = stop - std::ssize(std::exchange(request.words, {}));
+    if (first != stop && first->starts_with('-'))
+      throw Failure(bad_usage, "there is no option '" + *first + "'");
+    const bool takes_all = first != words.end() && *first == "--";
+    next = takes_all ? words.end() : std::find(first, words.end(), ":");
+    request.contexts.back().command.assign(takes_all ? first + 1 : first, next);
+    if (next == words.end()) return std::nullopt;
+  }
+}
+
 Text parse_contexts(const Subcommand& subcommand, const Words& words, Request& request) {
   Words context;
   for (const std::string& word : words) {
     if (word != ":") {
-      // mpirun's users type long options with one dash too.
-      const bool long_option = word == "-np" || word == "-host" || word == "-hostfile" ||
-                               word == "-machinefile" || word == "-map-by" || word == "-bind-to" ||
-                               word == "-oversubscribe";
-      context.push_back(long_option ? '-' + word : word);
+      context.push_back(with_two_dashes(word));
     } else if (Text help = parse_subcommand(subcommand, std::exchange(context, {}), request)) {
       return help;
     }
@@ -325,6 +368,7 @@ Text parse_arguments(Words arguments, Request& request) {
   request.run = subcommand->run;
   if (request.run == run_map || request.run == run_encode)
     return parse_contexts(*subcommand, arguments, request);
+  if (request.run == run_run) return parse_programs(*subcommand, arguments, request);
 
   // What follows -- is the user's own, to the letter.
   const auto dashes = takes_command(request) ? std::find(arguments.begin(), arguments.end(), "--")

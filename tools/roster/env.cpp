@@ -1,52 +1,6 @@
-#include <sched.h>
-
-#include <charconv>
-
-#include "process.hpp"
-#include "session.hpp"
+#include "process/process.hpp"
 
 namespace roster::command {
-namespace {
-
-void apply(void* failed, const char* name, const char* value) {
-  if (!set_variable(name, value)) *static_cast<bool*>(failed) = true;
-}
-
-// "+" and then the word, in which %XX stands for a byte.
-std::string decoded(std::string_view text) {
-  std::string word;
-  bool fits = text.starts_with('+');
-  for (std::size_t at = 1; fits && at < text.size(); ++at) {
-    unsigned char byte = text[at];
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      fits = digits.size() == 2 &&
-             std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end() &&
-             byte != 0;
-      at += 2;
-    }
-    word += static_cast<char>(byte);
-  }
-  if (!fits)
-    throw Failure(bad_usage, "--encoded: `roster run` did not write '" + std::string(text) + "'");
-  return word;
-}
-
-void keep_to_own_cpus(roster_job* job) {
-  const char* const* ids = nullptr;
-  check(roster_job_get_list(job, "part_cpus", &ids));
-  if (ids == nullptr) return;
-  std::vector<cpu_set_t> mask;
-  for (; *ids != nullptr; ++ids) {
-    const std::size_t id = std::stoul(*ids);
-    mask.resize(std::max(mask.size(), id / CPU_SETSIZE + 1));
-    CPU_SET_S(id, mask.size() * sizeof(cpu_set_t), mask.data());
-  }
-  if (sched_setaffinity(0, mask.size() * sizeof(cpu_set_t), mask.data()) != 0)
-    say("warning: the system does not let this part keep to its own CPUs");
-}
-
-}  // namespace
 
 void run_bind(const Request& request, Session& session) {
   if (request.tasks == ROSTER_UNKNOWN || request.cores_per_task == ROSTER_UNKNOWN)
@@ -71,20 +25,18 @@ void run_exec(const Request& request, Session& session) {
   const char* misplaced = nullptr;
   check(roster_job_get_text(session.job(), "misplaced", &misplaced));
   if (misplaced != nullptr) throw Failure(bad_input, misplaced);
-  bool failed = false;
-  check(roster_job_variables(session.job(), or_null(request.count), apply, &failed));
-  if (request.bind)
-    check(roster_job_bind(session.job(), request.own_gpus ? ROSTER_BIND_OWN_GPUS : 0, apply,
-                          &failed));
-  if (failed) throw std::bad_alloc();
-  Words words = request.words;
-  for (std::string& word : words) word = request.encoded ? decoded(word) : word;
-  if (request.own_cpus && !request.bind) keep_to_own_cpus(session.job());
+  roster_job* job = session.job();
+  apply_variables([&](auto visitor, void* data) {
+    return roster_job_variables(job, or_null(request.count), visitor, data);
+  });
+  const unsigned flags = (request.bind ? 0 : ROSTER_BIND_PART_ONLY) |
+                         (request.own_gpus ? ROSTER_BIND_OWN_GPUS : 0) |
+                         (request.pin_threads ? ROSTER_BIND_PIN_THREADS : 0);
+  apply_variables(
+      [&](auto visitor, void* data) { return roster_job_bind(job, flags, visitor, data); });
   session.report();
   session.restore_environment();
-  if (request.watch)
-    watch(words, choose("kind of --watch", *request.watch, {"status", "pmi"}) == 1);
-  become(words);
+  become(request.words);
 }
 
 }  // namespace roster::command

@@ -85,10 +85,13 @@ inline constexpr const char* exec = R"(Examples:
   mpirun --bind-to none roster exec --bind -- ./solver)";
 
 inline constexpr const char* run =
-    R"(The parameter run_launcher chooses the launcher, and run_flags adds flags to it.
+    R"(Without --, a lone ':' starts another program of the same launch. The parameter run_launcher
+chooses the launcher, and run_flags adds flags to it.
 Examples:
   roster run --per node -- torchrun train.py
-  roster run --per gpu -- python train.py
+  roster run --per gpu --label --signal USR1@300 -- python train.py
+  roster run -c 4 --bind --pin-threads -- ./hybrid
+  roster run -n 4 ./ocean : -n 8 ./air
   for i in 0 1 2 3; do roster --part $i/4 run -- ./simulate $i & done; wait)";
 
 inline constexpr const char* shell = R"(Examples:

@@ -2,7 +2,6 @@
 
 #include <cstdio>
 
-#include "process.hpp"
 #include "session.hpp"
 
 namespace roster::command {
@@ -19,6 +18,7 @@ void drop_privileges() {
 
 void run(const Words& arguments, Request& request) {
   drop_privileges();
+  run_own_step(arguments);
   Session session(request);
   try {
     if (const Text help = parse_arguments(arguments, request)) {

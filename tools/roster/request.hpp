@@ -18,6 +18,7 @@ class Session;
 struct Context {
   Settings options;
   Text label;
+  Words command;  // of a program of `roster run`
 };
 
 struct Request {
@@ -35,16 +36,13 @@ struct Request {
   Text unit;
   bool physical = false;
   bool all = false;
-  Text per;
   bool dry_run = false;
-  bool own_cpus = false;
+  bool pin_threads = false;
   bool bind = false;
   bool own_gpus = false;
   std::optional<std::int64_t> tasks;
   std::optional<std::int64_t> cores_per_task;
   Text cpus;
-  bool encoded = false;
-  Text watch;
   std::string operation;
   Words words;
   std::vector<Context> contexts;
@@ -56,6 +54,9 @@ struct Request {
 // Fills `request`, which also tells how far a bad command line got.
 // Returns the text of --help or --version where one is asked for.
 Text parse_arguments(Words arguments, Request& request);
+
+// `task`, `spawn` and `relay`, which only roster itself starts. It returns for any other command.
+void run_own_step(const Words& arguments);
 
 void run_show(const Request& request, Session& session);
 void run_get(const Request& request, Session& session);

@@ -1,102 +1,97 @@
-// The commands that become a launcher.
-#include <sys/auxv.h>
-
+// The commands that start other programs on the job's nodes.
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
-#include <map>
+#include <sstream>
 
-#include "process.hpp"
-#include "session.hpp"
+#include "process/process.hpp"
+#include "process/system.hpp"
 
 namespace roster::command {
 namespace {
 
-struct Line {
-  std::vector<std::pair<std::string, Text>> variables;
-  Words words;
+using Run = Owned<roster_run, roster_run_destroy>;
 
-  static void set(void* line, const char* name, const char* value) {
-    static_cast<Line*>(line)->variables.emplace_back(name,
-                                                     value != nullptr ? Text(value) : std::nullopt);
-  }
-  static void add(void* line, const char* word) {
-    static_cast<Line*>(line)->words.emplace_back(word);
-  }
-};
-
-std::string quoted(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_./:=,+@%-").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return text + '\'';
+void print_line(const Line& line) {
+  print_from([&](auto sink, void* data) {
+    return roster_line_write(line.get(), isatty(STDOUT_FILENO), sink, data);
+  });
 }
 
-// Leaves out the job itself and the record of exports, which no person can read.
-std::string as_shell_code(const Line& line) {
-  std::string unset;
-  std::string set;
-  const std::map<std::string, Text> latest(line.variables.rbegin(), line.variables.rend());
-  for (const auto& [name, value] : latest) {
-    if (name == "ROSTER_JOB" || name.starts_with("ROSTER_EXPORTED")) continue;
-    (value ? set : unset) += value ? quoted(name + '=' + *value) + ' ' : "-u " + quoted(name) + ' ';
-  }
-  std::string code = unset.empty() && set.empty() ? "" : "env " + unset + set;
-  for (const std::string& word : line.words) code += quoted(word) + ' ';
-  code.back() = '\n';
-  return code;
+// After `--` all is one command, but mpirun's users may not expect that.
+void warn_of_second_program(const Words& words) {
+  const auto colon = std::ranges::adjacent_find(words, [](const auto& first, const auto& second) {
+    return first == ":" && (second == "-n" || second == "-np" || second == "--np");
+  });
+  if (colon != words.end())
+    say("warning: after --, ':' is an argument of the command. For several programs, leave out "
+        "the --: roster run -n 1 ./first : -n 2 ./second");
 }
 
-void print_copies(Line line, std::int64_t copies) {
-  line.variables.emplace_back("ROSTER_SIZE", std::to_string(copies));
-  line.variables.emplace_back("ROSTER_RANK", "");
-  for (std::int64_t rank = 0; rank < copies; ++rank) {
-    line.variables.back().second = std::to_string(rank);
-    print(as_shell_code(line));
+Text value_after(const std::string& flag, const Words& words) {
+  for (const std::string& word : words) {
+    if (word == "--") break;
+    if (word.starts_with(flag)) return word.substr(flag.size());
   }
-}
-
-void carry_out(const Line& line, std::int64_t copies, const Request& request, Session& session) {
-  if (request.dry_run) {
-    copies > 0 ? print_copies(line, copies) : print(as_shell_code(line));
-    return;
-  }
-  session.report();
-  session.restore_environment();
-  for (const auto& [name, value] : line.variables) {
-    if (!set_variable(name.c_str(), or_null(value))) throw std::bad_alloc();
-  }
-  copies > 0 ? become_copies(line.words, copies) : become(line.words);
+  return std::nullopt;
 }
 
 }  // namespace
 
 void run_run(const Request& request, Session& session) {
-  // Started as `ld.so roster`, the process's own file is the loader, and there is no AT_BASE.
-  const std::string self = std::filesystem::canonical(
-      getauxval(AT_BASE) != 0 ? "/proc/self/exe" : program_invocation_name);
-  Line line;
-  std::int64_t copies = 0;
-  const unsigned flags =
-      (request.bind ? ROSTER_RUN_BIND : 0) | (request.own_gpus ? ROSTER_BIND_OWN_GPUS : 0);
-  check(roster_job_launch_line(session.job(ROSTER_RECORD), request.per.value_or("slot").c_str(),
-                               flags, self.c_str(), null_ended(request.words).data(), Line::set,
-                               Line::add, &line, &copies));
-  carry_out(line, copies, request, session);
+  const auto run = make<Run>(roster_run_create, path_of_self().c_str());
+  for (const Context& program : request.contexts) {
+    check(roster_run_add_program(run.get(), null_ended(program.command).data()));
+    for (const auto& [option, value] : program.options)
+      check(roster_run_set(run.get(), option.c_str(), value.c_str()));
+    warn_of_second_program(program.command);
+  }
+  if (!request.dry_run) check(roster_run_set(run.get(), "reports", "true"));
+  const Line line(roster_job_plan_run, session.job(), run.get());
+  if (request.dry_run) {
+    print_line(line);
+    return;
+  }
+  const Words warnings = session.report();
+  session.restore_environment();
+  line.set_variables();
+  run_launcher(line, warnings);
 }
 
 // As for ssh, the words are joined into shell code.
 void run_shell(const Request& request, Session& session) {
-  if (request.words.size() < 2) throw Failure(bad_usage, "expected: roster shell HOST COMMAND...");
-  std::string code = request.words[1];
-  for (std::size_t i = 2; i < request.words.size(); ++i) code += ' ' + request.words[i];
-  Line line;
-  check(roster_job_shell_line(session.job(), request.words[0].c_str(), code.c_str(), Line::set,
-                              Line::add, &line));
-  carry_out(line, 0, request, session);
+  Words words = request.words;
+  if (words.size() > 1 && words[1] == "--") words.erase(words.begin() + 1);
+  if (words.size() < 2) throw Failure(bad_usage, "expected: roster shell HOST COMMAND...");
+  std::string code = words[1];
+  for (std::size_t i = 2; i < words.size(); ++i) code += ' ' + words[i];
+  const Line line(roster_job_plan_shell, session.job(), path_of_self().c_str(), words[0].c_str(),
+                  code.c_str());
+  if (request.dry_run) {
+    print_line(line);
+    return;
+  }
+  session.report();
+  session.restore_environment();
+  line.set_variables();
+  line.setting("spool") ? run_through_spool(line) : become(line.words());
+}
+
+void run_own_step(const Words& arguments) {
+  if (arguments.size() < 2) return;
+  const Words rest(arguments.begin() + 1, arguments.end());
+  if (arguments.front() == "task") supervise_task(rest);
+  if (arguments.front() == "relay") relay_spool(rest.front());
+  if (arguments.front() != "spawn") return;
+  open_standard_streams();
+  if (value_after("--serve", rest)) serve_node();
+  const auto dashes = std::ranges::find(rest, "--");
+  if (dashes == rest.end()) return;
+  const Words words(dashes + 1, rest.end());
+  if (const Text tasks = value_after("--tasks=", rest)) spawn_here(std::stoll(*tasks), words);
+  Words kept_here;
+  std::istringstream names(value_after("--keep-here=", rest).value_or(""));
+  for (std::string name; std::getline(names, name, ',');) kept_here.push_back(name);
+  spawn_on_nodes(std::stoll(value_after("--here=", rest).value_or("-1")), kept_here,
+                 value_after("--remote=", rest).value_or(""), words);
 }
 
 }  // namespace roster::command

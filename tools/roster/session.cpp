@@ -13,26 +13,6 @@
 namespace roster::command {
 namespace {
 
-// Returns 0 or errno. SIGPIPE is ignored only meanwhile, so that `exec` passes on what it got.
-int write_all(int descriptor, std::string_view bytes) {
-  const auto handler = std::signal(SIGPIPE, SIG_IGN);
-  int error = 0;
-  while (!bytes.empty() && error == 0) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno == EAGAIN) {
-      // Whoever shares a pipe may have made it non-blocking.
-      pollfd writable{descriptor, POLLOUT, 0};
-      poll(&writable, 1, -1);
-    } else {
-      error = errno;
-    }
-  }
-  std::ignore = std::signal(SIGPIPE, handler);
-  return error;
-}
-
 void check_written(int error) {
   if (error == EPIPE) throw ClosedPipe();
   if (error != 0)
@@ -61,6 +41,26 @@ bool hide_hwloc_plugins() {
 
 }  // namespace
 
+// SIGPIPE is ignored only meanwhile, so that `exec` passes on what it got.
+int write_all(int descriptor, std::string_view bytes) {
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  int error = 0;
+  while (!bytes.empty() && error == 0) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      // Whoever shares a pipe may have made it non-blocking.
+      pollfd writable{descriptor, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else {
+      error = errno;
+    }
+  }
+  std::ignore = std::signal(SIGPIPE, handler);
+  return error;
+}
+
 void say(std::string_view message) {
   std::string line = "roster: " + std::string(message.substr(0, 2000));
   std::replace_if(
@@ -70,14 +70,22 @@ void say(std::string_view message) {
 
 void print(std::string_view result) { check_written(write_all(STDOUT_FILENO, result)); }
 
-void print_from(const std::function<roster_status(roster_sink, void*)>& write) {
-  int error = 0;
+int write_from(int descriptor, const std::function<roster_status(roster_sink, void*)>& write) {
+  struct Target {
+    int descriptor;
+    int error = 0;
+  } target{descriptor};
   const roster_sink sink = [](void* data, const char* bytes, std::size_t size) {
-    return *static_cast<int*>(data) = write_all(STDOUT_FILENO, {bytes, size});
+    auto& to = *static_cast<Target*>(data);
+    return to.error = write_all(to.descriptor, {bytes, size});
   };
-  const roster_status status = write(sink, &error);
-  check_written(error);
-  check(status);
+  const roster_status status = write(sink, &target);
+  if (target.error == 0) check(status);
+  return target.error;
+}
+
+void print_from(const std::function<roster_status(roster_sink, void*)>& write) {
+  check_written(write_from(STDOUT_FILENO, write));
 }
 
 Session::Session(const Request& request)
@@ -113,10 +121,12 @@ Words Session::take_warnings() {
   return warnings;
 }
 
-void Session::report() {
+Words Session::report() {
   if (job_ && !std::exchange(traced_, true))
     roster_job_write(job_.get(), ROSTER_REPORT_TRACE, say_lines, nullptr);
-  for (const std::string& warning : take_warnings()) say("warning: " + warning);
+  Words warnings = take_warnings();
+  for (const std::string& warning : warnings) say("warning: " + warning);
+  return warnings;
 }
 
 }  // namespace roster::command

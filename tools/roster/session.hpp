@@ -13,8 +13,11 @@ struct ClosedPipe {};
 
 // One line on standard error. Bytes that a terminal would obey are replaced.
 void say(std::string_view message);
+// Returns 0 or errno.
+int write_all(int descriptor, std::string_view bytes);
+// The same for what a function of the API writes to the sink that it is given.
+int write_from(int descriptor, const std::function<roster_status(roster_sink, void*)>& write);
 void print(std::string_view result);
-// Prints what a function of the API writes to the sink that it is given.
 void print_from(const std::function<roster_status(roster_sink, void*)>& write);
 
 class Session {
@@ -24,8 +27,8 @@ class Session {
   // The first call's flags count.
   roster_job* job(unsigned flags = 0);
 
-  // Says the warnings that are new, and under `verbose` what was tried.
-  void report();
+  // Says the warnings that are new, and under `verbose` what was tried. Returns the former.
+  Words report();
   // Takes those warnings, for a result that holds them itself.
   Words take_warnings();
 

@@ -1,0 +1,243 @@
+// `roster run` is two processes. The one that the user started only passes signals to its child,
+// the keeper, which can thus clean up even after SIGKILL. The keeper runs the launcher.
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+
+#include "descendants.hpp"
+#include "outcome.hpp"
+#include "process.hpp"
+#include "signal_sender.hpp"
+
+namespace roster::command {
+namespace {
+
+// Less than a pipe holds.
+constexpr std::size_t input_window = 48 << 10;
+// Past the tasks' own time to end, after which the launcher is told to end them.
+constexpr double seconds_past_grace = 8;
+constexpr double seconds_after_kill = 3;
+constexpr double seconds_for_abort = 4;
+
+class TemporaryFiles {
+ public:
+  TemporaryFiles() = default;
+  TemporaryFiles(const TemporaryFiles&) = delete;
+  TemporaryFiles& operator=(const TemporaryFiles&) = delete;
+  ~TemporaryFiles() {
+    for (const std::string& path : paths_) unlink(path.c_str());
+  }
+
+  void write(const Line& line) {
+    while (const char* path = roster_line_file(line.get(), std::ssize(paths_))) {
+      const Fd file(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+      const std::string what = std::string("cannot write '") + path + "' for the launcher";
+      if (!file) fail_with(bad_input, what, errno);
+      paths_.emplace_back(path);
+      const int error = write_from(file.get(), [&](auto sink, void* data) {
+        return roster_line_write_file(line.get(), std::ssize(paths_) - 1, sink, data);
+      });
+      if (error != 0) fail_with(bad_input, what, error);
+    }
+  }
+
+ private:
+  Words paths_;
+};
+
+class Keeper {
+ public:
+  Keeper(const Line& line, const Words& warnings, const Signals& signals, Fd requests)
+      : signals_(signals),
+        requests_(std::move(requests)),
+        grace_(std::stod(*line.setting("grace"))),
+        reader_(*line.setting("token")),
+        outcome_(std::stoll(*line.setting("size")), warnings) {
+    files_.write(line);
+    Pipe errors;
+    Pipe input;
+    const bool feeds = line.setting("small_input").has_value();
+    launcher_ = start_child(line.words(), {.input = feeds ? input.read.get() : -1,
+                                           .errors = errors.write.get(),
+                                           .signal_if_orphaned = SIGTERM});
+    errors_ = std::move(errors.read);
+    if (feeds) input_ = std::move(input.write);
+    sender_.emplace(line, launcher_);
+  }
+
+  int run() {
+    while (!status_) wait_once();
+    // What a task left running may hold the stream open.
+    make_nonblocking(errors_);
+    for (const auto last = after(1); errors_ && !has_passed(last) && read_errors() > 0;) {
+    }
+    if (!text_.empty()) outcome_.pass_on_errors(text_);
+    const int status = outcome_.finish(*status_, asked_by_);
+    if (status != 0 || abort_at_) end_descendants(1);
+    return status;
+  }
+
+ private:
+  void wait_once() {
+    Poll poll;
+    poll.add(signals_.descriptor());
+    const std::size_t requests = poll.add(requests_.get());
+    const std::size_t errors = poll.add(errors_.get());
+    const bool wants_input = input_ && sender_->has_started() && unconfirmed_ < input_window;
+    const std::size_t input = poll.add(wants_input ? STDIN_FILENO : -1);
+    poll.wait(earlier(earlier(sender_->send(), release_at_), kill_at_ ? kill_at_ : abort_at_));
+
+    if (poll.is_ready(requests)) take_requests();
+    if (poll.is_ready(errors)) read_errors();
+    if (poll.is_ready(input)) feed_input();
+    // Signals count only if they come through the parent, since a scheduler may signal both.
+    while (signals_.take() != 0) {
+    }
+    int status = 0;
+    for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (id == launcher_) status_ = status_of(status);
+      sender_->note_exit(id);
+    }
+    if (!status_) keep_deadlines();
+  }
+
+  void keep_deadlines() {
+    if (outcome_.have_all_ended() && outcome_.has_waiting_tasks() &&
+        (!release_at_ || has_passed(release_at_))) {
+      if (sender_->is_idle()) sender_->add(release_signal);
+      release_at_ = after(sender_->is_idle() ? 0.02 : 1);
+    }
+    if (has_passed(kill_at_)) {
+      kill(launcher_, SIGKILL);
+    } else if (!kill_at_ && has_passed(abort_at_)) {
+      sender_->abort();
+      kill_at_ = after(seconds_for_abort);
+    }
+  }
+
+  void end_tasks(int signal, double seconds) {
+    sender_->add(signal);
+    abort_at_ = earlier(abort_at_, after(seconds));
+  }
+
+  void take_requests() {
+    std::string signals;
+    if (!read_some(requests_.get(), signals)) {
+      requests_ = Fd();
+      end_tasks(SIGTERM, seconds_after_kill);
+    }
+    for (const int signal : signals) {
+      if (!asks_to_end(signal)) {
+        sender_->add(signal);
+      } else if (signal == SIGINT && asked_by_ == SIGINT) {
+        abort_at_ = Clock::now();
+      } else {
+        if (asked_by_ == 0) asked_by_ = signal;
+        end_tasks(signal, grace_ + seconds_past_grace);
+      }
+    }
+  }
+
+  std::size_t read_errors() {
+    const std::size_t before = text_.size();
+    if (!read_some(errors_.get(), text_)) errors_ = Fd();
+    const std::size_t got = text_.size() - before;
+    reader_.take(
+        text_,
+        [&](const Report& report) {
+          if (report.kind == Report::Kind::started) sender_->note_start(report.text);
+          if (report.kind == Report::Kind::input_taken)
+            unconfirmed_ -=
+                std::min<std::size_t>(std::strtoull(report.text.data(), nullptr, 10), unconfirmed_);
+          outcome_.take(report);
+        },
+        [&](std::string_view text) { outcome_.pass_on_errors(text); });
+    // As for any other program, a closed pipe is the end.
+    if (!outcome_.flush() && asked_by_ == 0) asked_by_ = SIGPIPE;
+    if (!abort_at_ && (outcome_.has_failed() || asked_by_ == SIGPIPE))
+      end_tasks(SIGTERM, grace_ + seconds_past_grace);
+    return got;
+  }
+
+  void feed_input() {
+    std::string bytes;
+    const bool has_more = read_some(STDIN_FILENO, bytes, input_window - unconfirmed_);
+    unconfirmed_ += bytes.size();
+    if (write_all(input_.get(), bytes) != 0 || !has_more) input_ = Fd();
+  }
+
+  const Signals& signals_;
+  Fd requests_;  // a byte for each signal; it closes when the parent is gone
+  double grace_;
+  ReportReader reader_;
+  Outcome outcome_;
+  TemporaryFiles files_;
+  std::optional<SignalSender> sender_;
+  pid_t launcher_ = 0;
+  std::optional<int> status_;
+  Fd errors_;
+  std::string text_;
+  Fd input_;
+  std::size_t unconfirmed_ = 0;
+  int asked_by_ = 0;
+  Deadline release_at_;
+  Deadline abort_at_;
+  Deadline kill_at_;
+};
+
+// Ctrl-C must not reach the launcher, which would end the tasks in its own way. With no controlling
+// terminal, the launcher can still read from it. The session stays, since PBS finds a job by that.
+void leave_foreground() {
+  const pid_t foreground = tcgetpgrp(STDIN_FILENO);
+  if (foreground >= 0 && foreground != getpgrp()) dup2(open_null().get(), STDIN_FILENO);
+  setpgid(0, 0);
+  if (const Fd terminal(open("/dev/tty", O_RDWR | O_CLOEXEC)); terminal)
+    ioctl(terminal.get(), TIOCNOTTY);
+}
+
+// Ctrl-Z stops all that runs on this host, since the launcher would go on reading the terminal.
+void suspend() {
+  signal_descendants(SIGSTOP);
+  std::ignore = raise(SIGSTOP);
+  signal_descendants(SIGCONT);
+}
+
+int pass_on_signals(const Signals& signals, pid_t keeper, const Fd& requests, bool ignores_hangup) {
+  int status = 0;
+  while (waitpid(keeper, &status, WNOHANG) == 0) {
+    Poll poll;
+    poll.add(signals.descriptor());
+    poll.wait(std::nullopt);
+    while (const int signal = signals.take()) {
+      if (signal == SIGTSTP) suspend();
+      // Schedulers warn of a limit with SIGXCPU, and then end the job.
+      const int meant =
+          signal == SIGQUIT || signal == SIGXCPU || signal == SIGALRM ? SIGTERM : signal;
+      if (is_passed_on(meant) && !(meant == SIGHUP && ignores_hangup))
+        write_all(requests.get(), std::string(1, static_cast<char>(meant)));
+    }
+  }
+  return status_of(status);
+}
+
+}  // namespace
+
+void run_launcher(const Line& line, const Words& warnings) {
+  open_standard_streams();
+  struct sigaction on_hangup{};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  const Signals signals;
+  Pipe requests;
+  const pid_t keeper = fork();
+  if (keeper < 0) fail_with(bad_input, "cannot start the launcher", errno);
+  if (keeper > 0)
+    throw Exit{pass_on_signals(signals, keeper, requests.write, on_hangup.sa_handler == SIG_IGN)};
+  requests.write = Fd();
+  leave_foreground();
+  adopt_orphans();
+  throw Exit{Keeper(line, warnings, signals, std::move(requests.read)).run()};
+}
+
+}  // namespace roster::command

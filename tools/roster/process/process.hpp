@@ -1,0 +1,29 @@
+// The parts of the command that fork, wait and signal. docs/architecture.md shows how they fit.
+#pragma once
+
+#include "../line.hpp"
+#include "../session.hpp"
+
+namespace roster::command {
+
+[[noreturn]] void become(const Words& words);
+
+// `roster run`: starts the launcher's line, and looks after the launch until it has ended. The
+// tasks do not repeat the `warnings`.
+[[noreturn]] void run_launcher(const Line& line, const Words& warnings);
+
+// `roster task WORD...`: stays above one task's program.
+[[noreturn]] void supervise_task(const Words& words);
+
+// `roster spawn`: the launchers `local` and `shell`. The latter runs the shell code `serve` on each
+// node but `here`, and passes on all environment variables but those `kept_here`.
+[[noreturn]] void spawn_here(std::int64_t tasks, const Words& words);
+[[noreturn]] void spawn_on_nodes(std::int64_t here, const Words& kept_here,
+                                 const std::string& serve, const Words& words);
+[[noreturn]] void serve_node();
+
+// The two ends of `roster shell`, where the scheduler's shell loses input, output or status.
+[[noreturn]] void run_through_spool(const Line& line);
+[[noreturn]] void relay_spool(const std::string& directory);
+
+}  // namespace roster::command

@@ -1,0 +1,151 @@
+#include "system.hpp"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "process.hpp"
+
+namespace roster::command {
+namespace {
+
+[[noreturn]] void fail_to_run(const std::string& program, int error) {
+  fail_with(error == ENOENT ? not_found : cannot_run, "cannot run '" + program + "'", error);
+}
+
+// posix_spawn can neither tie the child's life to ours nor run a script that has no #! line.
+[[gnu::noinline]] pid_t start(char* const* arguments, const ChildOptions& options,
+                              volatile int& error) {
+  const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions)
+  if (id != 0) return id;
+  if (options.leads_group) setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, options.signal_if_orphaned);
+  if (options.input >= 0) dup2(options.input, STDIN_FILENO);
+  if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
+  if (options.errors >= 0) dup2(options.errors, STDERR_FILENO);
+  const struct sigaction standard{};
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE})
+    sigaction(signal, &standard, nullptr);
+  pthread_sigmask(SIG_SETMASK, &standard.sa_mask, nullptr);
+  execvp(arguments[0], arguments);
+  error = errno;
+  _exit(not_found);
+}
+
+}  // namespace
+
+void fail_with(int status, const std::string& what, int error) {
+  throw Failure(status, what + ": " + std::generic_category().message(error));
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with(bad_input, "cannot make a pipe", errno);
+  read = Fd(ends[0]);
+  write = Fd(ends[1]);
+}
+
+Fd open_null() { return Fd(open("/dev/null", O_RDWR | O_CLOEXEC)); }
+
+void make_nonblocking(const Fd& descriptor) { fcntl(descriptor.get(), F_SETFL, O_NONBLOCK); }
+
+void open_standard_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+bool read_some(int descriptor, std::string& text, std::size_t most) {
+  const std::size_t before = text.size();
+  text.resize(before + most);
+  const ssize_t got = read(descriptor, text.data() + before, most);
+  text.resize(before + std::max<ssize_t>(got, 0));
+  return got > 0 || (got < 0 && (errno == EINTR || errno == EAGAIN));
+}
+
+bool write_some(int descriptor, std::string& text) {
+  const ssize_t written = write(descriptor, text.data(), text.size());
+  if (written > 0) text.erase(0, written);
+  return written >= 0 || errno == EINTR || errno == EAGAIN;
+}
+
+std::size_t Poll::add(int descriptor, short events) {
+  entries_.push_back({descriptor, events, 0});
+  return entries_.size() - 1;
+}
+
+void Poll::wait(const Deadline& deadline) {
+  constexpr std::int64_t a_minute = 60000;
+  const std::int64_t left =
+      deadline ? std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now()).count() : 0;
+  poll(entries_.data(), entries_.size(),
+       deadline ? static_cast<int>(std::clamp<std::int64_t>(left, 0, a_minute)) : -1);
+}
+
+Signals::Signals() {
+  sigset_t all;
+  sigfillset(&all);
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  descriptor_ = Fd(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor_) fail_with(bad_input, "cannot wait for signals", errno);
+}
+
+int Signals::take() const {
+  signalfd_siginfo event{};
+  return read(descriptor(), &event, sizeof event) > 0 ? static_cast<int>(event.ssi_signo) : 0;
+}
+
+// The signal also comes when only the thread that forked has ended, so it is just a wake-up.
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it needs the signals blocked
+void Signals::watch_parent() { prctl(PR_SET_PDEATHSIG, SIGCHLD); }
+
+pid_t start_child(const Words& words, const ChildOptions& options) {
+  const auto arguments = null_ended(words);
+  volatile int error = 0;
+  const pid_t id = start(const_cast<char* const*>(arguments.data()), options, error);
+  if (id < 0) fail_with(bad_input, "cannot start '" + words[0] + "'", errno);
+  if (error == 0) return id;
+  waitpid(id, nullptr, 0);
+  fail_to_run(words[0], error);
+}
+
+void become(const Words& words) {
+  const auto arguments = null_ended(words);
+  execvp(arguments[0], const_cast<char* const*>(arguments.data()));
+  fail_to_run(words[0], errno);
+}
+
+int status_of(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : by_signal + WTERMSIG(wait_status);
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+// Started as `ld.so roster`, the process's own file is the loader, and there is no AT_BASE.
+std::string path_of_self() {
+  return std::filesystem::canonical(getauxval(AT_BASE) != 0 ? "/proc/self/exe"
+                                                            : program_invocation_name);
+}
+
+// The job has its own copy of the environment, so this one may change meanwhile.
+void set_variable(const char* name, const char* value) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread
+  if ((value != nullptr ? setenv(name, value, 1) : unsetenv(name)) != 0 && errno == ENOMEM)
+    throw std::bad_alloc();
+}
+
+}  // namespace roster::command

@@ -1,0 +1,249 @@
+// The process that a launcher starts for each task. It takes the task's row of the map, runs its
+// program as a child, and makes signals, failures and the end look the same under every launcher.
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <ctime>
+#include <set>
+
+#include "descendants.hpp"
+#include "process.hpp"
+#include "task_streams.hpp"
+
+namespace roster::command {
+namespace {
+
+// What a failed task leaves behind gets this long between SIGTERM and SIGKILL.
+constexpr double seconds_for_leftovers = 2;
+// `roster run` answers a failure within this time, unless the report did not reach it.
+constexpr double seconds_for_answer = 6;
+
+class Supervisor {
+ public:
+  explicit Supervisor(Session& session) : session_(session), job_(session.job(ROSTER_NEW_TASK)) {}
+
+  Text setting(const char* key) const {
+    const char* value = nullptr;
+    check(roster_job_task_setting(job_, key, &value));
+    return value != nullptr ? Text(value) : std::nullopt;
+  }
+
+  Line prepare(const Words& words) const {
+    Line line(roster_job_start_task, job_, null_ended(words).data());
+    session_.restore_environment();
+    line.set_variables();
+    return line;
+  }
+
+  int run(const Words& words) {
+    signals_.emplace().watch_parent();
+    adopt_orphans();
+    rank_ = number("rank").value_or(-1);
+    grace_ = static_cast<double>(number("grace").value_or(0));
+    routes_ = SignalRoutes(setting("signal_routes"));
+    if (const Text token = setting("token"); token && rank_ >= 0) {
+      reports_.emplace(*token, rank_, setting("shares_streams").has_value());
+      reports_->send(Report::Kind::started, setting("step").value_or(""));
+    }
+    Ending ending;
+    try {
+      ending = run_program(prepare(words).words());
+    } catch (const Failure& failure) {
+      ending = {.status = failure.status(),
+                .message = describe(std::string("could not start: ") + failure.what())};
+    }
+    return reports_ ? report(ending) : end_unheard(ending);
+  }
+
+ private:
+  std::optional<std::int64_t> number(const char* key) const {
+    const Text text = setting(key);
+    return text ? std::optional(std::stoll(*text)) : std::nullopt;
+  }
+
+  std::string describe(const std::string& fate) const {
+    return (rank_ >= 0 ? "rank " + std::to_string(rank_) : "a task") + " on " + host_name() + ' ' +
+           fate;
+  }
+
+  Ending run_program(const Words& program) {
+    if (reports_) {
+      for (const std::string& warning : session_.take_warnings())
+        reports_->send(Report::Kind::warning, warning);
+    }
+    session_.report();
+    const std::string directory = setting("directory").value_or(".");
+    if (chdir(directory.c_str()) != 0)
+      fail_with(bad_input, "cannot enter '" + directory + "'", errno);
+    TaskStreams streams({rank_, setting("label").has_value(), setting("output"),
+                         reports_ && setting("small_input")},
+                        reports_ ? &*reports_ : nullptr);
+    ChildOptions options = streams.for_child();
+    // In a group of its own, the program gets only the signals that this process passes on. But
+    // only the foreground group may read a terminal.
+    options.leads_group = tcgetpgrp(STDIN_FILENO) < 0 || rank_ > 0;
+    options.signal_if_orphaned = SIGKILL;
+    child_ = start_child(program, options);
+    streams.close_childs_ends();
+    if (options.leads_group) kill_switch_.emplace(child_);
+    if (const auto time = number("signal_time"))
+      warn_at_ = after(static_cast<double>(*time - std::time(nullptr)));
+
+    while (!end_ || waits_for_more(streams)) wait_once(streams);
+    const int status = status_of(*end_);
+    if (status != 0 || kill_at_) end_descendants(has_passed(kill_at_) ? 0 : seconds_for_leftovers);
+    streams.finish();
+    const char* signal = WIFSIGNALED(*end_) ? roster_signal_name(WTERMSIG(*end_)) : nullptr;
+    return {
+        .status = status,
+        .was_asked = kill_at_ || was_warned_,
+        .message = describe(signal != nullptr ? std::string("was killed by ") + signal
+                                              : "exited with status " + std::to_string(status))};
+  }
+
+  // A wrapper may die of a signal while the program below it is still saving its work.
+  bool waits_for_more(const TaskStreams& streams) {
+    std::erase_if(handlers_, [](pid_t id) { return !is_running(id); });
+    if (kill_at_) return !handlers_.empty() && !has_passed(kill_at_);
+    return status_of(*end_) == 0 && streams.has_open_output();
+  }
+
+  void wait_once(TaskStreams& streams) {
+    Poll poll;
+    poll.add(signals_->descriptor());
+    streams.add_to(poll);
+    // No signal tells when a process ends that is not a child.
+    const Deadline next_look = (end_ && kill_at_) || has_passed(kill_at_) ? after(0.05) : kill_at_;
+    poll.wait(earlier(next_look, warn_at_));
+    streams.copy(poll);
+    while (const int signal = next_signal()) pass_on(signal);
+    if (has_passed(warn_at_)) {
+      warn_at_.reset();
+      was_warned_ = true;
+      if (!end_) signal_task(child_, static_cast<int>(*number("signal")));
+    }
+    if (signals_->parent_is_gone()) kill_at_ = Clock::now();
+    if (has_passed(kill_at_)) {
+      if (!end_) kill(child_, SIGKILL);
+      signal_descendants(SIGKILL);
+    }
+    int status = 0;
+    for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (id == child_) end_ = status;
+    }
+  }
+
+  // 0 if there is none that is meant for the task.
+  int next_signal() {
+    while (const int carrier = signals_->take()) {
+      if (carrier == SIGCHLD || carrier == SIGPIPE) continue;
+      if (const int signal = routes_.receive(carrier)) return signal;
+    }
+    return 0;
+  }
+
+  void pass_on(int signal) {
+    if (!asks_to_end(signal)) {
+      const bool is_job_control = signal == SIGTSTP || signal == SIGCONT;
+      if (is_job_control) signal_descendants(signal == SIGTSTP ? SIGSTOP : SIGCONT);
+      if (!is_job_control && !end_) signal_task(child_, signal);
+      return;
+    }
+    // A scheduler that ends the job signals both `roster run` and the tasks.
+    if (!sent_.insert(signal).second) return;
+    if (!kill_at_) kill_at_ = after(grace_);
+    if (end_) return;
+    for (const pid_t handler : signal_task(child_, signal)) handlers_.push_back(handler);
+  }
+
+  // The next signal, or 0 once the time is up, the launcher is gone or `is_over` says so.
+  int await_signal(const Deadline& deadline, bool (*is_over)() = [] { return false; }) {
+    for (;;) {
+      if (const int signal = next_signal()) return signal;
+      if (has_passed(deadline) || signals_->parent_is_gone() || is_over()) return 0;
+      Poll poll;
+      poll.add(signals_->descriptor());
+      poll.wait(deadline);
+    }
+  }
+
+  // What a successful task has left running stays, unless the launch then fails or is ended.
+  void guard_leftovers() {
+    int signal = 0;
+    do {
+      signal = await_signal(std::nullopt, [] { return !has_descendants(); });
+    } while (signal != 0 && signal != release_signal && !asks_to_end(signal));
+    if (signal != release_signal) end_descendants(seconds_for_leftovers);
+  }
+
+  // A launcher would kill the other tasks at once, so it learns of a failure only if `roster run`
+  // does not answer, or for the scheduler's accounts once every task has ended.
+  int report(Ending ending) {
+    const bool is_to_blame = ending.status != 0 && !ending.was_asked;
+    const bool is_alone = number("size") == 1;
+    const bool keeps_status = setting("keeps_status").has_value();
+    ending.waits = is_to_blame ? keeps_status && !is_alone : has_descendants() && !is_alone;
+    reports_->send(Report::Kind::ended, ending.text());
+    if (is_alone) return keeps_status ? ending.status : 0;
+    if (!is_to_blame) {
+      if (ending.waits) guard_leftovers();
+      return 0;
+    }
+    int answer = await_signal(after(seconds_for_answer));
+    if (answer == 0) return end_unheard(ending);
+    if (!keeps_status) return 0;
+    for (const auto last = after(grace_ + seconds_for_answer);
+         answer != 0 && answer != release_signal;)
+      answer = await_signal(last);
+    return ending.status;
+  }
+
+  // With no `roster run` above it, the launcher has to end the others and give the status.
+  int end_unheard(const Ending& ending) const {
+    if (ending.status == 0) return 0;
+    if (ending.was_asked) return setting("keeps_status") && number("size") != 1 ? 1 : ending.status;
+    if (!reports_) say(ending.message);
+    const char* channel = std::getenv("PMI_FD");  // NOLINT(concurrency-mt-unsafe)
+    if (channel != nullptr && setting("aborts_by_pmi"))
+      dprintf(static_cast<int>(std::strtol(channel, nullptr, 10)), "cmd=abort exitcode=%d\n",
+              ending.status);
+    return ending.status;
+  }
+
+  Session& session_;
+  roster_job* job_;
+  std::optional<Signals> signals_;
+  std::optional<ReportWriter> reports_;
+  std::optional<KillSwitch> kill_switch_;
+  SignalRoutes routes_{std::nullopt};
+  std::int64_t rank_ = -1;
+  double grace_ = 0;
+  pid_t child_ = 0;
+  std::optional<int> end_;  // as waitpid() gave it
+  std::set<int> sent_;
+  std::vector<pid_t> handlers_;  // of the signal that asked the task to end
+  Deadline kill_at_;
+  Deadline warn_at_;
+  bool was_warned_ = false;
+};
+
+}  // namespace
+
+void supervise_task(const Words& words) {
+  open_standard_streams();
+  const Request request;
+  Session session(request);
+  Supervisor supervisor(session);
+  if (supervisor.setting("size")) throw Exit{supervisor.run(words)};
+
+  // The command of `roster shell` is no task, and needs no one above it.
+  Words command = supervisor.prepare(words).words();
+  session.report();
+  const char* shell = std::getenv("SHELL");  // NOLINT(concurrency-mt-unsafe)
+  if (shell != nullptr && supervisor.setting("login_shell")) command.front() = shell;
+  become(command);
+}
+
+}  // namespace roster::command

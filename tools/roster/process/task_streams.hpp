@@ -1,0 +1,56 @@
+// A task's standard input, output and error.
+#pragma once
+
+#include <array>
+
+#include "reports.hpp"
+
+namespace roster::command {
+
+struct StreamOptions {
+  std::int64_t rank = 0;
+  bool label = false;
+  Text directory;  // of --output
+  bool confirms_input = false;
+};
+
+class TaskStreams {
+ public:
+  // `reports` is null where no one reads them.
+  TaskStreams(const StreamOptions& options, ReportWriter* reports);
+
+  ChildOptions for_child() const;
+  void close_childs_ends();
+
+  // Copies whatever is ready. Call them around each wait.
+  void add_to(Poll& poll);
+  void copy(const Poll& poll);
+
+  bool has_open_output() const { return outputs_[0].pipe || outputs_[1].pipe; }
+  // Takes what is left without waiting for more, and ends the last lines.
+  void finish();
+
+ private:
+  struct Output {
+    Fd childs_end;
+    Fd pipe;  // only with a label
+    Fd file;
+    std::string text;
+    bool is_mid_line = false;
+    std::size_t polled = 0;
+  };
+
+  void copy_input(const Poll& poll);
+  void pass_on(std::size_t stream, bool is_last);
+
+  std::string label_;
+  ReportWriter* reports_;
+  std::array<Output, 2> outputs_;
+  Fd childs_input_;
+  Fd input_pipe_;
+  std::string input_;
+  bool reads_input_ = false;
+  std::size_t polled_input_ = 0;
+};
+
+}  // namespace roster::command
