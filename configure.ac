@@ -1,5 +1,6 @@
 AC_PREREQ([2.69])
-AC_INIT([roster], [1.0.0])
+dnl Some package formats must repeat the version. tests/install/test_install.py holds them to this one.
+AC_INIT([roster], [1.1.0])
 AC_CONFIG_SRCDIR([libcommon/include/roster/roster.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

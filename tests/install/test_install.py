@@ -1,6 +1,7 @@
 """The installed tree, after it has been moved to another place."""
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -93,6 +94,19 @@ def test_quick_start_with_no_root_and_no_conda_says_what_is_missing(tmp_path):
                env={"PATH": tmp_path, "ROSTER_BUILD": tmp_path / "build"})
     assert done.returncode == 1 and not done.stdout
     assert all(text in done.stderr for text in ("g++ 12", "hwloc >= 2.1", "make", "micromamba"))
+
+
+@pytest.mark.parametrize("name, pattern", [
+    ("contrib/packaging/debian/changelog", r"\Aroster \((.*)-\d+\)"),
+    ("contrib/packaging/conda/recipe.yaml", r"^  version: (.*)"),
+    ("contrib/packaging/spack-recipe/package.py", r'(?:roster@|version\(")([\d.]+)'),
+    ("contrib/python/pyproject.toml", r'^version = "(.*)"'),
+    ("contrib/r/DESCRIPTION", r"^Version: (.*)"),
+    ("docs/installing.md", r"roster(?:_hpc)?-(\d[\d.]*\d)")])
+def test_version_is_that_of_configure_ac(name, pattern):
+    [version] = re.findall(r"^AC_INIT\(\[roster\], \[(.*)\]\)$",
+                           (SOURCE / "configure.ac").read_text(), re.M)
+    assert set(re.findall(pattern, (SOURCE / name).read_text(), re.M)) == {version}
 
 
 def test_site_parameters_move_with_the_tree_and_yield_to_the_users(tree, tmp_path):

@@ -1,7 +1,7 @@
 # rattler-build build --recipe contrib/packaging/conda -c conda-forge
 package:
   name: roster-hpc
-  version: 1.0.0
+  version: 1.1.0
 
 source:
   path: ../../..

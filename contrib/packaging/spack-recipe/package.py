@@ -1,4 +1,4 @@
-"""NOT RUN. Put it in a Spack repository as `roster`, and run `spack dev-build roster@1.0.0` in a
+"""NOT RUN. Put it in a Spack repository as `roster`, and run `spack dev-build roster@1.1.0` in a
 clone."""
 from spack.package import conflicts, depends_on, license, variant, version
 from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
@@ -9,7 +9,7 @@ class Roster(AutotoolsPackage):  # type: ignore[misc]
 
     has_code = False
     license("BSD-3-Clause")
-    version("1.0.0")
+    version("1.1.0")
     variant("pmix", default=False, description="Build libroster-pmix")
 
     for tool in ("c", "cxx", "autoconf", "automake", "libtool", "pkgconfig", "cli11@2.1:",
