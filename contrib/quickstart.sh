@@ -1,6 +1,7 @@
 #!/bin/bash
 # quickstart.sh run [ARGS]   installs what is missing, builds, and runs `roster ARGS`
 # quickstart.sh test         the same, then runs the tests
+# quickstart.sh packages     prints the Debian packages that `test` installs
 #
 # It builds in build/, or in $ROSTER_BUILD, and passes $CONFIGURE_FLAGS to configure. What is
 # missing comes from apt or, with no root, from conda-forge into that folder.
@@ -15,7 +16,7 @@ build_packages=(g++ make autoconf automake libtool pkg-config libhwloc-dev libya
   libcli11-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev librapidcheck-dev python3-pytest libslurm-dev slurmctld slurmd
   slurm-client iproute2 libpmix-dev libopenmpi-dev openmpi-bin mpich parallel pdsh r-base-core
-  r-cran-parallelly libmpich-dev bsdutils valgrind strace)
+  r-cran-parallelly libmpich-dev bsdutils valgrind strace bubblewrap procps)
 conda_flags=
 
 can_use_apt() {
@@ -123,8 +124,11 @@ case ${1:-} in
     build_quietly
     run_tests
     ;;
+  packages)
+    printf '%s\n' "${build_packages[@]}" "${test_packages[@]}"
+    ;;
   *)
-    echo "usage: $0 run [ARGS] | test" >&2
+    echo "usage: $0 run [ARGS] | test | packages" >&2
     exit 2
     ;;
 esac
