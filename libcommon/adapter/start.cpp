@@ -55,6 +55,14 @@ std::string Start::file(const std::string& text, std::int64_t repeats) const {
   return path;
 }
 
+int Start::redirected_by(std::initializer_list<const char*> flags) const {
+  for (const std::string_view word : split(host_.parameter("run_flags").text(), blanks)) {
+    if (std::ranges::any_of(flags, [&](const char* flag) { return word.starts_with(flag); }))
+      return ROSTER_TRAIT_REDIRECTED;
+  }
+  return 0;
+}
+
 std::string_view Start::find(const char* program) const {
   const char* path = host_.table_.find_program(host_.table_.context, program);
   return path != nullptr ? path : "";

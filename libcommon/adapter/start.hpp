@@ -42,6 +42,9 @@ class Start {
   // The path of a library that a program loads, whose name starts so; empty if there is none.
   std::string_view library(std::string_view start) const;
 
+  // ROSTER_TRAIT_REDIRECTED if one of the user's flags starts like one of these, and else 0.
+  int redirected_by(std::initializer_list<const char*> flags) const;
+
   // Empty if PATH lacks it.
   std::string_view find(const char* program) const;
   void add(const List& words) const;

@@ -62,7 +62,14 @@ TextMap launch_settings(Job& job, const RunRequest& request, const Reading& writ
   add_if(written.has(ROSTER_TRAIT_ABORT_BY_PMI), "aborts_by_pmi");
   if (!request.reports) return settings;
 
+  if (written.has(ROSTER_TRAIT_REDIRECTED)) {
+    job.warn(
+        "run_flags takes the tasks' output from roster, so signals and failures are left to the "
+        "launcher; --output keeps both");
+    return settings;
+  }
   settings["token"] = token;
+  add_if(written.has(ROSTER_TRAIT_NEEDS_ALL_HOSTS), "holds_tasks");
   add_if(written.has(ROSTER_TRAIT_SMALL_INPUT), "small_input");
   if (const Text& routes = written.text(ROSTER_FACT_SIGNAL_ROUTES))
     settings["signal_routes"] = routes_by_number(*routes);

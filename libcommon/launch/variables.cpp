@@ -156,11 +156,13 @@ JobSection& record_job(Job& job, std::vector<Block> blocks, Changes& changes) {
 
 void add_gpu_list(Job& job, const GpuSection& list, Changes& changes) {
   const TextMap before = gpu_variables_in(job.world());
+  const bool is_shared = !job.allocation().share_here().whole();
   for (const char* name : visibility_variables()) {
     const auto wanted = list.variables.find(name);
     if (wanted == list.variables.end()) {
       changes.unset(name);
-    } else if (list.variables != list.found_variables || list.variables != before) {
+    } else if (!before.contains(name) || before.at(name) != wanted->second ||
+               (name == list.variable && is_shared)) {
       changes.put(name, wanted->second);
     }
   }

@@ -64,8 +64,9 @@ Outcome start_tasks(const Host& host) {
   if (by_pmix && !has_pmix(host))
     return not_mine("Open MPI 5 needs flux-pmix, which is not installed");
   forget_earlier_mpi_launch(host, start);
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_NEW_JOB | ROSTER_TRAIT_HIGHEST_STATUS |
-                                   ROSTER_TRAIT_COPIES_ENVIRONMENT | ROSTER_TRAIT_UNBOUND);
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_NEW_JOB | start.redirected_by({"--output", "--error"}) |
+                                   ROSTER_TRAIT_HIGHEST_STATUS | ROSTER_TRAIT_COPIES_ENVIRONMENT |
+                                   ROSTER_TRAIT_UNBOUND);
   host.set_text(ROSTER_FACT_SIGNAL_COMMAND, "flux job kill --signal={signal} {step}");
   host.set_text(ROSTER_FACT_RESERVED_WORDS, "*{{*");
   begin_line(start);

@@ -96,16 +96,28 @@ void reach_open_mpi_hosts(const Start& start, const char* program) {
   }
 }
 
+// Otherwise it refuses a host that has no ssh, or no interface but the loopback.
+void keep_open_mpi_here(const Host& host, const Start& start) {
+  if (start.find("ssh").empty()) start.add({"--mca", "plm_rsh_agent", "/bin/false"});
+  if (!host.any_variable({"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_oob_tcp_if_exclude"}))
+    start.add({"--mca", "oob_tcp_if_include", "lo"});
+}
+
 bool is_all_here(const Start& start) { return start.nodes() == 1 && start->here == 0; }
 
-// Hydra goes round its list again. Intel's takes a lone "a:2" for a host's name.
-void place_hydra_ranks(const Start& start) {
+// Hydra goes round its list again. Intel's ignores the counts in a list, but not those in a file.
+void place_hydra_ranks(const Start& start, bool is_intel) {
   const auto turns = start.round().turns;
+  List names;
+  for (const Start::Turn& turn : turns) names.emplace_back(start.names()[turn.node]);
+  const bool is_regular =
+      turns.size() == start.nodes() &&
+      std::ranges::count(turns, turns.front().tasks, &Start::Turn::tasks) == std::ssize(turns);
   const std::string hosts = list_turns(start, turns, ":", ',');
-  if (turns.size() == 1) {
-    start.add({"-hosts", start.names().front(), "-ppn", cat(start.total())});
-  } else if (hosts.size() > longest_word) {
-    start.add({"-machinefile", start.file(list_turns(start, turns, ":", '\n'))});
+  if (hosts.size() > longest_word || (is_intel && !is_regular)) {
+    start.add({is_intel ? "-machinefile" : "-f", start.file(list_turns(start, turns, ":", '\n'))});
+  } else if (is_intel) {
+    start.add({"-hosts", join(names, ","), "-ppn", cat(turns.front().tasks)});
   } else {
     start.add({"-hosts", without_last(hosts)});
   }
@@ -167,7 +179,10 @@ Outcome start_by_open_mpi(const Host& host) {
   const char* program = find_launcher(host, true, "mpirun.openmpi").program;
   if (program == nullptr) return not_found(start, "its mpirun");
   forget_earlier_mpi_launch(host, start);
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND);
+  // Version 4 can crash if it holds input when the tasks end.
+  host.set(ROSTER_FACT_TRAITS,
+           ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_SMALL_INPUT |
+               start.redirected_by({"--output", "-output", "--merge", "-merge", "--xml", "-xml"}));
   // mpirun answers SIGTERM, SIGINT and SIGHUP by killing the tasks, but passes these on.
   host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "TERM=ALRM INT=ABRT+USR1 HUP=ABRT+USR2");
   start.add({program, "-n", cat(start.total())});
@@ -177,12 +192,7 @@ Outcome start_by_open_mpi(const Host& host) {
   if (std::string_view(start.names().front()).find('.') != std::string_view::npos)
     start.add({"--mca", "orte_keep_fqdn_hostnames", "1"});
   if (geteuid() == 0) start.add({"--allow-run-as-root"});
-  if (!is_all_here(start)) {
-    reach_open_mpi_hosts(start, program);
-  } else if (!host.any_variable({"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_oob_tcp_if_exclude"})) {
-    // Otherwise it refuses a host that has no other interface.
-    start.add({"--mca", "oob_tcp_if_include", "lo"});
-  }
+  is_all_here(start) ? keep_open_mpi_here(host, start) : reach_open_mpi_hosts(start, program);
   start.add_command();
   return done();
 }
@@ -193,14 +203,20 @@ Outcome start_by_hydra(const Host& host) {
   if (hydra.program == nullptr) return not_found(start, "its mpiexec");
   forget_earlier_mpi_launch(host, start);
   const bool may_bind = host.any_variable({"HYDRA_BINDING", "I_MPI_PIN"}).exists();
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_ABORT_BY_PMI | ROSTER_TRAIT_SMALL_INPUT |
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_ABORT_BY_PMI | ROSTER_TRAIT_NEEDS_ALL_HOSTS |
+                                   start.redirected_by({"-errfile", "--errfile"}) |
+                                   ROSTER_TRAIT_SMALL_INPUT |
                                    (may_bind ? 0 : ROSTER_TRAIT_UNBOUND));
   // It dies of SIGUSR2 and SIGHUP, and a second SIGINT aborts it.
   host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "USR2=QUIT+USR1 HUP=QUIT+TERM INT=QUIT+QUIT");
-  start.add({hydra.program, "-n", cat(start.total())});
-  place_hydra_ranks(start);
+  // Intel's mpirun is a script, which passes on no signal and adds hosts of its own.
+  const bool is_intel = hydra.kind == Mpi::intel;
+  const std::string beside = cat(folder_of(start.find(hydra.program)), "/mpiexec.hydra");
+  start.add({is_intel && !start.find(beside.c_str()).empty() ? beside : hydra.program, "-n",
+             cat(start.total())});
+  place_hydra_ranks(start, is_intel);
   reach_hydra_hosts(host, start);
-  if (hydra.kind == Mpi::intel) {
+  if (is_intel) {
     if (!may_bind) start.set("I_MPI_PIN", "off");
     // Otherwise its proxies start each other, and the scheduler's layout beats the line's.
     start.set("I_MPI_HYDRA_BRANCH_COUNT", "0");

@@ -239,7 +239,10 @@ Outcome write_line(const Host& host, const List& before_command, bool is_shell) 
   const Job job = read_job(host);
   if (job.components.empty()) return not_mine("SLURM_JOB_NODELIST is not set");
   Line(host, job, before_command, is_shell).write();
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_HIGHEST_STATUS | ROSTER_TRAIT_COPIES_ENVIRONMENT);
+  host.set(ROSTER_FACT_TRAITS,
+           ROSTER_TRAIT_HIGHEST_STATUS |
+               Start(host).redirected_by({"-o", "-e", "--output", "--error", "--pty"}) |
+               ROSTER_TRAIT_COPIES_ENVIRONMENT);
   return done();
 }
 

@@ -53,7 +53,7 @@ class Keeper {
       : signals_(signals),
         requests_(std::move(requests)),
         grace_(std::stod(*line.setting("grace"))),
-        reader_(*line.setting("token")),
+        reader_(line.setting("token").value_or("none")),
         outcome_(std::stoll(*line.setting("size")), warnings) {
     files_.write(line);
     Pipe errors;
@@ -87,11 +87,11 @@ class Keeper {
     const std::size_t errors = poll.add(errors_.get());
     const bool wants_input = input_ && sender_->has_started() && unconfirmed_ < input_window;
     const std::size_t input = poll.add(wants_input ? STDIN_FILENO : -1);
-    poll.wait(earlier(earlier(sender_->send(), release_at_), kill_at_ ? kill_at_ : abort_at_));
+    poll.wait(earlier(sender_->send(), kill_at_ ? kill_at_ : abort_at_));
 
     if (poll.is_ready(requests)) take_requests();
     if (poll.is_ready(errors)) read_errors();
-    if (poll.is_ready(input)) feed_input();
+    if (poll.is_ready(input) && input_) feed_input();
     // Signals count only if they come through the parent, since a scheduler may signal both.
     while (signals_.take() != 0) {
     }
@@ -105,10 +105,8 @@ class Keeper {
 
   void keep_deadlines() {
     if (outcome_.have_all_ended() && outcome_.has_waiting_tasks() &&
-        (!release_at_ || has_passed(release_at_))) {
-      if (sender_->is_idle()) sender_->add(release_signal);
-      release_at_ = after(sender_->is_idle() ? 0.02 : 1);
-    }
+        !std::exchange(has_released_, true))
+      sender_->add(release_signal);
     if (has_passed(kill_at_)) {
       kill(launcher_, SIGKILL);
     } else if (!kill_at_ && has_passed(abort_at_)) {
@@ -151,6 +149,7 @@ class Keeper {
           if (report.kind == Report::Kind::input_taken)
             unconfirmed_ -=
                 std::min<std::size_t>(std::strtoull(report.text.data(), nullptr, 10), unconfirmed_);
+          if (report.kind == Report::Kind::ended && report.rank == 0) input_ = Fd();
           outcome_.take(report);
         },
         [&](std::string_view text) { outcome_.pass_on_errors(text); });
@@ -182,7 +181,7 @@ class Keeper {
   Fd input_;
   std::size_t unconfirmed_ = 0;
   int asked_by_ = 0;
-  Deadline release_at_;
+  bool has_released_ = false;
   Deadline abort_at_;
   Deadline kill_at_;
 };

@@ -39,8 +39,8 @@ struct Ending {
   static Ending parse(std::string_view text);
 };
 
-// The signal that lets a waiting task's process go, once every task has ended.
-inline constexpr int release_signal = SIGUSR2;
+// The signal that lets a waiting task's process go, once every task has ended. It harms no task.
+inline constexpr int release_signal = SIGCONT;
 
 class ReportWriter {
  public:

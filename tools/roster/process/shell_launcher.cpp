@@ -89,7 +89,7 @@ class Shells {
       }
       if (poll.is_ready(input)) read_input();
       while (const int signal = signals_.take()) {
-        if (is_passed_on(signal)) send(signal);
+        if (is_passed_on(signal) || signal == release_signal) send(signal);
       }
       reap();
     }

@@ -20,7 +20,7 @@ std::string filled(std::string word, const std::string& field, const std::string
 
 SignalSender::SignalSender(const Line& line, pid_t launcher)
     : launcher_(launcher),
-      size_(std::stoll(*line.setting("size"))),
+      size_(line.setting("token") ? std::stoll(*line.setting("size")) : 0),
       routes_(line.setting("signal_routes")),
       command_(line.setting("signal_command")) {}
 

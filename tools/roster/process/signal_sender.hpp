@@ -18,7 +18,6 @@ class SignalSender {
 
   // It waits a while for tasks that are still starting, which could not yet take the signal.
   void add(int signal);
-  bool is_idle() const { return queue_.empty() && carriers_.empty() && commands_.empty(); }
   // Sends what is due, and returns when to call it again.
   Deadline send();
   void note_exit(pid_t id) { commands_.erase(id); }
@@ -30,7 +29,7 @@ class SignalSender {
   void run_command(int signal);
 
   pid_t launcher_;
-  std::int64_t size_;
+  std::int64_t size_;  // of the tasks that will report their start
   SignalRoutes routes_;
   Text command_;
   std::int64_t started_ = 0;

@@ -6,7 +6,7 @@
 
 #include "channel.hpp"
 #include "process.hpp"
-#include "system.hpp"
+#include "reports.hpp"
 
 namespace roster::command {
 namespace {
@@ -44,7 +44,7 @@ class Tasks {
   // Leaves once all have ended. If it leaves before that, each task's process kills its program.
   void take_events() {
     while (const int signal = signals_.take()) {
-      if (is_passed_on(signal)) send(signal);
+      if (is_passed_on(signal) || signal == release_signal) send(signal);
     }
     int end = 0;
     for (pid_t id = 0; (id = waitpid(-1, &end, WNOHANG)) > 0;) {

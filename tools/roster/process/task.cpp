@@ -170,12 +170,13 @@ class Supervisor {
   }
 
   // What a successful task has left running stays, unless the launch then fails or is ended.
-  void guard_leftovers() {
-    int signal = 0;
-    do {
-      signal = await_signal(std::nullopt, [] { return !has_descendants(); });
-    } while (signal != 0 && signal != release_signal && !asks_to_end(signal));
-    if (signal != release_signal) end_descendants(seconds_for_leftovers);
+  void await_release(bool is_held, const Deadline& deadline) {
+    const auto needs_no_release = [] { return !has_descendants(); };
+    for (int signal = 0; signal != release_signal;) {
+      signal = is_held ? await_signal(deadline) : await_signal(deadline, needs_no_release);
+      if (signal == 0 || asks_to_end(signal)) end_descendants(seconds_for_leftovers);
+      if (signal == 0) return;
+    }
   }
 
   // A launcher would kill the other tasks at once, so it learns of a failure only if `roster run`
@@ -183,21 +184,17 @@ class Supervisor {
   int report(Ending ending) {
     const bool is_to_blame = ending.status != 0 && !ending.was_asked;
     const bool is_alone = number("size") == 1;
-    const bool keeps_status = setting("keeps_status").has_value();
-    ending.waits = is_to_blame ? keeps_status && !is_alone : has_descendants() && !is_alone;
+    const bool keeps_status = (is_to_blame || is_alone) && setting("keeps_status");
+    const bool is_held = keeps_status || setting("holds_tasks");
+    ending.waits = !is_alone && (is_held || has_descendants());
     reports_->send(Report::Kind::ended, ending.text());
-    if (is_alone) return keeps_status ? ending.status : 0;
-    if (!is_to_blame) {
-      if (ending.waits) guard_leftovers();
-      return 0;
-    }
-    int answer = await_signal(after(seconds_for_answer));
+    if (rank_ == 0 && setting("small_input")) TaskStreams::discard_input();
+    const int answer = is_to_blame && !is_alone ? await_signal(after(seconds_for_answer)) : -1;
     if (answer == 0) return end_unheard(ending);
-    if (!keeps_status) return 0;
-    for (const auto last = after(grace_ + seconds_for_answer);
-         answer != 0 && answer != release_signal;)
-      answer = await_signal(last);
-    return ending.status;
+    if (ending.waits && answer != release_signal)
+      await_release(is_held, is_to_blame || kill_at_ ? Deadline(after(grace_ + seconds_for_answer))
+                                                     : std::nullopt);
+    return keeps_status ? ending.status : 0;
   }
 
   // With no `roster run` above it, the launcher has to end the others and give the status.

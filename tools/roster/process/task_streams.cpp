@@ -112,6 +112,15 @@ void TaskStreams::copy(const Poll& poll) {
   }
 }
 
+void TaskStreams::discard_input() {
+  for (const Deadline last = after(2); !has_passed(last);) {
+    Poll poll;
+    const std::size_t input = poll.add(STDIN_FILENO);
+    poll.wait(last);
+    if (std::string unread; poll.is_ready(input) && !read_some(STDIN_FILENO, unread)) return;
+  }
+}
+
 void TaskStreams::finish() {
   for (std::size_t stream = 0; stream < outputs_.size(); ++stream) {
     Output& output = outputs_[stream];

@@ -30,6 +30,10 @@ class TaskStreams {
   // Takes what is left without waiting for more, and ends the last lines.
   void finish();
 
+  // Reads the input to its end, which `roster run` sends once rank 0 has ended. A launcher can
+  // crash if it still holds input for a task that is gone.
+  static void discard_input();
+
  private:
   struct Output {
     Fd childs_end;
