@@ -277,10 +277,28 @@ def test_launch_line_and_shell_line(enter, tmp_path):
     enter({"LSB_JOBID": "1", "LSB_HOSTS": "a a", **clients}, "a")
     job = roster.Job()
     line = job.launch_line(["./x", "1 2"], per=2)
-    assert (line.copies, line.words[1:]) == (2, ["exec", "--", "./x", "1 2"])
+    assert (line.copies, line.words[1:]) == (0, ["spawn", "--tasks=2", "--", "./x", "1 2"])
     assert roster.Job(environment={"ROSTER_JOB": line.variables["ROSTER_JOB"]}, parameters={
         "mca_base_component_path": str(support.PLUGINS)}).job_id == "1"
     assert job.shell_line("a", "date").words == ["blaunch", "a", "date"]
+
+
+def test_a_planned_line_starts_the_launch(enter, tmp_path):
+    enter({"LSB_JOBID": "1", "LSB_HOSTS": "a a a", "PATH": str(support.ROSTER.parent)}, "a")
+    say = ["/bin/sh", "-c", "echo $0 $WORLD_SIZE; exit $1"]
+
+    def start(status):
+        line = roster.Job().plan_run(roster.Program([*say, "ocean", status], np=1),
+                                     [*say, "air", "0"], label=True)
+        changed = {**os.environ, **line.variables}
+        return subprocess.run(line.words, capture_output=True, text=True, env={
+            name: value for name, value in changed.items() if value is not None})
+
+    assert sorted(start("0").stdout.splitlines()) == ["0: ocean 3", "1: air 3", "2: air 3"]
+    failed = start("4")
+    assert failed.returncode == 4 and "roster: rank 0 on" in failed.stderr
+    with pytest.raises(roster.RosterError, match="--signal"):
+        roster.Job().plan_run(say, signal="USR1")
 
 
 def test_lightning_under_jsrun(enter):

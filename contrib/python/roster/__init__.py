@@ -11,9 +11,9 @@ from ._options import User
 from .binding import Seat
 from .hostlist import HostList
 from .job import Explanation, Job, Node, Task, capture, host_formats
-from .launch import LaunchLine
+from .launch import LaunchLine, Program
 from .placement import Context, Map, MapNode, PoolNode, Rank, map_formats, place
 
 __all__ = ["Context", "Explanation", "Fact", "HostList", "Job", "LaunchLine", "Map", "MapNode",
-           "Node", "PoolNode", "Rank", "RosterError", "Seat", "Task", "User", "capture", "facts",
-           "host_formats", "library_version", "map_formats", "place"]
+           "Node", "PoolNode", "Program", "Rank", "RosterError", "Seat", "Task", "User", "capture",
+           "facts", "host_formats", "library_version", "map_formats", "place"]

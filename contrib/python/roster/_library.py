@@ -1,4 +1,4 @@
-"""Finds libroster, and declares the functions of roster.h that this package calls."""
+"""Finds libroster, and declares the functions of its headers that this package calls."""
 from __future__ import annotations
 
 import contextlib
@@ -82,7 +82,16 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "job_variables": [c_int, c_void_p, c_char_p, VariableVisitor, c_void_p],
     "job_bind": [c_int, c_void_p, c_uint, VariableVisitor, c_void_p],
     "job_write_binding": [c_int, c_void_p, c_int64, c_int64, c_char_p, c_int, *_SINK],
-    "job_launch_line": [c_int, c_void_p, c_char_p, c_uint, c_char_p, _TEXTS, *_LINE, _NUMBERS],
+    "run_create": [c_int, c_char_p, _OUT],
+    "run_destroy": [None, c_void_p],
+    "run_add_program": [c_int, c_void_p, _TEXTS],
+    "run_set": [c_int, c_void_p, c_char_p, c_char_p],
+    "job_plan_run": [c_int, c_void_p, c_void_p, _OUT],
+    "line_destroy": [None, c_void_p],
+    "line_words": [_TEXTS, c_void_p],
+    "line_variables": [c_int, c_void_p, VariableVisitor, c_void_p],
+    "line_file": [c_char_p, c_void_p, c_int64],
+    "line_write_file": [c_int, c_void_p, c_int64, *_SINK],
     "job_shell_line": [c_int, c_void_p, c_char_p, c_char_p, *_LINE],
     "job_write_hosts": [c_int, c_void_p, *[c_char_p] * 4, *_SINK],
     "job_write": [c_int, c_void_p, c_int, *_SINK],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ._library import Handle, written
 
-OWN_GPUS, RUN_BIND = 1, 2
+OWN_GPUS, PIN_THREADS = 1, 4
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from ._facts import read, types
 from ._library import (Handle, LimitVisitor, RosterError, TurnVisitor, VariableVisitor, call,
                        decoded, get_number, get_text, known, numbered, written)
 from ._options import Options, User
-from .binding import OWN_GPUS, RUN_BIND, Seat, plan_text, seats_in
+from .binding import OWN_GPUS, PIN_THREADS, Seat, plan_text, seats_in
 from .hostlist import HostList
-from .launch import LaunchLine, launch_line, shell_line
+from .launch import LaunchLine, Program, plan_run, shell_line
 
 _CORES_OF_JOB, _CORES_PHYSICAL = 1, 2
 _MEMORY_OF_JOB = 1
@@ -221,10 +221,11 @@ class Job:
             raise RosterError(self.misplaced)
         _apply(self.variables(count))
 
-    def bind(self, own_gpus: bool = False) -> None:
+    def bind(self, own_gpus: bool = False, pin_threads: bool = False) -> None:
         """Does to this process what `roster exec --bind` does. Call it before importing anything
         that starts threads or loads OpenMP, such as NumPy or PyTorch."""
-        _apply(self._visit_variables("job_bind", OWN_GPUS if own_gpus else 0))
+        flags = (OWN_GPUS if own_gpus else 0) | (PIN_THREADS if pin_threads else 0)
+        _apply(self._visit_variables("job_bind", flags))
 
     def binding(self, tasks: int | None = None, cores_per_task: int | None = None,
                 cpus: str | None = None) -> list[Seat]:
@@ -236,14 +237,29 @@ class Job:
         """What `roster bind` prints."""
         return plan_text(self._handle, tasks, cores_per_task, cpus, False)
 
+    def plan_run(self, *programs: Program | Sequence[str], per: str | None = None,
+                 cores_per_task: int | None = None, bind: bool = False, own_gpus: bool = False,
+                 pin_threads: bool = False, label: bool = False,
+                 output: str | os.PathLike[str] | None = None, signal: str | None = None,
+                 mpi: bool = False) -> LaunchLine:
+        """The launcher's line for `roster run` with these options. A program may be just words."""
+        return plan_run(self._handle, programs, {
+            "per": per, "cores-per-task": cores_per_task, "bind": bind, "own-gpus": own_gpus,
+            "pin-threads": pin_threads, "label": label, "output": output, "signal": signal,
+            "mpi": mpi})
+
     def launch_line(self, command: Sequence[str], per: str | int = "slot", bind: bool = False,
                     own_gpus: bool = False) -> LaunchLine:
-        """What `roster run --per PER` becomes; a number is its -n."""
-        flags = (RUN_BIND if bind else 0) | (OWN_GPUS if own_gpus else 0)
-        return launch_line(self._handle, command, str(per), flags)
+        """The same for one program and `--per PER`; a number is its -n."""
+        is_count = str(per).isdigit()
+        line = self.plan_run(Program(command, np=int(per) if is_count else None),
+                             per=None if is_count else str(per), bind=bind, own_gpus=own_gpus)
+        if line.files:
+            raise RosterError("this launch needs files for its hosts; plan it with plan_run()")
+        return line
 
     def shell_line(self, host: str, code: str) -> LaunchLine:
-        """What `roster shell` becomes."""
+        """The line of the scheduler's remote shell, or of ssh."""
         return shell_line(self._handle, host, code)
 
     def summary(self) -> str:

@@ -1,44 +1,81 @@
-"""The command lines that `roster run` and `roster shell` become."""
+"""The command lines of `roster run` and `roster shell`."""
 from __future__ import annotations
 
+import ctypes
+import itertools
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ._library import (Handle, RosterError, VariableVisitor, WordVisitor, c_strings, call, decoded,
-                       get_number)
+                       numbered, written)
+
+
+@dataclass
+class Program:
+    """One program of a launch, with the options of `roster run` that are its own."""
+
+    command: Sequence[str]
+    np: int | None = None
+    hostfile: str | os.PathLike[str] | None = None
+    host: str | None = None
+    map_by: str | None = None
+    oversubscribe: bool | None = None
 
 
 @dataclass
 class LaunchLine:
-    """`variables` are changes to the environment, in which None unsets. If `copies` is not 0 there
-    is no launcher: start the words so many times, with ROSTER_RANK and ROSTER_SIZE set."""
+    """To start it, write the `files`, make the changes to the environment in `variables`, where
+    None unsets, and run the `words`. Remove the files afterwards. `copies` is always 0."""
 
     variables: dict[str, str | None] = field(default_factory=dict)
     words: list[str] = field(default_factory=list)
     copies: int = 0
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
-def _visitors(line: LaunchLine) -> tuple[object, ...]:
+def _variable_visitor(line: LaunchLine) -> object:
     def set_variable(_: object, name: bytes, value: bytes | None) -> None:
         line.variables[os.fsdecode(name)] = decoded(value)
 
-    return (VariableVisitor(set_variable),
-            WordVisitor(lambda _, word: line.words.append(os.fsdecode(word))), None)
+    return VariableVisitor(set_variable)
 
 
-def launch_line(job: Handle, command: Sequence[str], per: str, flags: int) -> LaunchLine:
-    program = shutil.which("roster")
-    if program is None:
+def _set_options(run: Handle, options: Mapping[str, object]) -> None:
+    for option, value in options.items():
+        if value is not None:
+            call("run_set", run, option, str(value).lower() if isinstance(value, bool)
+                 else value if isinstance(value, os.PathLike) else str(value))
+
+
+def plan_run(job: Handle, programs: Sequence[Program | Sequence[str]],
+             options: Mapping[str, object]) -> LaunchLine:
+    command = shutil.which("roster")
+    if command is None:
         raise RosterError("tasks start under the roster command, which is not on PATH")
-    line = LaunchLine()
-    line.copies = get_number("job_launch_line", job, per, flags, os.path.abspath(program),
-                             c_strings(command), *_visitors(line)) or 0
+    run = Handle("run", "run_create", os.path.abspath(command))
+    for given in programs:
+        program = given if isinstance(given, Program) else Program(given)
+        if isinstance(program.command, str):
+            raise TypeError("a command is a list of words, not one string")
+        call("run_add_program", run, c_strings(program.command))
+        _set_options(run, {"np": program.np, "hostfile": program.hostfile, "host": program.host,
+                           "map-by": program.map_by, "oversubscribe": program.oversubscribe})
+    _set_options(run, options)
+
+    planned = Handle("line", "job_plan_run", job, run)
+    words: ctypes.Array[ctypes.c_char_p] = call("line_words", planned)
+    line = LaunchLine(words=[os.fsdecode(word) for word in itertools.takewhile(
+        lambda word: word is not None, (words[index] for index in itertools.count()))])
+    call("line_variables", planned, _variable_visitor(line), None)
+    for index, path in enumerate(numbered("line_file", planned)):
+        line.files[path] = os.fsencode(written("line_write_file", planned, index))
     return line
 
 
 def shell_line(job: Handle, host: str, code: str) -> LaunchLine:
     line = LaunchLine()
-    call("job_shell_line", job, host, code, *_visitors(line))
+    call("job_shell_line", job, host, code, _variable_visitor(line),
+         WordVisitor(lambda _, word: line.words.append(os.fsdecode(word))), None)
     return line
