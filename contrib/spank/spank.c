@@ -13,14 +13,14 @@
 
 SPANK_PLUGIN(roster, 1)
 
-typedef enum { OFF, ON, BIND, OWN_GPUS, MALFORMED, NOT_CHOSEN } mode;
-#define CHOICES "off, on, bind or own-gpus"
+typedef enum { OFF, ON, BIND, OWN_GPUS, PIN_THREADS, OWN_GPUS_AND_PIN_THREADS, MALFORMED, NOT_CHOSEN } mode;
+#define CHOICES "off, on, bind, own-gpus, pin-threads or own-gpus,pin-threads"
 
 /* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): callbacks get no context */
 static mode users_choice = NOT_CHOSEN;
 
 static mode mode_named(const char* word) {
-  static const char* const names[MALFORMED] = {"off", "on", "bind", "own-gpus"};
+  static const char* const names[MALFORMED] = {"off", "on", "bind", "own-gpus", "pin-threads", "own-gpus,pin-threads"};
   mode found = OFF;
   while (found < MALFORMED && strcasecmp(word, names[found]) != 0) ++found;
   return found;
@@ -49,7 +49,7 @@ static mode sites_choice(int count, char** words) {
 int slurm_spank_init(spank_t spank, int count, char** words) {
   static struct spank_option option = {
       "roster",
-      "off|on|bind|own-gpus",
+      "off|on|bind|own-gpus|pin-threads",
       "Give each task RANK, MASTER_ADDR and the rest; with bind, also its own cores",
       2,
       0,
@@ -125,8 +125,12 @@ static void prepare_task(spank_t spank, roster_job* job, mode chosen) {
   check(roster_job_get_text(job, "misplaced", &misplaced));
   if (misplaced != NULL) fail_task(misplaced);
   check(roster_job_variables(job, NULL, set_variable, spank));
-  if (chosen != ON)
-    check(roster_job_bind(job, chosen == OWN_GPUS ? ROSTER_BIND_OWN_GPUS : 0, set_variable, spank));
+  static const unsigned flags[MALFORMED] = {
+      [ON] = ROSTER_BIND_PART_ONLY,
+      [OWN_GPUS] = ROSTER_BIND_OWN_GPUS,
+      [PIN_THREADS] = ROSTER_BIND_PIN_THREADS,
+      [OWN_GPUS_AND_PIN_THREADS] = ROSTER_BIND_OWN_GPUS | ROSTER_BIND_PIN_THREADS};
+  check(roster_job_bind(job, flags[chosen], set_variable, spank));
   for (int64_t i = 0; roster_job_warning(job, i) != NULL; ++i)
     (void)dprintf(STDERR_FILENO, "roster: warning: %s\n", roster_job_warning(job, i));
 }

@@ -88,7 +88,7 @@ def test_own_gpus(slurm, tmp_path):
 
 @pytest.mark.parametrize("before, option, message", [
     ("MASTER_PORT=0", "--roster", "roster: MASTER_PORT"),
-    ("", "--roster=nonsense", "--roster takes off, on, bind or own-gpus")])
+    ("", "--roster=nonsense", "--roster takes off, on, bind, own-gpus, pin-threads or")])
 def test_an_error_reaches_the_user_and_fails_the_task(slurm, tmp_path, before, option, message):
     output = slurm.run(f"! {before} srun -n2 {option} touch ran", tmp_path)
     assert message in output and not (tmp_path / "ran").exists()
@@ -118,7 +118,11 @@ def test_a_sites_default_and_binding(plugin, tmp_path):
             return sorted(slurm.run(f"srun -w n03 -n2 {words}", tmp_path).splitlines())
 
         turned = "--cpu-bind=map_cpu:1,0"
-        assert said(f"{turned} {CPUS}") == ["0 0 {0}", "1 1 {1}"]
+        assert said(f"{turned} {CPUS}") == ["0 0", "1 1"]
+        assert said(f"{turned} --roster=pin-threads {CPUS}") == ["0 0 {0}", "1 1 {1}"]
+        assert sorted(slurm.sbatch("-w n03 -n2", f"roster run --bind -- {CPUS}",
+                                   tmp_path).splitlines()) == ["0 0", "1 1"]
+        (tmp_path / "status").unlink()
         assert said(f"{turned} --roster {CPUS}") == ["0 1", "1 0"]
         assert said(f"--roster=off {RANKS}") == said(f"./prted {RANKS[3:]}") == ["none"] * 2
         assert "MASTER_PORT" in slurm.run("! MASTER_PORT=0 srun true", tmp_path)
