@@ -7,7 +7,8 @@ from support import (LIBRARIES, PLUGINS, PROGRAMS, SANITIZED, SOURCE, need_progr
 
 
 def declared():
-    header = (SOURCE / "libcommon/include/roster/roster.h").read_text()
+    header = "".join((SOURCE / "libcommon/include/roster" / name).read_text()
+                     for name in ("roster.h", "launch.h"))
     return set(re.findall(r"\b(roster_\w+)\(", header))
 
 
@@ -44,6 +45,6 @@ def test_library_exports_the_header_and_nothing_else():
     listing = succeed(["nm", "-D", "--defined-only", LIBRARIES / "libroster.so"])
     exported = [line.split()[-1] for line in listing.splitlines() if line.split()[1] != "A"]
     assert {name.split("@@")[0] for name in exported} == declared()
-    assert {name.split("@@")[1] for name in exported} == {"ROSTER_1", "ROSTER_2"}
+    assert {name.split("@@")[1] for name in exported} == {"ROSTER_1", "ROSTER_2", "ROSTER_3"}
     headers = succeed(["objdump", "-p", LIBRARIES / "libroster.so"])
     assert re.search(r"SONAME +libroster\.so\.1\n", headers) and "pmix" not in headers

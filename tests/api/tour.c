@@ -206,7 +206,7 @@ static roster_status tour_launching(handles* h) {
   CHECK(same(h->text, "word=ssh;word=a;word=date;"));
   TRY(roster_job_launch_line(h->jobs[2], "slot", ROSTER_RUN_BIND, "roster", command, skip_variable,
                              keep_word, h, &copies));
-  CHECK(copies == 2 && has(h->text, "word=exec;word=--bind;word=--;word=true;"));
+  CHECK(copies == 0 && has(h->text, "word=spawn;word=--tasks=2;word=--;word=true;"));
   TRY(roster_job_write_binding(h->jobs[2], 1, 1, NULL, 1, keep, h));
   CHECK(has(h->text, "\"threads\": 1,"));
   /* Outside a task the process is alone, and keeps all its CPUs. */

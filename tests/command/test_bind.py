@@ -240,7 +240,8 @@ def bound(*flags, env):
 
 def test_exec_takes_its_row(second_of_two):
     row = json.loads(roster("bind", "--json", env=second_of_two))["tasks"][1]
-    cpus, variables = bound(env=second_of_two)
+    assert not {"OMP_PROC_BIND", "OMP_PLACES"} & set(bound(env=second_of_two)[1])
+    cpus, variables = bound("--pin-threads", env=second_of_two)
     assert set(cpus) == ids_in(row["cpus"]) < set(OWN_CPUS)
     assert variables["OMP_NUM_THREADS"] == str(row["threads"])
     assert variables["OMP_PROC_BIND"] == "close"
@@ -249,22 +250,23 @@ def test_exec_takes_its_row(second_of_two):
 
 def test_the_users_openmp_variables_stay(second_of_two):
     own = {"OMP_NUM_THREADS": "3", "OMP_PLACES": "threads", "OMP_PROC_BIND": "false"}
-    assert bound(env=second_of_two | own)[1].items() >= own.items()
+    assert bound("--pin-threads", env=second_of_two | own)[1].items() >= own.items()
 
 
 def test_a_task_is_bound_once_and_its_workers_again(second_of_two):
     def result(*words, env):
-        cpus, variables = bound(*words, env=env)
-        return cpus, variables["OMP_PLACES"], variables["ROSTER_BOUND"]
+        cpus, variables = bound("--pin-threads", *words, env=env)
+        return cpus, variables["OMP_PLACES"], variables["OMP_NUM_THREADS"]
 
+    again = [ROSTER, "exec", "--bind", "--pin-threads"]
     once = result(env=second_of_two)
-    assert result("--", ROSTER, "exec", "--bind", env=second_of_two) == once
+    assert result("--", *again, env=second_of_two) == once
     # The shell that is around the tasks had every CPU.
     inside = result("--", "env", *(f"{name}={value}" for name, value in second_of_two.items()),
-                    ROSTER, "exec", "--bind", env={})
+                    *again, env={})
     assert inside == once
-    assert "-u OMP_PLACES" in roster("exec", "--bind", "--", ROSTER, "run", "--dry-run", "-n", 1,
-                                     "--", "true")
+    assert roster("exec", "--bind", "--pin-threads", "--", ROSTER, "run", "-n", 1, "--", "sh", "-c",
+                  "echo ${OMP_PLACES-none}") == "none\n"
 
 
 def test_own_gpus(second_of_two):

@@ -41,9 +41,9 @@ def two_contexts(folder, *program):
 
 
 @functools.cache
-def compile_report(mpicc):
+def compile_report(mpicc, source="mpi_report.c"):
     program = Path(tempfile.mkdtemp(dir=_programs.name)) / "mpi_report"
-    done = support.run([mpicc, "-o", program, LIVE / "mpi_report.c"],
+    done = support.run([mpicc, "-o", program, LIVE / source],
                        env={"OMPI_CC": "cc", "HOME": program.parent})
     if "mpi.h: No such file" in done.stderr:
         pytest.skip(f"the headers for {mpicc} are not installed")

@@ -2,45 +2,15 @@
 import os
 import re
 import shlex
-import shutil
 
 import pytest
+from launchers import MPIS, TWO_CPUS, everyday_path, in_job, job_of
 from mpi_launch import compile_report
 from running import SCRIPT, check_mpi, check_script, check_tasks
 
-import clusters
 import support
 from clusters import reports
 from support import pbs_job, refusal, roster, stand_ins
-
-MPIS = {"openmpi": ("mpirun.openmpi", "mpicc.openmpi"), "hydra": ("mpiexec.hydra", "mpicc.mpich")}
-# Like the real ones, they pass on none of the script's variables, and PBS's runs no shell.
-SHELLS = {"pbs_tmrsh": 'host=$1; shift; [ "$1 $2" = "/bin/sh -c" ] && exec pretend-ssh $host "$3"',
-          "blaunch": 'exec pretend-ssh "$@"'}
-TWO_CPUS = {"HWLOC_SYNTHETIC": "pu:2"}
-
-
-def in_job(folder, mpi, hosts, script, job):
-    """Runs the script on the first host, where `mpirun` is this MPI's and ssh does not work."""
-    support.need_programs(*MPIS[mpi])
-    (folder / "own").mkdir()
-    (folder / "own/mpirun").symlink_to(shutil.which(MPIS[mpi][0]))
-    if mpi == "hydra":
-        (folder / "own/hydra_pmi_proxy").symlink_to(shutil.which("hydra_pmi_proxy"))
-    for name, code in SHELLS.items():
-        (folder / "own" / name).write_text(f'#!/bin/sh\necho "$1" >> {folder}/entered\n{code}\n')
-        (folder / "own" / name).chmod(0o755)
-    prepare = "rm bin/ssh; unset OMPI_MCA_plm_rsh_agent PRTE_MCA_plm_ssh_agent\n"
-    return clusters.on_pretend_hosts(hosts, prepare + script, folder,
-                                     {**job, "PATH": clusters.search_path(folder / "own")})
-
-
-def job_of(scheduler, folder, slots):
-    if scheduler == "lsf":
-        return {"LSB_JOBID": 5, "LSB_HOSTS": " ".join(slots)}
-    job = pbs_job(folder, " ".join(slots))
-    del job["ROSTER_MCA_hostname"]
-    return job
 
 
 @pytest.mark.parametrize("mpi", MPIS)
@@ -71,13 +41,13 @@ def test_order_parts_and_each_hosts_own_gpus(tmp_path, mpi):
     assert (last.slots, last.host, last.model["gpu_ids"]) == ([("oak3", 1)], "oak3", ["5"])
 
 
-@pytest.mark.parametrize("mpi, hosts", [("openmpi", "a b b a a"), ("hydra", "a a a b b")])
-def test_long_names_in_an_irregular_order(tmp_path, mpi, hosts):
+@pytest.mark.parametrize("mpi", [*MPIS, "intel", None])
+def test_long_names_in_an_irregular_order(tmp_path, mpi):
     in_job(tmp_path, mpi, ["a.lab", "b.lab"], "roster run -- report all",
            job_of("pbs", tmp_path, ["a.lab", "b.lab", "b.lab", "a.lab", "a.lab"]))
     tasks = reports(tmp_path, "all")
-    assert [task.host for task in tasks] == [f"{host}.lab" for host in hosts.split()]
-    assert sorted(task.model["local_rank"] for task in tasks) == [0, 0, 1, 1, 2]
+    assert [(task.host, task.model["local_rank"]) for task in tasks] == [
+        ("a.lab", 0), ("b.lab", 0), ("b.lab", 1), ("a.lab", 1), ("a.lab", 2)]
 
 
 @pytest.mark.parametrize("mpi", MPIS)
@@ -92,10 +62,7 @@ def test_no_scheduler(tmp_path, mpi):
 @pytest.fixture
 def bare(tmp_path):
     """A PATH with everyday tools, and no launcher."""
-    (tmp_path / "tools").mkdir()
-    for name in "bash sh env hostname mktemp sleep touch grep cat nproc".split():
-        (tmp_path / "tools" / name).symlink_to(shutil.which(name))
-    return {"PATH": f"{tmp_path / 'tools'}:{support.ROSTER.parent}:{clusters.LIVE}"}
+    return {"PATH": everyday_path(tmp_path)}
 
 
 def test_no_launcher(tmp_path, bare):
@@ -131,8 +98,12 @@ def test_refusal_says_what_to_do(tmp_path, bare, words, more, message):
 
 
 @pytest.mark.parametrize("words", ["run", "run --per core -- x", "run -n 0 -- x", "run -n gpu -- x",
-                                   "run -n 1 --per node -- x", "run --frob -- x", "shell a",
-                                   "--mca run_launcher srun run -- x", "exec --encoded -- +%4"])
+                                   "run --frob -- x", "shell a",
+                                   "--mca run_launcher srun run -- x", "run --per 2 -- x",
+                                   "run --signal USR1 -- x", "run --signal FOO@3 -- x",
+                                   "run --pin-threads -- x", "run -c 0 -- x", "run -n 1 x :",
+                                   "run x : y", "run --per node x : y", "run -c 1 -n 1 x : -c 2 y",
+                                   "run --map-by slot:PE=2 -- x"])
 def test_bad_usage(bare, words):
     refusal(*words.split(), env=bare, status=2)
 
@@ -143,14 +114,14 @@ def launched_by(name, folder, job, *words, others=()):
     line = roster(*words, "--", "x", env=env).strip()
     assert " ".join(shlex.split(roster(*words, "--dry-run", "--", "x", env=env))).endswith(
         f"{name} {line}")
-    return re.sub(r" \S+ exec -- x$", "", line)
+    return re.sub(r" \S+ task x$", "", line)
 
 
 def test_jsrun_line(tmp_path):
     job = {"LSB_JOBID": 1, "LSB_MCPU_HOSTS": "batch 1 a 42 b 42", "CSM_ALLOCATION_ID": 1}
     assert launched_by("jsrun", tmp_path, job, "run", "--per", "node") == (
         "--nrs 2 --rs_per_host 1 --tasks_per_rs 1 --cpu_per_rs ALL_CPUS --gpu_per_rs ALL_GPUS "
-        "--launch_distribution packed --bind rs")
+        "--launch_distribution packed --bind none")
     assert "cannot start a part" in refusal("--part", "0/2", "run", "--", "x",
                                             env=job | stand_ins(tmp_path, {}))
 
@@ -158,10 +129,10 @@ def test_jsrun_line(tmp_path):
 def test_pals_line(tmp_path):
     assert launched_by("mpiexec", tmp_path, pbs_job(tmp_path, "b b a a"), "--mca", "run_flags",
                        "--depth 8", "run", others=["palstat"]) == (
-        "-n 4 --ppn 2 --hosts b,a --cpu-bind none --depth 8")
+        "-n 4 --ppn 2 --hosts b,a --cpu-bind none --no-transfer --depth 8")
 
 
 def test_dry_run_of_a_capture(tmp_path):
     line = roster("--replay", support.SOURCE / "contrib/examples/large-slurm.yaml", "run", "--per",
                   "node", "--dry-run", "--", "a b", env=stand_ins(tmp_path, {"srun": "exit 1"}))
-    assert "--ntasks-per-node=1" in line and line.endswith(" -- 'a b'\n")
+    assert "--ntasks-per-node=1" in line and line.endswith(" task 'a b'\n")

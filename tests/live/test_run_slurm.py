@@ -62,8 +62,7 @@ def test_mpi_program(slurm, tmp_path):
     if "pmix" not in slurm.run("srun --mpi=list", tmp_path):
         pytest.skip("this Slurm has no PMIx plugin")
     output = slurm.sbatch(f"{TWO} -n5", "report script; export HOME=$PWD\n"
-                          "roster --mca run_flags --mpi=pmix run -- "
-                          f"{compile_report('mpicc.openmpi')}", tmp_path)
+                          f"roster run -- {compile_report('mpicc.openmpi')}", tmp_path)
     check_mpi(output, slots_of(tmp_path))
 
 

@@ -113,9 +113,9 @@ def test_heap_checkpoint_and_device_recipes(slurm, tmp_path):
     (tmp_path / "train").write_text('#!/bin/sh\necho "$SLURM_PROCID $2" >> devices\n')
     for program in ("bin/java", "simulate", "train"):
         (tmp_path / program).chmod(0o755)
-    # The recipe's margin of five minutes is all that this job has.
+    # Limits are whole minutes, so a wider margin spares the test most of one.
     recipes = map(recipe, ("A JVM's heap", "Choosing the device", "A checkpoint before the limit"))
-    slurm.sbatch("-n2 -w n01 --gres=gpu:2 --mem=1000 -t 5",
-                 "PATH=$PWD/bin:$PATH\n" + "".join(recipes), tmp_path)
+    slurm.sbatch("-n2 -w n01 --gres=gpu:2 --mem=1000 -t 6",
+                 "PATH=$PWD/bin:$PATH\n" + "".join(recipes).replace("@300", "@352"), tmp_path)
     assert (tmp_path / "heap").read_text() == "-Xmx800m\n" and (tmp_path / "checkpoint").exists()
     assert sorted((tmp_path / "devices").read_text().splitlines()) == ["0 0", "1 1"]

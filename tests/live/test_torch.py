@@ -56,7 +56,7 @@ def launch(request, env, tmp_path):
 
 def test_torchrun_with_bound_workers(launch, tmp_path):
     with (tmp_path / "train.py").open("a") as script:
-        script.write("import os\nPath(f'places{rank}').write_text(os.environ['OMP_PLACES'] + "
+        script.write("import os\nPath(f'places{rank}').write_text("
                      "str(os.sched_getaffinity(0)))\n")
     assert [each["sum"] for each in launch("torchrun", (2, 2), 1)] == [10] * 4
     first, second = ({int(cpu) for cpu in re.findall(r"\d+", (tmp_path / name).read_text())}

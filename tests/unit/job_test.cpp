@@ -28,16 +28,16 @@ PROPERTY(Part, PartsTileTheJobEvenly) {
   std::set<std::size_t> node_counts;
   std::map<std::string, std::set<std::int64_t>> sizes_on;
   for (int index = 0; index < parts; ++index) {
-    const Span span = cut_part(whole, Span::all_of(whole), {index, index, parts});
+    const Span span = cut_part(whole, Span::all_of(whole), {index, index, parts}, nullptr);
     const NodeTable part = nodes_in(whole, span);
     node_counts.insert(part.size());
     for (std::uint32_t node = 0; node < part.size(); ++node) {
       joined.insert(joined.end(), part.slots(node), std::string(part.name(node)));
       sizes_on[joined.back()].insert(part.slots(node));
-      const Share share = span.share(whole, span.first_node + node);
-      RC_ASSERT(share.of(2 * share.total) == 2 * part.slots(node));
+      const Share share = span.share(span.first_node + node);
+      RC_ASSERT(share.of(2 * whole.slots(span.first_node + node)) == 2 * part.slots(node));
     }
-    ports.insert(port_of_part(20000, {{index, index, parts}}));
+    ports.insert(port_of_part(20000, span, std::ssize(whole)));
   }
   RC_ASSERT(joined == slots);
   RC_ASSERT(*node_counts.begin() >= 1U && *node_counts.rbegin() - *node_counts.begin() <= 1U);
