@@ -1,6 +1,8 @@
 /* Calls every function of the C API on one LSF job, and checks each answer. */
 #include "tour.h"
 
+#include <roster/launch.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,14 +10,17 @@
 typedef struct {
   int (*recover)(void);
   roster_options* options[2];
-  roster_job* jobs[3];
+  roster_job* jobs[4];
   roster_plan* plans[2];
-  roster_map* maps[4];
+  roster_map* maps[5];
+  roster_run* run;
+  roster_line* lines[3];
   roster_hostlist* lists[4];
   char* folded;
   char* capture;
   void* bytes;
-  char text[1 << 15]; /* the start of what the latest call wrote or visited */
+  char record[1 << 13]; /* ROSTER_JOB=..., as a line sets it */
+  char text[1 << 15];   /* the start of what the latest call wrote or visited */
   size_t length;
 } handles;
 
@@ -176,7 +181,7 @@ static roster_status tour_hand_off(handles* h) {
   TRY(roster_job_variables(job, NULL, keep_variable, h));
   CHECK(has(h->text, ";NODE_RANK=1;"));
   TRY(roster_job_write_variables(job, "7", 0, keep, h));
-  CHECK(has(h->text, "export PET_NPROC_PER_NODE='7'\n"));
+  CHECK(has(h->text, "export PET_NPROC_PER_NODE=7\n"));
   TRY(roster_job_write_hosts(job, roster_host_format(0), "cores", "{name}:{count}", ",", keep, h));
   CHECK(same(h->text, "b:2,a:3\n"));
   TRY_FOR(ROSTER_ERROR_STOPPED, roster_job_write(job, ROSTER_REPORT_JSON, stop, h));
@@ -212,6 +217,61 @@ static roster_status tour_launching(handles* h) {
   /* Outside a task the process is alone, and keeps all its CPUs. */
   TRY(roster_job_bind(h->jobs[2], ROSTER_BIND_OWN_GPUS, keep_variable, h));
   CHECK(has(h->text, "OMP_NUM_THREADS="));
+  return ROSTER_OK;
+}
+
+static void keep_record(void* data, const char* name, const char* value) {
+  handles* h = data;
+  if (same(name, "ROSTER_JOB")) (void)snprintf(h->record, sizeof h->record, "%s=%s", name, value);
+}
+
+/* With no PATH there is no launcher to find, so roster's own takes the two tasks. */
+static roster_status tour_run(handles* h) {
+  const char* const ocean[] = {"ocean", NULL};
+  const char* const air[] = {"air", "a b", NULL};
+  roster_job* job = h->jobs[2];
+  TRY(roster_run_create("/bin/roster", &h->run));
+  TRY_FOR(ROSTER_ERROR_USAGE, roster_run_set(h->run, "np", "1"));
+  TRY(roster_run_add_program(h->run, ocean));
+  TRY(roster_run_set(h->run, "np", "1"));
+  TRY(roster_run_add_program(h->run, air));
+  TRY(roster_run_set(h->run, "np", "1"));
+  TRY(roster_run_set(h->run, "label", "true"));
+  TRY(roster_job_plan_run(job, h->run, &h->lines[0]));
+  const roster_line* line = h->lines[0];
+  CHECK(same(roster_line_words(line)[0], "/bin/roster") && roster_line_file(line, 0) == NULL);
+  CHECK(same(roster_line_setting(line, "size"), "2") && roster_line_setting(line, "x") == NULL);
+  TRY_FOR(ROSTER_ERROR_USAGE, roster_line_write_file(line, 0, keep, h));
+  TRY(roster_line_write(line, 1, keep, h));
+  CHECK(has(h->text, " ROSTER_JOB=... ") && has(h->text, " /bin/roster spawn --tasks=2 -- ocean "));
+  TRY(roster_line_variables(line, keep_record, h));
+  TRY_FOR(ROSTER_ERROR_INPUT, roster_job_launch_map(job, &h->maps[4]));
+
+  TRY(roster_job_plan_shell(job, "/bin/roster", "a", "date", &h->lines[1]));
+  const char* const* words = roster_line_words(h->lines[1]);
+  CHECK(same(words[0], "ssh") && has(words[2], " /bin/roster task ") && words[3] == NULL);
+  CHECK(same(roster_signal_name(SIGTERM), "SIGTERM") && roster_signal_name(-1) == NULL);
+  return ROSTER_OK;
+}
+
+/* The second task of that line. */
+static roster_status tour_task(handles* h) {
+  const char* const environment[] = {h->record, "ROSTER_RANK=1", "ROSTER_SIZE=2", NULL};
+  const char* const* programs = roster_line_words(h->lines[0]) + 4;
+  const char* text = NULL;
+  TRY(roster_options_set_environment(h->options[0], environment));
+  TRY(roster_job_open(h->options[0], ROSTER_NEW_TASK, &h->jobs[3]));
+  roster_job* job = h->jobs[3];
+  TRY(roster_job_task_setting(job, "label", &text));
+  CHECK(same(text, "true"));
+  TRY_FOR(ROSTER_ERROR_USAGE, roster_job_start_task(h->jobs[2], programs, &h->lines[2]));
+  TRY(roster_job_start_task(job, programs, &h->lines[2]));
+  const char* const* words = roster_line_words(h->lines[2]);
+  CHECK(same(words[0], "air") && same(words[1], "a b") && words[2] == NULL);
+  TRY(roster_line_variables(h->lines[2], keep_variable, h));
+  CHECK(has(h->text, ";RANK=1;WORLD_SIZE=2;"));
+  TRY(roster_job_launch_map(job, &h->maps[4]));
+  CHECK(roster_map_number(h->maps[4], ROSTER_MAP_RANKS) == 2);
   return ROSTER_OK;
 }
 
@@ -290,8 +350,8 @@ static roster_status tour_map(handles* h) {
 
 roster_status tour(const char* plugins, int (*recover)(void)) {
   roster_status (*const stages[])(handles*) = {
-      tour_host_lists, tour_fixed_facts, tour_named_facts,   tour_hand_off,
-      tour_placing,    tour_map,         tour_unknown_nodes, tour_launching};
+      tour_host_lists, tour_fixed_facts,   tour_named_facts, tour_hand_off, tour_placing,
+      tour_map,        tour_unknown_nodes, tour_launching,   tour_run,      tour_task};
   handles h = {.recover = recover};
   roster_status status = make_options(&h, plugins, &h.options[0]);
   if (status == ROSTER_OK) status = make_options(&h, plugins, &h.options[1]);
@@ -302,9 +362,11 @@ roster_status tour(const char* plugins, int (*recover)(void)) {
   roster_free(h.capture);
   roster_free(h.bytes);
   for (int i = 0; i < 4; ++i) roster_hostlist_destroy(h.lists[i]);
-  for (int i = 0; i < 4; ++i) roster_map_destroy(h.maps[i]);
+  for (int i = 0; i < 5; ++i) roster_map_destroy(h.maps[i]);
   for (int i = 0; i < 2; ++i) roster_plan_destroy(h.plans[i]);
-  for (int i = 0; i < 3; ++i) roster_job_destroy(h.jobs[i]);
+  for (int i = 0; i < 3; ++i) roster_line_destroy(h.lines[i]);
+  roster_run_destroy(h.run);
+  for (int i = 0; i < 4; ++i) roster_job_destroy(h.jobs[i]);
   for (int i = 0; i < 2; ++i) roster_options_destroy(h.options[i]);
   return status;
 }
