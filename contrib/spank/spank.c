@@ -60,8 +60,9 @@ int slurm_spank_init(spank_t spank, int count, char** words) {
   return ESPANK_SUCCESS;
 }
 
-/* An MPI launcher starts its daemons with srun, and all its ranks would inherit what those get. */
-static bool starts_daemons(spank_t spank) {
+/* An MPI launcher starts its daemons with srun, and all its ranks would inherit what those get.
+ * The tasks of `roster run` get their variables and CPUs from its record. */
+static bool is_launchers_step(spank_t spank) {
   static const char* const daemons[] = {
       "orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "pmi_proxy", NULL};
   int count = 0;
@@ -69,17 +70,18 @@ static bool starts_daemons(spank_t spank) {
   if (spank_get_item(spank, S_JOB_ARGV, &count, &words) != ESPANK_SUCCESS || count < 1)
     return false;
   const char* slash = strrchr(words[0], '/');
+  const char* program = slash != NULL ? slash + 1 : words[0];
   for (const char* const* name = daemons; *name != NULL; ++name) {
-    if (strcmp(slash != NULL ? slash + 1 : words[0], *name) == 0) return true;
+    if (strcmp(program, *name) == 0) return true;
   }
-  return false;
+  return count > 1 && strcmp(program, "roster") == 0 && strcmp(words[1], "task") == 0;
 }
 
 /* Not the batch script, salloc's shell or the extern step. */
 static bool is_users_step(spank_t spank) {
   uint32_t step = 0;
   return spank_get_item(spank, S_JOB_STEPID, &step) == ESPANK_SUCCESS &&
-         step <= SLURM_MAX_NORMAL_STEP_ID && !starts_daemons(spank);
+         step <= SLURM_MAX_NORMAL_STEP_ID && !is_launchers_step(spank);
 }
 
 /* A hook's failure would not stop the task of an optional plugin. */

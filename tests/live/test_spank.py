@@ -46,7 +46,8 @@ def slurm(plugin, tmp_path_factory):
 
 
 def handed_over(report):
-    ours = re.compile("(PET|MASTER|ROSTER(?!_MCA))_.*|.*RANK|.*WORLD_SIZE|CUDA_VISIBLE_DEVICES")
+    """Without the record, which names its step."""
+    ours = re.compile("(PET|MASTER|ROSTER(?!_MCA|_JOB))_.*|.*RANK|.*WORLD_SIZE|CUDA_VIS.*")
     return {name: value for name, value in report.environment.items() if ours.fullmatch(name)}
 
 
