@@ -155,7 +155,7 @@ def test_parts_of_a_node_share_out_its_gpus(tmp_path):
     assert succeed(["bash", "-ec", script], env=env).split() == ["4,5", "4,5", "2", "5"]
 
 
-def test_step_inside_a_part_is_not_split_again():
+def test_step_inside_a_part_keeps_its_nodes_and_the_parts_address():
     job = {"SLURM_JOB_ID": "9", "SLURM_JOB_NODELIST": "n[1-4]", "SLURM_TASKS_PER_NODE": "1(x4)",
            "ROSTER_MCA_part": "1/2"}
     step = {**job, "SLURM_STEP_ID": "0", "SLURM_STEP_NODELIST": "n[3-4]",

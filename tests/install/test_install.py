@@ -48,6 +48,18 @@ def test_command_finds_its_own_plugins(tree):
     assert all("/moved/" in plugin["path"] for plugin in plugins)
 
 
+def test_copy_of_the_command_finds_the_plugins_under_its_prefix(tree, tmp_path):
+    need_namespaces()
+    installed = tree("bin/roster").parent.parent
+    prefix = Path(f"{installed}/".split("/moved", 1)[1])
+    if not prefix.is_dir() or Path("/usr").is_relative_to(prefix):
+        pytest.skip("the test cannot mount the installed tree on its prefix")
+    copy = shutil.copy(tree("bin/roster"), tmp_path)
+    assert succeed(["unshare", "--map-root-user", "--mount", "sh", "-c",
+                    'mount --bind "$0" "$1" && "$2" hosts', installed, prefix, copy],
+                   env=JOB) == "n1\nn2\n"
+
+
 def test_plugins_have_no_libtool_files(tree):
     assert list(tree("roster_slurm.so").parent.rglob("*.la")) == []
 

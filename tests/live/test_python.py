@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import pickle
+import subprocess
 import sys
 import tempfile
 import time

@@ -1,0 +1,45 @@
+"""A task keeps its place in a container that starts with a clean environment."""
+import re
+import shutil
+
+import pytest
+from launchers import in_job, job_of
+from running import check_tasks
+
+import support
+from clusters import reports
+
+HOSTS = ["oak3", "oak3", "oak1"]
+# As its manual says of --cleanenv, only the variables with its prefix get in.
+CLEANENV = """#!/bin/bash
+prefix=@NAME@ENV_ kept=()
+for name in $(compgen -e "$prefix"); do kept+=("${name#"$prefix"}=${!name}"); done
+shift 3
+exec env -i PATH="$PATH" "${kept[@]}" "$@"
+"""
+
+
+@pytest.mark.parametrize("name", ["apptainer", "singularity"])
+def test_cleanenv(tmp_path, name):
+    (tmp_path / name).write_text(CLEANENV.replace("@NAME@", name.upper()))
+    (tmp_path / name).chmod(0o755)
+    in_job(tmp_path, None, ["oak3", "oak1"],
+           f"roster run -- ./{name} exec --cleanenv image.sif report task",
+           job_of("pbs", tmp_path, HOSTS))
+    check_tasks(reports(tmp_path, "task"), HOSTS)
+
+
+def test_the_manuals_line_for_bubblewrap(tmp_path):
+    support.need_programs("bwrap")
+    page = (support.SOURCE / "docs/run.md").read_text().split("\n## Containers\n")[1]
+    (tmp_path / "program").write_text("#!/bin/sh\nreport task\n")
+    (tmp_path / "program").chmod(0o755)
+    (tmp_path / "box").mkdir()
+    (tmp_path / "box/bwrap").symlink_to(shutil.which("bwrap"))
+    in_job(tmp_path, None, ["oak3", "oak1"], re.search(r"```sh\n(.*?)```", page, re.S)[1],
+           job_of("pbs", tmp_path, HOSTS), more_path=[tmp_path / "box"])
+    tasks = reports(tmp_path, "task")
+    names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "NODE_RANK", "MASTER_ADDR")
+    assert [" ".join([task.host, *(task.environment[name] for name in names)]) for task in tasks] == [
+        "box 0 3 0 0 oak3", "box 1 3 1 0 oak3", "box 2 3 0 1 oak3"]
+    assert "PBS_JOBID" not in tasks[0].environment
