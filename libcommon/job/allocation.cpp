@@ -37,7 +37,8 @@ void Allocation::take_part(const std::string& parts_text, const NodeCapacity& ca
   parts_text_ = parts_text;
   for (const Part& part : parse_parts(parts_text)) {
     // Every part may run on a host that is no node.
-    unlisted_share_ = unlisted_share_.slice(part.first, part.last + 1, part.count);
+    unlisted_cuts_.push_back({part.count, part.count, part.first, part.last + 1});
+    unlisted_share_ = unlisted_cuts_.back().of(unlisted_share_);
     if (!whole().empty()) span_ = cut_part(whole(), span_, part, capacity);
   }
   if (whole().empty()) {
@@ -76,6 +77,10 @@ bool Allocation::is_cut() const {
 Share Allocation::share_here() const {
   if (whereabouts_.here) return span_.share(*whereabouts_.here);
   return is_readers_unlisted_host() ? unlisted_share_ : Share();
+}
+
+std::vector<Cut> Allocation::cuts_here() const {
+  return whereabouts_.here ? span_.cuts(*whereabouts_.here) : unlisted_cuts_;
 }
 
 std::string Allocation::spelling(const std::string& name) const {

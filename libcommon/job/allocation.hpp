@@ -43,6 +43,7 @@ class Allocation {
   Share share(std::size_t node) const { return span_.share(in_reading(node)); }
   // Empty on a node of the job that lies outside the part.
   Share share_here() const;
+  std::vector<Cut> cuts_here() const;
   const Whereabouts& whereabouts() const { return whereabouts_; }
 
   // Whether the reader's facts about its own host are about this node.
@@ -73,6 +74,7 @@ class Allocation {
   std::optional<NodeTable> shown_;
   Span span_;
   Share unlisted_share_;
+  std::vector<Cut> unlisted_cuts_;
   std::string parts_text_;
   const Reading* step_ = nullptr;
   std::vector<std::uint32_t> step_nodes_;

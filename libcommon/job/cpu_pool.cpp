@@ -84,19 +84,29 @@ Cores cores_in_order_of_gpus(Job& job, const Layout& layout, const CpuSet& cpus)
   return order_by_gpus(layout, cpus, devices.doubt ? std::vector<CpuSet>() : devices.near);
 }
 
-// Only a part that is narrower than a core has to share one.
-CpuSet share_of_cores(const Cores& cores, const Share& share) {
-  Cores units;
-  for (const Core& core : cores) {
-    if (share.spans_one_of(std::ssize(cores))) {
-      units.push_back(core);
-      continue;
-    }
-    for (const std::uint32_t thread : core.threads) units.push_back({{thread}});
+// Where pieces outnumber the things, some must have the same.
+template <typename Thing>
+std::vector<Thing> taken_from(const std::vector<Thing>& things, const Share& share) {
+  const auto first = things.begin() + share.start(std::ssize(things));
+  return {first, first + std::max<std::int64_t>(share.of(std::ssize(things)), 1)};
+}
+
+// A cut that would leave a piece without a core divides threads instead. All its pieces must do so,
+// and only within what the part above has, or one piece's whole core would hold another's thread.
+CpuSet share_of_cores(const Cores& cores, const std::vector<Cut>& cuts) {
+  Share share;
+  auto cut = cuts.begin();
+  for (; cut != cuts.end() && cut->leaves_none_empty(share, std::ssize(cores)); ++cut)
+    share = cut->of(share);
+  Ids threads;
+  for (const Core& core : taken_from(cores, share))
+    threads.insert(threads.end(), core.threads.begin(), core.threads.end());
+  for (; cut != cuts.end(); ++cut) {
+    const Cut even{cut->pieces, cut->pieces, cut->first, cut->end};
+    const bool fits_slots = cut->leaves_none_empty({}, std::ssize(threads));
+    threads = taken_from(threads, (fits_slots ? *cut : even).of({}));
   }
-  const auto first = units.begin() + share.start(std::ssize(units));
-  return set_of(
-      threads_of({first, first + std::max<std::int64_t>(share.of(std::ssize(units)), 1)}));
+  return set_of(threads);
 }
 
 }  // namespace
@@ -111,7 +121,8 @@ CpuPool find_pool(Job& job, const Layout& layout) {
   if (pool.doubt || cores_within(layout, pool.cpus).empty() || share.whole() ||
       is_narrowed_already(job, layout, pool))
     return pool;
-  return {share_of_cores(cores_in_order_of_gpus(job, layout, pool.cpus), share), pool.cpus};
+  const Cores cores = cores_in_order_of_gpus(job, layout, pool.cpus);
+  return {share_of_cores(cores, job.allocation().cuts_here()), pool.cpus};
 }
 
 std::optional<Ids> part_cpus(Job& job) {

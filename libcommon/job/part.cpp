@@ -61,25 +61,23 @@ Slots finer_than_slots(Slots nodes, std::int64_t total, std::int64_t parts) {
   return nodes;
 }
 
-// From a slot of one node to a slot of the same or a later one, counted from the start of `nodes`.
+// Whole nodes, or the piece of one node that `cut` names. It counts from the start of `nodes`.
 struct Piece {
   std::uint32_t first_node;
   std::uint32_t end_node;
-  std::int64_t first_slot;
-  std::int64_t end_slot;
+  Cut cut;
 };
 
 Piece piece_of(const Slots& nodes, std::int64_t index, std::int64_t count) {
   if (count <= std::ssize(nodes)) {
     const auto first = static_cast<std::uint32_t>(piece_start(std::ssize(nodes), count, index));
     const auto end = static_cast<std::uint32_t>(piece_start(std::ssize(nodes), count, index + 1));
-    return {first, end, 0, nodes[end - 1]};
+    return {first, end};
   }
   const auto pieces = parts_on_each_node(nodes, count);
   std::uint32_t node = 0;
   for (; index >= pieces[node]; ++node) index -= pieces[node];
-  return {node, node + 1, piece_start(nodes[node], pieces[node], index),
-          piece_start(nodes[node], pieces[node], index + 1)};
+  return {node, node + 1, {nodes[node], pieces[node], index, index + 1}};
 }
 
 }  // namespace
@@ -112,12 +110,28 @@ Share Share::slice(std::int64_t from, std::int64_t to, std::int64_t pieces) cons
   return {start / common, stop / common, finer / common};
 }
 
+Share Cut::of(const Share& outer) const {
+  return outer.slice(piece_start(slots, pieces, first), piece_start(slots, pieces, end), slots);
+}
+
+bool Cut::leaves_none_empty(const Share& outer, std::int64_t count) const {
+  for (std::int64_t piece = 0; piece < pieces; ++piece) {
+    if (Cut{slots, pieces, piece, piece + 1}.of(outer).of(count) == 0) return false;
+  }
+  return true;
+}
+
 Span Span::all_of(const NodeTable& job) { return {0, static_cast<std::uint32_t>(job.size())}; }
 
 Share Span::share(std::uint32_t node) const {
   if (!has(node)) return {0, 0, 1};
   if (node == first_node) return first_share;
   return node + 1 == end_node ? last_share : Share();
+}
+
+std::vector<Cut> Span::cuts(std::uint32_t node) const {
+  if (node == first_node) return first_cuts;
+  return node + 1 == end_node ? last_cuts : std::vector<Cut>();
 }
 
 std::int64_t Span::slots(const NodeTable& job, std::uint32_t node) const {
@@ -142,16 +156,18 @@ Span cut_part(const NodeTable& job, const Span& within, Part part, const NodeCap
     }
   }
 
-  const Piece first = piece_of(nodes, part.first, part.count);
-  const Piece last = piece_of(nodes, part.last, part.count);
-  const std::uint32_t last_node = last.end_node - 1;
-  const auto share_of = [&](std::uint32_t node) {
-    return within.share(within.first_node + node)
-        .slice(node == first.first_node ? first.first_slot : 0,
-               node == last_node ? last.end_slot : nodes[node], nodes[node]);
-  };
-  return {within.first_node + first.first_node, within.first_node + last.end_node,
-          share_of(first.first_node), share_of(last_node)};
+  Piece first = piece_of(nodes, part.first, part.count);
+  Piece last = piece_of(nodes, part.last, part.count);
+  const bool is_one_node = first.first_node + 1 == last.end_node;
+  first.cut.end = is_one_node ? last.cut.end : first.cut.pieces;
+  last.cut.first = is_one_node ? first.cut.first : 0;
+
+  Span span{within.first_node + first.first_node, within.first_node + last.end_node};
+  span.first_share = first.cut.of(within.share(span.first_node));
+  span.last_share = last.cut.of(within.share(span.end_node - 1));
+  (span.first_cuts = within.cuts(span.first_node)).push_back(first.cut);
+  (span.last_cuts = within.cuts(span.end_node - 1)).push_back(last.cut);
+  return span;
 }
 
 NodeTable nodes_in(const NodeTable& job, const Span& span) {

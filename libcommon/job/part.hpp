@@ -18,7 +18,7 @@ struct Part {
 std::vector<Part> parse_parts(std::string_view text);
 
 // A stretch of one node, from first/total of it to end/total. Shares that do not overlap never get
-// the same CPU, GPU or port, however they were cut.
+// the same GPU or port, however they were cut.
 struct Share {
   std::int64_t first = 0;
   std::int64_t end = 1;
@@ -39,13 +39,24 @@ struct Share {
   std::int64_t of_rounding_up(std::int64_t count) const {
     return scaled(count, total - first) - scaled(count, total - end);
   }
-  // Whether it is worth at least one whole thing, wherever it lies.
-  bool spans_one_of(std::int64_t count) const { return scaled(count, end - first) > 0; }
 
  private:
   std::int64_t scaled(std::int64_t count, std::int64_t position) const {
     return static_cast<std::int64_t>(static_cast<__int128_t>(count) * position / total);
   }
+};
+
+// How one level of a part divides what the level above it has of one node: so many slots into so
+// many pieces, of which the part takes those from `first` to before `end`.
+struct Cut {
+  std::int64_t slots = 1;
+  std::int64_t pieces = 1;
+  std::int64_t first = 0;
+  std::int64_t end = 1;
+
+  Share of(const Share& outer) const;
+  // Whether each piece of `outer`, also the other parts', gets one of the node's `count` things.
+  bool leaves_none_empty(const Share& outer, std::int64_t count) const;
 };
 
 // Neighbouring nodes of a job, of which the first and the last may be shared.
@@ -54,11 +65,15 @@ struct Span {
   std::uint32_t end_node = 0;
   Share first_share;
   Share last_share;
+  // The cuts that made those two shares, the outermost first.
+  std::vector<Cut> first_cuts;
+  std::vector<Cut> last_cuts;
 
   static Span all_of(const NodeTable& job);
   bool has(std::uint32_t node) const { return node >= first_node && node < end_node; }
   // Empty for a node outside the span.
   Share share(std::uint32_t node) const;
+  std::vector<Cut> cuts(std::uint32_t node) const;
   std::int64_t slots(const NodeTable& job, std::uint32_t node) const;
 };
 
