@@ -1,0 +1,45 @@
+roster_capture: '2'
+winners:
+  launcher: 'launchers'
+  ras: 'local'
+variables:
+  LOCAL_RANK: '1'
+  LOCAL_WORLD_SIZE: '2'
+  MASTER_ADDR: 'localhost'
+  MASTER_PORT: '29500'
+  NODE_RANK: '0'
+  OMPI_COMM_WORLD_LOCAL_RANK: '1'
+  OMPI_COMM_WORLD_LOCAL_SIZE: '2'
+  OMPI_COMM_WORLD_RANK: '1'
+  OMPI_COMM_WORLD_SIZE: '2'
+  OMPI_MCA_orte_launch: '1'
+  PET_MASTER_ADDR: 'localhost'
+  PET_MASTER_PORT: '29500'
+  PET_NNODES: '1'
+  PET_NODE_RANK: '0'
+  PET_NPROC_PER_NODE: '2'
+  RANK: '1'
+  ROSTER_EXPORTED: 'MASTER_ADDR,MASTER_PORT,PET_MASTER_ADDR,PET_MASTER_PORT,ROSTER_SCHEDULER,ROSTER_NUM_NODES,ROSTER_NODELIST,PET_NNODES,PET_NPROC_PER_NODE,NODE_RANK,PET_NODE_RANK,RANK,WORLD_SIZE,LOCAL_RANK,LOCAL_WORLD_SIZE'
+  ROSTER_EXPORTED_SUMS: '9ec20823,4bdf8af4,9ec20823,4bdf8af4,8bd688e8,83dcefb7,9ec20823,83dcefb7,1ad5be0d,f4dbdf21,f4dbdf21,83dcefb7,1ad5be0d,83dcefb7,1ad5be0d'
+  ROSTER_JOB: '228:789c3d8fbd0e824010847b9ee2ba6d34729003a4b6b13031c6ce18b29c1721de0f5940e3dbbb87c66ef69b496687c238196a340ed34ca6169041f2eabd3734d689108423331b345a489e483db6d62ccef970dced4f6c6e263740e25077bd37d1d18138222e90c24a80842bb336ccfec6e1742d814fb4b6f9c562e1174c1d19bcfdd17d98a34ea376c6057a47476565aef242c925a3f9b30763596e2b55c9aaa822ed78934717d7f894fb3e23e93f74'
+  ROSTER_NODELIST: 'localhost'
+  ROSTER_NUM_NODES: '1'
+  ROSTER_SCHEDULER: 'local'
+  TMPDIR: '/tmp'
+  WORLD_SIZE: '2'
+machine:
+  cores: ['0', '1']
+  bound: '0-1'
+  all_cores: '2'
+  all_threads: '2'
+  gpus: '0'
+  layout:
+    cores: ['0', '1']
+    caches: ['0-1']
+    packages: ['0-1']
+    domains: ['0-1 0']
+    allowed: '0-1'
+    bound: '0-1'
+  memory: '25273536512'
+  clock: '1798581869'
+  hostname: 'n01'

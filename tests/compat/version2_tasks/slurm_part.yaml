@@ -1,0 +1,56 @@
+roster_capture: '2'
+parameters:
+  part: '1/4'
+winners:
+  ras: 'slurm'
+variables:
+  CUDA_VISIBLE_DEVICES: '2,3'
+  MASTER_ADDR: 'n01'
+  MASTER_PORT: '31113'
+  NODE_RANK: '0'
+  PET_MASTER_ADDR: 'n01'
+  PET_MASTER_PORT: '31113'
+  PET_NNODES: '1'
+  PET_NODE_RANK: '0'
+  PET_NPROC_PER_NODE: '2'
+  ROSTER_DEVICE: '0'
+  ROSTER_EXPORTED: 'MASTER_ADDR,MASTER_PORT,PET_MASTER_ADDR,PET_MASTER_PORT,ROSTER_SCHEDULER,ROSTER_NUM_NODES,ROSTER_NODELIST,ROSTER_MCA_part,ROSTER_PART,CUDA_VISIBLE_DEVICES,ROSTER_DEVICE,PET_NNODES,PET_NPROC_PER_NODE,NODE_RANK,PET_NODE_RANK'
+  ROSTER_EXPORTED_SUMS: '339009f1,3410438c,339009f1,3410438c,75908993,83dcefb7,339009f1,e9409a6d,e9409a6d,5e4fe254,f4dbdf21,83dcefb7,1ad5be0d,f4dbdf21,f4dbdf21'
+  ROSTER_MCA_part: '1/4'
+  ROSTER_NODELIST: 'n01'
+  ROSTER_NUM_NODES: '1'
+  ROSTER_PART: '1/4'
+  ROSTER_SAVED_CUDA_VISIBLE_DEVICES: '0,1,2,3'
+  ROSTER_SCHEDULER: 'slurm'
+  SLURMD_NODENAME: 'n01'
+  SLURM_GPUS_ON_NODE: '4'
+  SLURM_JOB_CPUS_PER_NODE: '2(x2)'
+  SLURM_JOB_GPUS: '0,1,2,3'
+  SLURM_JOB_ID: '1'
+  SLURM_JOB_NAME: 'train'
+  SLURM_JOB_NODELIST: 'n[01-02]'
+  SLURM_JOB_NUM_NODES: '2'
+  SLURM_JOB_PARTITION: 'all'
+  SLURM_MEM_PER_NODE: '2000'
+  SLURM_PROCID: '0'
+  SLURM_TASKS_PER_NODE: '2(x2)'
+  TMPDIR: '/tmp'
+replies:
+  SLURM_TIME_FORMAT=%s squeue -h -j 1 -o %e %l: |
+    1798583058 20:00
+machine:
+  cores: ['0', '1']
+  bound: '0-1'
+  all_cores: '2'
+  all_threads: '2'
+  gpus: '0'
+  layout:
+    cores: ['0', '1']
+    caches: ['0-1']
+    packages: ['0-1']
+    domains: ['0-1 0']
+    allowed: '0-1'
+    bound: '0-1'
+  memory: '25273536512'
+  clock: '1798581861'
+  hostname: 'n01'
