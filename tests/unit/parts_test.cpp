@@ -60,6 +60,12 @@ Process child_of(Process process, const std::vector<Variable>& changes, const Id
   return process;
 }
 
+std::string all_gpus(const Process& process) {
+  List ids;
+  for (std::int64_t gpu = 0; gpu < process.machine.gpus; ++gpu) ids.push_back(cat(gpu));
+  return join(ids, ",");
+}
+
 // The job has some neighbouring cores of the machine, by a cgroup or only by its affinity.
 Process on_random_machine() {
   const int domains = one_of({1, 2, 4});
@@ -84,9 +90,9 @@ Process on_random_machine() {
   script.machine.cores = cores;
   script.machine.threads = std::int64_t{cores} * threads;
   script.machine.gpus = std::ssize(layout.gpus);
-  for (std::size_t gpu = 0; gpu < layout.gpus.size(); ++gpu) {
+  if (!layout.gpus.empty()) {
     script.machine.gpu_vendor = "nvidia";
-    script.variables[gpu_list] += cat(gpu > 0 ? "," : "", gpu);
+    script.variables[gpu_list] = all_gpus(script);
   }
   script.layout = std::move(layout);
   return script;
@@ -146,7 +152,8 @@ Launched launch(const Process& script, const std::string& part, bool bind) {
     const std::uint32_t in_job = job.allocation().in_reading(node);
     Process task = started;
     task.hostname = cat('n', in_job);
-    // The script's affinity does not reach another host.
+    // Another host has the scheduler's list of GPUs, and not the script's affinity.
+    if (in_job > 0 && script.machine.gpus > 0) task.variables[gpu_list] = all_gpus(script);
     if (in_job > 0 && job.record().cpus && job.record().cpus->job_cpus)
       task = child_of(task, {}, *job.record().cpus->job_cpus);
     for (std::int64_t left = bind ? job.nodes().slots(node) : 1; left > 0; --left) {
@@ -156,12 +163,9 @@ Launched launch(const Process& script, const std::string& part, bool bind) {
       Process program = child_of(task, start.line.variables, start.affinity.cpus);
       Holding& holding = launched.nodes[in_job];
       holding.cpus |= program.layout->bound;
-      if (program.variables.contains(gpu_list)) {
-        for (const std::string_view gpu : split(program.variables[gpu_list], ","))
-          holding.gpus.emplace(gpu);
-      } else {
-        for (std::int64_t gpu = 0; gpu < script.machine.gpus; ++gpu) holding.gpus.insert(cat(gpu));
-      }
+      program.variables.try_emplace(gpu_list, all_gpus(script));
+      for (const std::string_view gpu : split(program.variables[gpu_list], ","))
+        holding.gpus.emplace(gpu);
       launched.ports.insert(program.variables.at("MASTER_PORT"));
       launched.all_are_bound &= !start.affinity.cpus.empty();
     }
