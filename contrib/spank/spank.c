@@ -13,14 +13,24 @@
 
 SPANK_PLUGIN(roster, 1)
 
-typedef enum { OFF, ON, BIND, OWN_GPUS, PIN_THREADS, OWN_GPUS_AND_PIN_THREADS, MALFORMED, NOT_CHOSEN } mode;
+typedef enum {
+  OFF,
+  ON,
+  BIND,
+  OWN_GPUS,
+  PIN_THREADS,
+  OWN_GPUS_AND_PIN_THREADS,
+  MALFORMED,
+  NOT_CHOSEN
+} mode;
 #define CHOICES "off, on, bind, own-gpus, pin-threads or own-gpus,pin-threads"
 
 /* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): callbacks get no context */
 static mode users_choice = NOT_CHOSEN;
 
 static mode mode_named(const char* word) {
-  static const char* const names[MALFORMED] = {"off", "on", "bind", "own-gpus", "pin-threads", "own-gpus,pin-threads"};
+  static const char* const names[MALFORMED] = {"off",      "on",          "bind",
+                                               "own-gpus", "pin-threads", "own-gpus,pin-threads"};
   mode found = OFF;
   while (found < MALFORMED && strcasecmp(word, names[found]) != 0) ++found;
   return found;

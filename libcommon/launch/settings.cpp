@@ -75,6 +75,8 @@ TextMap launch_settings(Job& job, const RunRequest& request, const Reading& writ
     settings["signal_routes"] = routes_by_number(*routes);
   if (const Text& command = written.text(ROSTER_FACT_SIGNAL_COMMAND))
     settings["signal_command"] = *command;
+  if (const Text& notices = written.text(ROSTER_FACT_SIGNAL_NOTICES))
+    settings["signal_notices"] = *notices;
   return settings;
 }
 

@@ -185,6 +185,8 @@ Outcome start_by_open_mpi(const Host& host) {
                start.redirected_by({"--output", "-output", "--merge", "-merge", "--xml", "-xml"}));
   // mpirun answers SIGTERM, SIGINT and SIGHUP by killing the tasks, but passes these on.
   host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "TERM=ALRM INT=ABRT+USR1 HUP=ABRT+USR2");
+  host.set_text(ROSTER_FACT_SIGNAL_NOTICES,
+                cat(program, ": Forwarding signal \nprterun: Forwarding signal "));
   start.add({program, "-n", cat(start.total())});
   place_open_mpi_ranks(start);
   start.add({"--bind-to", "none"});
@@ -203,14 +205,15 @@ Outcome start_by_hydra(const Host& host) {
   if (hydra.program == nullptr) return not_found(start, "its mpiexec");
   forget_earlier_mpi_launch(host, start);
   const bool may_bind = host.any_variable({"HYDRA_BINDING", "I_MPI_PIN"}).exists();
-  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_ABORT_BY_PMI | ROSTER_TRAIT_NEEDS_ALL_HOSTS |
-                                   start.redirected_by({"-errfile", "--errfile"}) |
-                                   ROSTER_TRAIT_SMALL_INPUT |
-                                   (may_bind ? 0 : ROSTER_TRAIT_UNBOUND));
-  // It dies of SIGUSR2 and SIGHUP, and a second SIGINT aborts it.
-  host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "USR2=QUIT+USR1 HUP=QUIT+TERM INT=QUIT+QUIT");
-  // Intel's mpirun is a script, which passes on no signal and adds hosts of its own.
   const bool is_intel = hydra.kind == Mpi::intel;
+  host.set(ROSTER_FACT_TRAITS,
+           ROSTER_TRAIT_ABORT_BY_PMI | (start.nodes() > 1 ? ROSTER_TRAIT_NEEDS_ALL_HOSTS : 0) |
+               start.redirected_by({"-errfile", "--errfile"}) | ROSTER_TRAIT_SMALL_INPUT |
+               (may_bind ? 0 : ROSTER_TRAIT_UNBOUND));
+  // It dies of SIGUSR2 and SIGHUP, and a second SIGINT aborts it. Only Intel's passes on SIGCONT.
+  host.set_text(ROSTER_FACT_SIGNAL_ROUTES, cat("USR2=QUIT+USR1 HUP=QUIT+TERM INT=QUIT+QUIT+TERM",
+                                               is_intel ? "" : " CONT=QUIT+QUIT+USR1"));
+  // Intel's mpirun is a script, which passes on no signal and adds hosts of its own.
   const std::string beside = cat(folder_of(start.find(hydra.program)), "/mpiexec.hydra");
   start.add({is_intel && !start.find(beside.c_str()).empty() ? beside : hydra.program, "-n",
              cat(start.total())});

@@ -50,6 +50,24 @@ def test_long_names_in_an_irregular_order(tmp_path, mpi):
         ("a.lab", 0), ("b.lab", 0), ("b.lab", 1), ("a.lab", 1), ("a.lab", 2)]
 
 
+@pytest.mark.parametrize("mpi", [*MPIS, "intel", None])
+def test_signal_and_input_after_a_hosts_tasks_have_ended(tmp_path, mpi):
+    (tmp_path / "task").write_text("""[ $RANK = 0 ] || exec touch left
+        trap 'touch signalled' USR2; touch ready; until [ -e signalled ]; do sleep 0.1; done; cat""")
+    assert in_job(tmp_path, mpi, ["oak3", "oak1"], """
+        roster run -- bash task < <(until [ -e signalled ]; do sleep 0.1; done; echo late) &
+        until [ -e left ] && [ -e ready ]; do sleep 0.1; done
+        sleep 1; kill -USR2 $!; wait $!""", job_of("pbs", tmp_path, ["oak3", "oak1"])) == "late\n"
+
+
+@pytest.mark.parametrize("mpi", [*MPIS, "intel", None])
+def test_launch_ends_though_its_tasks_leave_a_daemon(tmp_path, mpi):
+    output = in_job(tmp_path, mpi, ["oak3", "oak1"],
+                    "roster run -- sh -c 'setsid sleep 100 <&- >&- 2>&- & echo $RANK' 2>&1",
+                    job_of("pbs", tmp_path, ["oak3", "oak1"]))
+    assert sorted(output.splitlines()) == ["0", "1"]
+
+
 @pytest.mark.parametrize("mpi", MPIS)
 def test_no_scheduler(tmp_path, mpi):
     support.need_programs(*MPIS[mpi])

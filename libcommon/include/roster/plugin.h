@@ -74,14 +74,17 @@ enum {
   ROSTER_FACT_STEP_ID = 12,
   /* Since 1.1, for a start. `roster run` has to get SIGUSR1, SIGUSR2, SIGTERM, SIGINT and SIGHUP to
    * the tasks. By default it sends each to the launcher. Routes, such as "TERM=ALRM INT=ABRT+USR1",
-   * name the signals to send instead, which the launcher must pass on unchanged, as it must
-   * SIGCONT. */
+   * name the signals to send instead, which the launcher must pass on unchanged. SIGCONT needs a
+   * way there too: it releases what waits for the launch's end. */
   ROSTER_FACT_SIGNAL_ROUTES = 13,
   /* Or a command sends them: words separated by spaces, with {signal} and the tasks' {step} id. */
   ROSTER_FACT_SIGNAL_COMMAND = 14,
   /* Shell patterns, separated by spaces, for the words of a command that the launcher would take
    * for its own. By default those are all that start with a dash or that a shell would quote. */
-  ROSTER_FACT_RESERVED_WORDS = 15
+  ROSTER_FACT_RESERVED_WORDS = 15,
+  /* The starts, one on each line, of messages by which the launcher says that it passes a signal
+   * on. `roster run` leaves those out, since they would name a route's signals. */
+  ROSTER_FACT_SIGNAL_NOTICES = 16
 };
 
 /* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
@@ -151,10 +154,9 @@ enum {
   ROSTER_TRAIT_UNBOUND = 512,
   /* Since 1.1, of a start. The launcher gives the tasks its whole environment. */
   ROSTER_TRAIT_COPIES_ENVIRONMENT = 1024,
-  ROSTER_TRAIT_SMALL_INPUT =
-      2048, /* it fails on input that a task is slow to read, or never reads */
-  ROSTER_TRAIT_NEEDS_ALL_HOSTS =
-      4096,                       /* it fails on input or a signal once a host's tasks are gone */
+  ROSTER_TRAIT_SMALL_INPUT = 2048, /* it fails on input that a task is slow to read */
+  /* It fails on input or a signal once a host's tasks are gone. */
+  ROSTER_TRAIT_NEEDS_ALL_HOSTS = 4096,
   ROSTER_TRAIT_REDIRECTED = 8192, /* the user's flags take the tasks' standard error elsewhere */
   /* Since 1.1, of a shell: it loses the input, the output or the exit status. */
   ROSTER_TRAIT_NO_STREAMS = 16384

@@ -20,6 +20,8 @@ constexpr std::size_t input_window = 48 << 10;
 constexpr double seconds_past_grace = 8;
 constexpr double seconds_after_kill = 3;
 constexpr double seconds_for_abort = 4;
+// If the release has not ended the launcher by then, it may not pass that signal on.
+constexpr double seconds_for_release = 10;
 
 class TemporaryFiles {
  public:
@@ -87,7 +89,7 @@ class Keeper {
     const std::size_t errors = poll.add(errors_.get());
     const bool wants_input = input_ && sender_->has_started() && unconfirmed_ < input_window;
     const std::size_t input = poll.add(wants_input ? STDIN_FILENO : -1);
-    poll.wait(earlier(sender_->send(), kill_at_ ? kill_at_ : abort_at_));
+    poll.wait(earlier(earlier(sender_->send(), insist_at_), kill_at_ ? kill_at_ : abort_at_));
 
     if (poll.is_ready(requests)) take_requests();
     if (poll.is_ready(errors)) read_errors();
@@ -105,8 +107,14 @@ class Keeper {
 
   void keep_deadlines() {
     if (outcome_.have_all_ended() && outcome_.has_waiting_tasks() &&
-        !std::exchange(has_released_, true))
+        !std::exchange(has_released_, true)) {
       sender_->add(release_signal);
+      insist_at_ = after(seconds_for_release);
+    }
+    if (has_passed(insist_at_)) {
+      insist_at_.reset();
+      sender_->add(SIGTERM);
+    }
     if (has_passed(kill_at_)) {
       kill(launcher_, SIGKILL);
     } else if (!kill_at_ && has_passed(abort_at_)) {
@@ -152,7 +160,7 @@ class Keeper {
           if (report.kind == Report::Kind::ended && report.rank == 0) input_ = Fd();
           outcome_.take(report);
         },
-        [&](std::string_view text) { outcome_.pass_on_errors(text); });
+        [&](std::string_view text) { outcome_.pass_on_errors(sender_->without_notices(text)); });
     // As for any other program, a closed pipe is the end.
     if (!outcome_.flush() && asked_by_ == 0) asked_by_ = SIGPIPE;
     if (!abort_at_ && (outcome_.has_failed() || asked_by_ == SIGPIPE))
@@ -182,6 +190,7 @@ class Keeper {
   std::size_t unconfirmed_ = 0;
   int asked_by_ = 0;
   bool has_released_ = false;
+  Deadline insist_at_;
   Deadline abort_at_;
   Deadline kill_at_;
 };

@@ -19,7 +19,7 @@ void Outcome::add_piece(const Report& report, std::size_t stream, bool ends_line
 
 void Outcome::pass_on_errors(std::string_view text) {
   streams_[1] += text;
-  errors_are_mid_line_ = !text.ends_with('\n');
+  if (!text.empty()) errors_are_mid_line_ = !text.ends_with('\n');
 }
 
 void Outcome::say_on_own_line(const std::string& message) {

@@ -110,7 +110,7 @@ int SignalRoutes::receive(int carrier) {
       received_.clear();
       return signal;
     }
-    if (received_.size() == 1 && carriers.size() > 1 && carriers.front() == carrier) return 0;
+    if (std::ranges::mismatch(received_, carriers).in1 == received_.end()) return 0;
   }
   received_.clear();
   return carrier;

@@ -22,7 +22,21 @@ SignalSender::SignalSender(const Line& line, pid_t launcher)
     : launcher_(launcher),
       size_(line.setting("token") ? std::stoll(*line.setting("size")) : 0),
       routes_(line.setting("signal_routes")),
-      command_(line.setting("signal_command")) {}
+      command_(line.setting("signal_command")) {
+  std::istringstream notices(line.setting("signal_notices").value_or(""));
+  for (std::string notice; std::getline(notices, notice);) notices_.push_back(notice);
+}
+
+std::string SignalSender::without_notices(std::string_view errors) const {
+  std::string rest(errors);
+  if (!next_) return rest;
+  for (const std::string& notice : notices_) {
+    for (std::size_t at = 0, end = 0; (at = rest.find(notice, at)) != std::string::npos &&
+                                      (end = rest.find('\n', at)) != std::string::npos;)
+      rest.erase(at, end + 1 - at);
+  }
+  return rest;
+}
 
 void SignalSender::note_start(std::string_view step) {
   ++started_;

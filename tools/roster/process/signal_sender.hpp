@@ -20,6 +20,8 @@ class SignalSender {
   void add(int signal);
   // Sends what is due, and returns when to call it again.
   Deadline send();
+  // The launcher's standard error, without what it says about the signals that it passes on.
+  std::string without_notices(std::string_view errors) const;
   void note_exit(pid_t id) { commands_.erase(id); }
 
   // Has the launcher end the tasks in its own way.
@@ -32,6 +34,7 @@ class SignalSender {
   std::int64_t size_;  // of the tasks that will report their start
   SignalRoutes routes_;
   Text command_;
+  Words notices_;
   std::int64_t started_ = 0;
   std::set<std::string> steps_;
   std::deque<std::pair<int, Clock::time_point>> queue_;  // each with the end of its wait

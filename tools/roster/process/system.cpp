@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
@@ -61,6 +62,18 @@ void make_nonblocking(const Fd& descriptor) { fcntl(descriptor.get(), F_SETFL, O
 void open_standard_streams() {
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+void close_leaked_channels(int kept) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    const int descriptor = std::stoi(entry.path().filename());
+    struct stat status{};
+    if (descriptor <= STDERR_FILENO || descriptor == kept || fstat(descriptor, &status) != 0)
+      continue;
+    const bool writes = (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY;
+    if (S_ISSOCK(status.st_mode) || (S_ISFIFO(status.st_mode) && writes)) close(descriptor);
   }
 }
 

@@ -47,6 +47,8 @@ Fd open_null();
 void make_nonblocking(const Fd& descriptor);
 // Puts /dev/null in the place of a standard stream that is closed, so that no pipe gets its number.
 void open_standard_streams();
+// Closes all sockets and write ends of pipes, except the standard streams and `kept`.
+void close_leaked_channels(int kept);
 // Appends what one read gives. False at the end, or on an error.
 bool read_some(int descriptor, std::string& text, std::size_t most = 1 << 16);
 // Takes what a non-blocking descriptor accepts off the front of `text`. False if no one reads it.

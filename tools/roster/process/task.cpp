@@ -1,5 +1,6 @@
 // The process that a launcher starts for each task. It takes the task's row of the map, runs its
 // program as a child, and makes signals, failures and the end look the same under every launcher.
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -40,6 +41,11 @@ class Supervisor {
   int run(const Words& words) {
     signals_.emplace().watch_parent();
     adopt_orphans();
+    const char* channel = std::getenv("PMI_FD");  // NOLINT(concurrency-mt-unsafe)
+    if (channel != nullptr && setting("aborts_by_pmi"))
+      pmi_ = static_cast<int>(std::strtol(channel, nullptr, 10));
+    // Hydra would wait for a task's daemon that has inherited any of its channels.
+    if (pmi_) close_leaked_channels(*pmi_);
     rank_ = number("rank").value_or(-1);
     grace_ = static_cast<double>(number("grace").value_or(0));
     routes_ = SignalRoutes(setting("signal_routes"));
@@ -54,7 +60,9 @@ class Supervisor {
       ending = {.status = failure.status(),
                 .message = describe(std::string("could not start: ") + failure.what())};
     }
-    return reports_ ? report(ending) : end_unheard(ending);
+    const int status = reports_ ? report(ending) : end_unheard(ending);
+    if (pmi_ && has_descendants()) shutdown(*pmi_, SHUT_RDWR);
+    return status;
   }
 
  private:
@@ -170,12 +178,13 @@ class Supervisor {
   }
 
   // What a successful task has left running stays, unless the launch then fails or is ended.
-  void await_release(bool is_held, const Deadline& deadline) {
+  void await_release(bool is_held, Deadline deadline) {
     const auto needs_no_release = [] { return !has_descendants(); };
     for (int signal = 0; signal != release_signal;) {
       signal = is_held ? await_signal(deadline) : await_signal(deadline, needs_no_release);
       if (signal == 0 || asks_to_end(signal)) end_descendants(seconds_for_leftovers);
       if (signal == 0) return;
+      if (asks_to_end(signal) && !deadline) deadline = after(grace_ + seconds_for_answer);
     }
   }
 
@@ -202,10 +211,7 @@ class Supervisor {
     if (ending.status == 0) return 0;
     if (ending.was_asked) return setting("keeps_status") && number("size") != 1 ? 1 : ending.status;
     if (!reports_) say(ending.message);
-    const char* channel = std::getenv("PMI_FD");  // NOLINT(concurrency-mt-unsafe)
-    if (channel != nullptr && setting("aborts_by_pmi"))
-      dprintf(static_cast<int>(std::strtol(channel, nullptr, 10)), "cmd=abort exitcode=%d\n",
-              ending.status);
+    if (pmi_) dprintf(*pmi_, "cmd=abort exitcode=%d\n", ending.status);
     return ending.status;
   }
 
@@ -215,6 +221,7 @@ class Supervisor {
   std::optional<ReportWriter> reports_;
   std::optional<KillSwitch> kill_switch_;
   SignalRoutes routes_{std::nullopt};
+  std::optional<int> pmi_;  // the descriptor of Hydra's channel
   std::int64_t rank_ = -1;
   double grace_ = 0;
   pid_t child_ = 0;
