@@ -15,6 +15,8 @@ void begin_line(const Start& start) {
   if (const std::string hosts = fold(names);
       hosts.size() <= longest_word || !start.is(ROSTER_LAUNCH_WHOLE_JOB | ROSTER_LAUNCH_EACH_SLOT))
     start.add({"--requires=host:" + hosts});
+  // By default it holds input back until it has 128 KiB, and kills the job after 10 MiB.
+  start.add({"--unbuffered", "--setopt=input.limit=32M"});
 }
 
 // RFC 34: a block is the first node, how many nodes, the tasks on each, and the repeats.
@@ -64,14 +66,17 @@ Outcome start_tasks(const Host& host) {
   if (by_pmix && !has_pmix(host))
     return not_mine("Open MPI 5 needs flux-pmix, which is not installed");
   forget_earlier_mpi_launch(host, start);
+  // It exits with 1 if it still holds input when the tasks end.
   host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_NEW_JOB | start.redirected_by({"--output", "--error"}) |
                                    ROSTER_TRAIT_HIGHEST_STATUS | ROSTER_TRAIT_COPIES_ENVIRONMENT |
-                                   ROSTER_TRAIT_UNBOUND);
+                                   ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_SMALL_INPUT);
   host.set_text(ROSTER_FACT_SIGNAL_COMMAND, "flux job kill --signal={signal} {step}");
   host.set_text(ROSTER_FACT_RESERVED_WORDS, "*{{*");
   begin_line(start);
   // By default it kills the job 30 s after the first task has ended, and gives all tasks the input.
   start.add({"--setopt=exit-on-error", "--setopt=exit-timeout=none", "--input=0"});
+  // Unbuffered, the tasks' lines would be mixed.
+  start.add({"--setopt=output.stdout.buffer.type=line"});
   if (by_pmix) start.add({"--setopt=pmi=pmix"});
   if (!start.is(ROSTER_LAUNCH_SHARES_NODE)) {
     start.add({"--exclusive", cat("--ntasks=", start.total())});
