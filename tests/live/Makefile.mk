@@ -1,8 +1,10 @@
 LIVE_TESTS = %D%/test_slurm.py %D%/test_slurm_grant.py %D%/test_run.py %D%/test_run_slurm.py \
-  %D%/test_bind_live.py %D%/test_python.py %D%/test_consumers.py
+  %D%/test_bind_live.py %D%/test_python.py %D%/test_consumers.py %D%/test_contract.py \
+  %D%/test_inheritance.py %D%/test_containers.py %D%/test_readme.py %D%/test_training.py
 TESTS += $(LIVE_TESTS)
 HEAVY_TESTS += %D%/test_gridengine.py %D%/test_torch.py %D%/test_frameworks.py
-# The tests run the scripts of the recipes page.
-EXTRA_DIST += $(LIVE_TESTS) docs/recipes.md %D%/clusters.py %D%/running.py %D%/cluster_shell.py \
-  %D%/torch_fit.py %D%/torch_sum.py %D%/gridengine-cluster %D%/pretend-hosts %D%/pretend-ssh \
+# The tests run the scripts of these pages.
+EXTRA_DIST += $(LIVE_TESTS) docs/recipes.md docs/run.md %D%/clusters.py %D%/running.py \
+  %D%/cluster_shell.py %D%/launchers.py %D%/check-launch %D%/mpi_world.c %D%/torch_fit.py \
+  %D%/torch_sum.py %D%/torch_resume.py %D%/gridengine-cluster %D%/pretend-hosts %D%/pretend-ssh \
   %D%/openmp_places.c %D%/debian13 %D%/report %D%/slurm-cluster

@@ -103,16 +103,3 @@ def test_r_starts_its_workers_with_no_ssh(slurm, tmp_path):
     shutil.copy(support.SOURCE / "contrib/r/roster.R", tmp_path)
     (tmp_path / "cluster.R").write_text(recipe("R"))
     assert slurm.sbatch(f"{TWO} --ntasks-per-node=2", "Rscript cluster.R", tmp_path).split() == EVEN
-
-
-def test_readmes_job_script(slurm, tmp_path):
-    """The programs are stand-ins that report under their own names."""
-    for name in ("torchrun", "python", "simulate", "make"):
-        (tmp_path / name).write_text(f'#!/bin/sh\necho "$*" >> given.to.{name}; report {name}\n')
-        (tmp_path / name).chmod(0o755)
-    script = (support.SOURCE / "README.md").read_text().split("\n\n")[2]
-    slurm.sbatch(f"{TWO} --ntasks-per-node=2 --gres=gpu:2", f"PATH=$PWD:$PATH\n{script}", tmp_path)
-    check_tasks(reports(tmp_path, "torchrun"), ["n01", "n02"])
-    check_tasks(reports(tmp_path, "python"), EVEN)
-    assert [part.host for part in reports(tmp_path, "simulate")] == EVEN
-    assert (tmp_path / "given.to.make").read_text() == f"-j{min(2, int(support.roster('cores')))}\n"
