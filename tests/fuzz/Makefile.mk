@@ -7,7 +7,7 @@ tests_bin_fuzzer_LDADD = libcommon/libcore.la
 tests_bin_fuzzer_LDFLAGS = -no-install -fsanitize=fuzzer
 
 FUZZ_SECONDS = 300
-fuzz: $(plugin_LTLIBRARIES) tests/bin/fuzzer$(EXEEXT)
-	python3 $(srcdir)/%D%/run.py tests/bin/fuzzer$(EXEEXT) plugins/.libs fuzz-data $(FUZZ_SECONDS) \
-	  $(FUZZ_TARGETS)
+fuzz: $(plugin_LTLIBRARIES) tests/bin/fuzzer$(EXEEXT) tools/roster/roster$(EXEEXT)
+	python3 $(srcdir)/%D%/run.py tests/bin/fuzzer$(EXEEXT) tools/roster/roster$(EXEEXT) \
+	  plugins/.libs fuzz-data $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 .PHONY: fuzz

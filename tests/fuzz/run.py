@@ -1,9 +1,11 @@
-"""Seeds and runs the fuzz targets: run.py FUZZER PLUGINS FOLDER SECONDS [TARGET...]"""
+"""Seeds and runs the fuzz targets: run.py FUZZER ROSTER PLUGINS FOLDER SECONDS [TARGET...]"""
+import base64
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -30,7 +32,35 @@ def scheduler_seeds() -> list[bytes]:
     return seeds
 
 
-def seeds_by_target() -> dict[str, list[bytes]]:
+def records_of(roster: str, plugins: str) -> list[str]:
+    """What the command leaves for its children in the job that targets.cpp makes up."""
+    job = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n[1-2]", "SLURM_TASKS_PER_NODE": "2(x2)",
+           "SLURM_JOB_CPUS_PER_NODE": "8(x2)", "CUDA_VISIBLE_DEVICES": "0,1",
+           "SLURM_GPUS_ON_NODE": "2", "ROSTER_MCA_hostname": "n1", "ROSTER_MCA_ask": "never",
+           "ROSTER_MCA_mca_base_component_path": plugins}
+    commands = ["env", "shell --dry-run n1 date", "run --dry-run -- a",
+                "run --dry-run --bind --own-gpus --pin-threads --per gpu -- a",
+                "run --dry-run -n 1 --host n1 a : -n 1 --host n1 --oversubscribe b",
+                "run --dry-run --label --map-by node -c 2 -- a"]
+    with tempfile.TemporaryDirectory() as stubs:
+        Path(stubs, "srun").symlink_to("/bin/true")
+        return [subprocess.check_output([roster, *part.split(), *command.split()], text=True,
+                                        env=job | {"PATH": stubs})
+                for part in ("", "--part 0/2", "--part 0-2/4", "--part 0/2,0/4")
+                for command in commands]
+
+
+def record_seeds(roster: str, plugins: str) -> list[bytes]:
+    texts = records_of(roster, plugins)
+    texts += [path.read_text() for path in sorted(TESTS.glob("compat/version3/*.yaml"))]
+    seeds = []
+    for record in re.findall(r"\bROSTER_JOB\W+1\.([\w-]+)", "".join(texts)):
+        body = re.sub(rb"(?s)\A[\x80-\xff]*.", b"", base64.urlsafe_b64decode(record + "=="))
+        seeds += [bytes([process]) + body for process in (0, 8, 40, 64, 69, 88, 95)]
+    return seeds
+
+
+def seeds_by_target(roster: str, plugins: str) -> dict[str, list[bytes]]:
     lists = (TESTS / "cases/hostlist.jsonl").read_text().splitlines()
     small_map = {"head": "h", "nodes": [{"name": "a1", "daemon": 1, "architecture": "x"}],
                  "ranks": [{"node": "a1", "local_rank": 1, "node_rank": 2, "cpus": "0-1"}]}
@@ -48,13 +78,14 @@ def seeds_by_target() -> dict[str, list[bytes]]:
         + [json.dumps(small_map).encode()],
         "capture": [(FROZEN / "capture.yaml").read_bytes(),
                     *(re.sub(r"  clock: .*\n", "", path.read_text()).encode()
-                      for path in TESTS.glob("compat/version2/*.yaml"))],
+                      for path in TESTS.glob("compat/version[23]*/*.yaml"))],
+        "record": record_seeds(roster, plugins),
     }
 
 
 def main() -> None:
-    fuzzer, plugins, folder, seconds, *chosen = sys.argv[1:]
-    seeds = seeds_by_target()
+    fuzzer, roster, plugins, folder, seconds, *chosen = sys.argv[1:]
+    seeds = seeds_by_target(roster, plugins)
     for target in chosen or seeds:
         corpus = Path(folder, target)
         corpus.mkdir(parents=True, exist_ok=True)

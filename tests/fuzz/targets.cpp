@@ -1,7 +1,5 @@
 // libFuzzer targets for each parser of roster's own. ROSTER_FUZZ_TARGET chooses one.
 // An Error is a fine answer to any input; a crash, a leak or a broken round trip is not.
-#include <zlib.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -9,12 +7,17 @@
 #include "codec/codec.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/hostfile.hpp"
+#include "job/capture.hpp"
+#include "job/job_section.hpp"
 #include "job/reading.hpp"
+#include "launch/task.hpp"
+#include "launch/variables.hpp"
 #include "mca/selection.hpp"
 #include "placement/place.hpp"
 #include "report/bind_text.hpp"
 #include "report/map_text.hpp"
 #include "seats/plan.hpp"
+#include "text/coding.hpp"
 #include "text/idset.hpp"
 #include "text/strings.hpp"
 #include "world/capture.hpp"
@@ -78,8 +81,8 @@ void run_plugins(const Capture& capture) {
       for (const auto& [fact, told] : std::map(reading.facts)) {
         // A plugin's inquiry is the last of its readers.
         if (told.askable)
-          run_inquiry(*plugin.readers().back(), around, {fact, [](unsigned) { return true; }},
-                      reading);
+          run_inquiry(*plugin.readers().back(), around,
+                      {static_cast<int>(fact), [](unsigned) { return true; }}, reading);
       }
     }
   }
@@ -175,16 +178,20 @@ void check_round_trip(Map map) {
 }
 
 // The checksum is made right, so that the fuzzer gets past it.
+std::string with_checksum(std::string_view map) {
+  std::string bytes(map);
+  const std::int64_t sum = checksum_of(map);
+  for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(sum >> shift);
+  return bytes;
+}
+
 void fuzz_packed(std::string_view input) {
   if (input.starts_with('{')) {
     Warnings unknown_keys;
     check_round_trip(read_map_json(*open_memory(input), "f", unknown_keys));
     return;
   }
-  std::string bytes(input);
-  const auto sum = crc32_z(0, reinterpret_cast<const Bytef*>(input.data()), input.size());
-  for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(sum >> shift);
-  check_round_trip(decode(bytes));
+  check_round_trip(decode(with_checksum(input)));
 }
 
 // No hwloc has vouched for a capture's machine.
@@ -211,6 +218,110 @@ void fuzz_capture(std::string_view input) {
   if (capture.layout) plan_on(*capture.layout, input.size());
 }
 
+// Makes the checksums right: the record's own, and that of the packed map in it.
+Record record_of(std::string_view body) {
+  std::string bytes;
+  std::int64_t sum = checksum_of(body);
+  for (; sum >= 0x80; sum >>= 7) bytes += static_cast<char>(sum | 0x80);
+  bytes += static_cast<char>(sum);
+  Record record = read_record("1." + base64_encoded(cat(bytes, body)));
+  if (!record.job) return record;
+  std::string& nodes = record.job->nodes;
+  if (const std::size_t map = nodes.find("\x89RMP"); map != std::string::npos)
+    nodes.replace(map, nodes.size(), with_checksum(nodes.substr(map, nodes.size() - map - 4)));
+  return record;
+}
+
+bool is_huge(const JobSection& job) {
+  try {
+    const auto [map, columns] = unpack_nodes(job.nodes);
+    return map.slots.size() > small || map.size() > small ||
+           std::ranges::any_of(columns, [](auto& column) { return column.size() > small; });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// The bits of `dice` choose the host, the rank, and what else the environment has. run.py makes its
+// seeds in the same Slurm job.
+Capture process_of(unsigned dice) {
+  Capture process{.hostname = (dice & 1U) != 0 ? "n2" : "n1",
+                  .cpus = Cpus{{{0, 4}, {1, 5}, {2, 6}, {3, 7}}, parse_ids("0-7")},
+                  .machine = {.cores = 4, .threads = 8, .gpus = 2, .gpu_vendor = "nvidia"},
+                  .clock = 1};
+  process.layout = flat_layout(*process.cpus);
+  process.layout->domains = {{0, set_of({0, 1, 4, 5})}, {1, set_of({2, 3, 6, 7})}};
+  for (const auto& domain : process.layout->domains) process.layout->gpus.push_back({domain.cpus});
+  const std::string rank = cat(dice >> 1U & 3U);
+  TextMap& variables = process.variables;
+  variables = {{"ROSTER_RANK", rank}};
+  if ((dice & 8U) != 0) {
+    variables = {{"SLURM_JOB_ID", "7"},
+                 {"SLURM_JOB_NODELIST", "n[1-2]"},
+                 {"SLURM_TASKS_PER_NODE", "2(x2)"},
+                 {"SLURM_JOB_CPUS_PER_NODE", "8(x2)"},
+                 {"CUDA_VISIBLE_DEVICES", "0,1"}};
+  }
+  if ((dice & 16U) != 0) {
+    variables.insert({{"SLURM_STEP_ID", "0"},
+                      {"SLURM_STEP_NODELIST", "n[1-2]"},
+                      {"SLURM_STEP_NUM_TASKS", "4"},
+                      {"SLURM_PROCID", rank}});
+  }
+  if ((dice & 32U) != 0) process.flags["part"] = "1/2";
+  return process;
+}
+
+JobOptions replay_of(const Capture& process, bool is_new_task) {
+  const char* plugins = std::getenv("ROSTER_FUZZ_PLUGINS");  // NOLINT(concurrency-mt-unsafe)
+  return {.environment = List(),
+          .parameters = {{"mca_base_component_path", plugins}},
+          .replay_text = write_capture(process),
+          .record = !is_new_task,
+          .arriving = is_new_task};
+}
+
+// As `roster task` does, so that `process` becomes the task's program.
+void start_task(Capture& process) {
+  Job job(replay_of(process, true));
+  task_setting(job, "rank");
+  for (const auto& [name, value] : start_of_task(job, {"a", "++", "b"}).line.variables) {
+    process.variables.erase(name);
+    if (value) process.variables[name] = *value;
+  }
+}
+
+// As `roster capture` and `roster exec --bind` do.
+void use_job(const Capture& process) {
+  Job job(replay_of(process, false));
+  try {
+    capture_of(job, user_variables());
+  } catch (const Error&) {
+    expect(false);
+  }
+  Changes changes = start_changes(job, nullptr);
+  add_task_variables(job, std::nullopt, changes);
+  bind_self(job, {.own_gpus = true}, changes);
+  // `roster env` prints these names as shell code.
+  for (const Variable& variable : std::move(changes).finish()) expect(is_identifier(variable.name));
+}
+
+// A byte that chooses the process, and then the record without its version, checksum and base64.
+void fuzz_record(std::string_view input) {
+  if (input.empty()) return;
+  const Record record = record_of(input.substr(1));
+  if (record.job && is_huge(*record.job)) return;
+  const unsigned dice = static_cast<unsigned char>(input.front());
+  Capture process = process_of(dice);
+  const std::string text = process.variables[record_variable] = write_record(record);
+  expect(write_record(read_record(text)) == text);
+  try {
+    if ((dice & 64U) != 0) start_task(process);
+    use_job(process);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a record may hold a message of any size
+  }
+}
+
 }  // namespace
 }  // namespace roster
 
@@ -221,7 +332,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
           {"hostlist", fuzz_hostlist},     {"counts", fuzz_counts}, {"hostfile", fuzz_hostfile},
           {"schedulers", fuzz_schedulers}, {"packed", fuzz_packed}, {"capture", fuzz_capture},
           {"qstat", fuzz_qstat},           {"flux", fuzz_flux},     {"pbs_conf", fuzz_pbs_conf},
-          {"rankfile", fuzz_rankfile},
+          {"rankfile", fuzz_rankfile},     {"record", fuzz_record},
       }
           .at(std::getenv("ROSTER_FUZZ_TARGET"));  // NOLINT(concurrency-mt-unsafe)
   try {
