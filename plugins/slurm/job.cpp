@@ -137,7 +137,10 @@ std::optional<Step> read_step(const Host& host, const Job& job) {
   const Setting node = host.variable("SLURMD_NODENAME");
   const Position here = find_spelling(step.names, node ? node.text() : host.hostname());
   if (node && !here) return std::nullopt;
-  if (here) step.tasks_here = step.tasks[*here];
+  if (here) {
+    step.tasks_here = step.tasks[*here];
+    step.component_here = step.places[*here].component;
+  }
   if (const Setting ranks = host.variable("SLURM_GTIDS")) {
     const std::int64_t listed = std::ssize(split(ranks.text(), ","));
     if (step.tasks_here.value_or(listed) != listed) return std::nullopt;

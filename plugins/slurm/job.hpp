@@ -38,6 +38,7 @@ struct Step {
   Counts tasks;
   std::vector<Place> places;
   std::optional<std::int64_t> tasks_here;
+  std::uint32_t component_here = 0;
   bool is_shell = false;
 };
 

@@ -177,10 +177,11 @@ void guess_this_node(const Host& host) {
                                                  : host.variable("SLURMD_NODENAME").text());
 }
 
-// As scancel takes it.
-void report_step_id(const Host& host) {
+// As scancel takes it, which needs the id of a heterogeneous job's own component.
+void report_step_id(const Host& host, const Job& job, const Step& step) {
+  const Setting own = host.variable("SLURM_JOB_ID" + job.components[step.component_here].suffix);
   host.set_text(ROSTER_FACT_STEP_ID,
-                cat(host.any_variable({"SLURM_JOB_ID", "SLURM_JOBID"}).text(), '.',
+                cat((own ? own : job.id).text(), '.',
                     host.any_variable({"SLURM_STEP_ID", "SLURM_STEPID"}).text()));
 }
 
@@ -199,7 +200,7 @@ Outcome read_allocation(const Host& host) {
   host.set_text(ROSTER_FACT_THIS_NODE, host.variable("SLURMD_NODENAME").text());
   const auto step = read_step(host, job);
   const bool shows_step = step && !host.wants_whole_job();
-  if (step) report_step_id(host);
+  if (step) report_step_id(host, job, *step);
   report_grant(host, shows_step);
   if (host.is_glance()) return done();
   if (step && !shows_step) report_jobs_gpus_in_step(host);
@@ -211,13 +212,14 @@ Outcome read_allocation(const Host& host) {
 Outcome read_task(const Host& host) {
   if (!host.variable("SLURM_PROCID")) return not_mine("SLURM_PROCID is not set");
   if (!host.variable("SLURM_STEP_NODELIST")) return not_mine("this is a batch script, not a step");
-  const auto step = read_step(host, read_job(host));
+  const Job job = read_job(host);
+  const auto step = read_step(host, job);
   if (!step) return not_mine("the step variables are not this process's own");
   if (step->is_shell) return not_mine("this is the shell of srun --pty");
   host.set(ROSTER_FACT_SIZE, step->tasks.total());
   host.set(ROSTER_FACT_LOCAL_SIZE, step->tasks_here);
   report_affinity(host);
-  report_step_id(host);
+  report_step_id(host, job, *step);
   if (const Setting own = host.variable("SLURM_STEP_GPUS"))
     host.apart(ROSTER_FACT_TASK_GPUS,
                [&] { host.set(ROSTER_FACT_TASK_GPUS, std::ssize(own.parse(parse_ids))); });

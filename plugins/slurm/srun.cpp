@@ -259,8 +259,9 @@ Outcome start_tasks(const Host& host) {
   Outcome outcome = write_line(host, flags, false);
   if (outcome.why_not_mine) return outcome;
   report_main_host(host, start);
-  // srun answers SIGTERM by killing the tasks, and ignores one SIGINT.
-  host.set_text(ROSTER_FACT_SIGNAL_COMMAND, "scancel --quiet --signal={signal} {step}");
+  // srun answers SIGTERM by killing the tasks, and ignores one SIGINT. Without --ctld,
+  // scancel signals only the first component of a heterogeneous step.
+  host.set_text(ROSTER_FACT_SIGNAL_COMMAND, "scancel --quiet --ctld --signal={signal} {step}");
   host.set_text(ROSTER_FACT_RESERVED_WORDS, ":");
   return outcome;
 }

@@ -12,9 +12,9 @@ roster run -- report slot
 roster run --per node -- report node
 roster run -n 2 -- sh -c 'printf "%s\\0" "$@" > words.$RANK' sh {shlex.join(WORDS)}
 roster run -- sh -c '[ $RANK != 1 ] || exit 7; sleep 100' 2> failure || echo $? > status.of.failure
-roster run -n 2 -- bash -c \\
+roster run -- bash -c \\
   'trap "touch signalled.$RANK; exit" USR1; touch ready.$RANK; while sleep 0.1; do :; done' 2> log &
-until [ -e ready.0 ] && [ -e ready.1 ]; do sleep 0.1; done
+until [ "$(find . -name 'ready.*' | wc -l)" = "$(ls -d slot.* | wc -l)" ]; do sleep 0.1; done
 kill -USR1 $!
 wait
 """
@@ -48,7 +48,7 @@ def check_script(folder, hosts):
             len(task.model["gpu_ids"]) or hosts.count(task.host))
     for rank in (0, 1):
         assert (folder / f"words.{rank}").read_text().split("\0")[:-1] == WORDS
-        assert (folder / f"signalled.{rank}").exists()
+    assert len(list(folder.glob("signalled.*"))) == len(hosts)
     assert (folder / "status.of.failure").read_text() == "7\n"
 
 
