@@ -29,8 +29,8 @@ def test_job_that_qsub_v_submits_from_a_task_of_a_part(tmp_path):
 
 def test_host_file_in_a_task(tmp_path):
     (tmp_path / "hosts").write_text("x\ny\n")
-    assert in_last_task(pbs_job(tmp_path, "a a"), "roster --mca ras hostfile --mca ras_hostfile_path "
-                        "hosts get nodes", cwd=tmp_path) == "x\ny\n"
+    assert in_last_task(pbs_job(tmp_path, "a a"), "roster --mca ras_hostfile_path hosts get nodes",
+                        cwd=tmp_path) == "x\ny\n"
 
 
 def test_record_alone_gives_a_task_its_place(tmp_path):

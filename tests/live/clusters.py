@@ -10,6 +10,9 @@ from pathlib import Path
 import support
 
 LIVE = Path(__file__).resolve().parent
+# What Open MPI needs where all nodes are one machine.
+OPEN_MPI = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+            "OMPI_MCA_mpi_yield_when_idle": 1}
 
 
 class Cluster:

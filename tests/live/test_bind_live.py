@@ -62,7 +62,8 @@ def test_parts_keep_apart(folder):
 @pytest.mark.parametrize("tasks", [1, 2])
 def test_openmp_runs_a_thread_on_each_planned_core(folder, tasks):
     support.succeed(["gcc", "-fopenmp", clusters.LIVE / "openmp_places.c", "-o", folder / "openmp"])
-    lines = on_a_host(f"roster run -n {tasks} --bind --pin-threads -- ./openmp", folder).splitlines()
+    lines = on_a_host(f"roster run -n {tasks} --bind --pin-threads -- ./openmp",
+                      folder).splitlines()
     for rank, (cpus, threads) in enumerate(planned("--tasks", tasks)):
         used = [int(line.split()[2]) for line in lines if line.startswith(f"thread {rank} ")]
         assert len(set(used)) == len(used) == threads and set(used) <= cpus

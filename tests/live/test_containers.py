@@ -40,6 +40,6 @@ def test_the_manuals_line_for_bubblewrap(tmp_path):
            job_of("pbs", tmp_path, HOSTS), more_path=[tmp_path / "box"])
     tasks = reports(tmp_path, "task")
     names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "NODE_RANK", "MASTER_ADDR")
-    assert [" ".join([task.host, *(task.environment[name] for name in names)]) for task in tasks] == [
+    assert [" ".join([task.host, *map(task.environment.get, names)]) for task in tasks] == [
         "box 0 3 0 0 oak3", "box 1 3 1 0 oak3", "box 2 3 0 1 oak3"]
     assert "PBS_JOBID" not in tasks[0].environment

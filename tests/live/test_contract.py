@@ -44,8 +44,7 @@ def test_intel_mpi_on_20_hosts(tmp_path):
 
 def test_slurm(tmp_path):
     support.need_programs("mpicc.openmpi")
-    with clusters.start_slurm(OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo",
-                              OMPI_MCA_mpi_yield_when_idle=1, HOME=tmp_path) as slurm:
+    with clusters.start_slurm(HOME=tmp_path, **clusters.OPEN_MPI) as slurm:
         check_verdict(slurm.sbatch("-N2 -w n[01-02] --ntasks-per-node=2 -t 20",
                                    judge("mpicc.openmpi"), tmp_path, TIMEOUT), 0)
 

@@ -12,16 +12,14 @@ EVEN = ["n01", "n01", "n02", "n02"]
 
 
 @pytest.fixture(scope="module")
-def cluster():
-    with clusters.start_slurm(GPUS=4, OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo",
-                              OMPI_MCA_mpi_yield_when_idle=1) as started:
+def slurm():
+    with clusters.start_slurm(GPUS=4, **clusters.OPEN_MPI) as started:
         yield started
 
 
-@pytest.fixture
-def slurm(cluster):
-    yield cluster
-    cluster.cancel_jobs()
+@pytest.fixture(autouse=True)
+def free_nodes(slurm):
+    slurm.cancel_jobs()
 
 
 def own_gpus(tasks):
@@ -29,7 +27,7 @@ def own_gpus(tasks):
 
 
 def test_job_submitted_from_a_part_is_whole(slurm, tmp_path):
-    (tmp_path / "next").write_text("#!/bin/sh\nreport script; roster run -- report task; touch over")
+    (tmp_path / "next").write_text("#!/bin/sh\nreport script; roster run -- report task; :> over")
     slurm.sbatch("-N2 -w n[01-02] --gres=gpu:2", "roster --part 1/2 run -- sbatch -N2 -n2 "
                  "-w n[03-04] --gres=gpu:3 -o next.out next", tmp_path)
     assert clusters.wait_for(tmp_path / "over")
@@ -57,7 +55,8 @@ def test_launch_on_fewer_nodes_than_the_job(slurm, tmp_path):
 
 
 def test_gpus_that_the_user_narrowed(slurm, tmp_path):
-    slurm.sbatch(f"{TWO} --gres=gpu:4", """CUDA_VISIBLE_DEVICES=2,3 roster run --per gpu -- report run
+    slurm.sbatch(f"{TWO} --gres=gpu:4", """
+        CUDA_VISIBLE_DEVICES=2,3 roster run --per gpu -- report run
         srun -N1 -n2 env CUDA_VISIBLE_DEVICES=2,3 report step""", tmp_path)
     assert own_gpus(reports(tmp_path, "run")) == ["2", "3", "2", "3"]
     assert own_gpus(reports(tmp_path, "step")) == ["2", "3"]

@@ -24,7 +24,7 @@ def script(tmp_path):
     (tmp_path / "own").mkdir()
     for name in ("torchrun", "python"):
         (tmp_path / "own" / name).symlink_to(f"{TORCH}/bin/{name}")
-    for path, code in (("simulate", "report simulate$1"), ("own/make", 'echo "$*" > given.to.make')):
+    for path, code in (("simulate", "report simulate$1"), ("own/make", 'echo $* > given.to.make')):
         (tmp_path / path).write_text(f"#!/bin/sh\n{code}\n")
         (tmp_path / path).chmod(0o755)
     lines = (support.SOURCE / "README.md").read_text().split("\n\n")[2].splitlines()

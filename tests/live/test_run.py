@@ -53,7 +53,8 @@ def test_long_names_in_an_irregular_order(tmp_path, mpi):
 @pytest.mark.parametrize("mpi", [*MPIS, "intel", None])
 def test_signal_and_input_after_a_hosts_tasks_have_ended(tmp_path, mpi):
     (tmp_path / "task").write_text("""[ $RANK = 0 ] || exec touch left
-        trap 'touch signalled' USR2; touch ready; until [ -e signalled ]; do sleep 0.1; done; cat""")
+        trap 'touch signalled' USR2; touch ready; until [ -e signalled ]; do sleep 0.1; done
+        cat""")
     assert in_job(tmp_path, mpi, ["oak3", "oak1"], """
         roster run -- bash task < <(until [ -e signalled ]; do sleep 0.1; done; echo late) &
         until [ -e left ] && [ -e ready ]; do sleep 0.1; done

@@ -15,8 +15,7 @@ EVEN = ["n01", "n01", "n02", "n02"]
 
 @pytest.fixture(scope="module")
 def cluster():
-    with clusters.start_slurm(GPUS=4, OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo",
-                              OMPI_MCA_mpi_yield_when_idle=1) as started:
+    with clusters.start_slurm(GPUS=4, **clusters.OPEN_MPI) as started:
         yield started
 
 

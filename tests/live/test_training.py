@@ -46,7 +46,8 @@ def test_checkpoint_before_the_limit_and_resume(env, tmp_path, launch):
         slurm.sbatch(f"{TWO} -t 10", script, tmp_path, TIMEOUT)
         steps = check_saved(take_results(tmp_path))
         slurm.sbatch(f"{TWO} -t 60", script, tmp_path, TIMEOUT)
-    assert [(each["first"], each["weight"], each["signals"]) for each in take_results(tmp_path)] == [
+    resumed = take_results(tmp_path)
+    assert [(each["first"], each["weight"], each["signals"]) for each in resumed] == [
         (steps, steps + 5, 0)] * 2
 
 
@@ -63,5 +64,6 @@ def test_loader_workers_have_all_cores_of_a_bound_task(env, tmp_path):
     if cores < 2 or cores != len(os.sched_getaffinity(0)):
         pytest.skip("this needs two CPUs, and no quota")
     clusters.on_pretend_hosts(["laptop"], """roster run -n 1 --bind -- python train.py &
-        until [ -e training0 ]; do sleep 0.1; done; kill -USR1 $!; wait $!""", tmp_path, env, TIMEOUT)
+        until [ -e training0 ]; do sleep 0.1; done
+        kill -USR1 $!; wait $!""", tmp_path, env, TIMEOUT)
     assert [each["loader_cpus"] for each in take_results(tmp_path)] == [cores]

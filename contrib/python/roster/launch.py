@@ -1,11 +1,9 @@
 """The command lines of `roster run` and `roster shell`."""
 from __future__ import annotations
 
-import ctypes
-import itertools
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ._library import (Handle, RosterError, VariableVisitor, WordVisitor, c_strings, call, decoded,
@@ -65,9 +63,8 @@ def plan_run(job: Handle, programs: Sequence[Program | Sequence[str]],
     _set_options(run, options)
 
     planned = Handle("line", "job_plan_run", job, run)
-    words: ctypes.Array[ctypes.c_char_p] = call("line_words", planned)
-    line = LaunchLine(words=[os.fsdecode(word) for word in itertools.takewhile(
-        lambda word: word is not None, (words[index] for index in itertools.count()))])
+    words: Iterator[bytes] = iter(call("line_words", planned))
+    line = LaunchLine(words=[os.fsdecode(word) for word in iter(words.__next__, None)])
     call("line_variables", planned, _variable_visitor(line), None)
     for index, path in enumerate(numbered("line_file", planned)):
         line.files[path] = os.fsencode(written("line_write_file", planned, index))
