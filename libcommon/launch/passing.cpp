@@ -1,6 +1,7 @@
 #include "launch/passing.hpp"
 
 #include <array>
+#include <set>
 
 #include "job/visible.hpp"
 #include "launch/variables.hpp"
@@ -63,6 +64,17 @@ List names_to_pass_on(Job& job, const Changes& changes) {
       names.emplace_back(name);
   }
   return names;
+}
+
+List names_of_a_task() {
+  std::set<std::string> names{rank_variables.begin(), rank_variables.end()};
+  names.insert({part_variable, part_parameter_variable, device_variable});
+  for (const std::string name : user_variables()) {
+    // A site may choose each host's interface.
+    if (!name.ends_with("_IFNAME"))
+      names.insert({name, "APPTAINERENV_" + name, "SINGULARITYENV_" + name});
+  }
+  return {names.begin(), names.end()};
 }
 
 TextMap variables_of_this_host(Job& job) { return variables_where(job, is_about_this_host); }

@@ -58,6 +58,9 @@ Line shell_line(Job& job, const Text& self, const std::string& host, const std::
 
   Line line;
   std::string remote = self && !launch ? as_code(with_job(job, *self, node, code, !written)) : code;
+  // PBS gives the command what `qsub -V` took, which would pass for the user's own values.
+  if (self && written && !written->has(ROSTER_TRAIT_COPIES_ENVIRONMENT))
+    remote = cat("unset ", join(names_of_a_task(), " "), "; ", remote);
   if (self && written && written->has(ROSTER_TRAIT_NO_STREAMS) && !starts_daemon) {
     const std::string& spool = line.settings["spool"] =
         cat(shared_directory(job), "/.roster-", new_token());

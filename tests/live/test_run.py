@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from launchers import MPIS, TWO_CPUS, everyday_path, in_job, job_of
+from launchers import MPIS, SHELLS, TWO_CPUS, everyday_path, in_job, job_of
 from mpi_launch import compile_report
 from running import SCRIPT, check_mpi, check_script, check_tasks
 
@@ -155,3 +155,14 @@ def test_dry_run_of_a_capture(tmp_path):
     line = roster("--replay", support.SOURCE / "contrib/examples/large-slurm.yaml", "run", "--per",
                   "node", "--dry-run", "--", "a b", env=stand_ins(tmp_path, {"srun": "exit 1"}))
     assert "--ntasks-per-node=1" in line and line.endswith(" task 'a b'\n")
+
+
+@pytest.mark.parametrize("mpi", [*MPIS, None])
+def test_job_submitted_from_a_task_under_pbs(tmp_path, mpi):
+    """The MoM gives every command of the job what `qsub -V` took."""
+    taken = "export RANK=3 LOCAL_RANK=1 MASTER_PORT=999 ROSTER_MCA_part=1/2;"
+    shells = {"pbs_tmrsh": SHELLS["pbs_tmrsh"].replace('"$3"', f'"{taken} $3"')}
+    slots = ["oak1", "oak2", "oak2"]
+    in_job(tmp_path, mpi, ["oak1", "oak2"], "roster run -- report all",
+           job_of("pbs", tmp_path, slots), shells=shells)
+    check_tasks(reports(tmp_path, "all"), slots)
