@@ -1,11 +1,13 @@
-"""Runs every benchmark and prints one table: report.py BENCH ROSTER FOLDER
+"""Runs every benchmark and prints one table: report.py BENCH ROSTER FOLDER [GROUP...]
 
 ROSTER_BENCH_BUNDLE may name a bundle's command, ROSTER_BENCH_FSROOT a large machine's recorded
 /sys and /proc, and ROSTER_BENCH_TOPOLOGY one's hwloc XML.
 """
 import json
 import os
+import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,10 +16,16 @@ from pathlib import Path
 SIZE = 160000
 SIZES = (SIZE, 10 * SIZE)
 INPUTS = ("dense", "holes", "cray", "shuffled", "cloud")
+LAUNCH_SIZE = 100000
 PMIX_SIZE = 10000  # libpmix takes minutes for SIZE names
 BENCH, ROSTER, FOLDER = (str(Path(word).resolve()) for word in sys.argv[1:4])
 # A private configuration, so that libslurm and scontrol never look for a cluster.
 ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": FOLDER, "SLURM_CONF": f"{FOLDER}/slurm.conf"}
+
+
+def tool(name: str) -> str:
+    """Its path, since some commands run with only stubs on PATH."""
+    return shutil.which(name) or sys.exit(f"{name} is not installed")
 
 
 def output(command: list[str], **more: str) -> str:
@@ -37,21 +45,43 @@ def names_file(name: str, size: int) -> Path:
 
 def peak_megabytes(command: list[str], **more: str) -> float:
     report = Path(FOLDER, "peak")
-    subprocess.run(["time", "-f", "%M", "-o", str(report), *command], env=ENVIRONMENT | more,
+    subprocess.run([tool("time"), "-f", "%M", "-o", str(report), *command], env=ENVIRONMENT | more,
                    stdout=subprocess.DEVNULL, check=True)
     return int(report.read_text()) / 1000
 
 
-def milliseconds(commands: list[list[str]], runs: int, **more: str) -> list[float]:
-    """The commands take turns, so that a change in the machine's load meets them all."""
+def in_turns(commands: list[tuple[list[str], dict[str, str]]], runs: int, rounds: int = 10,
+             wall: bool = False) -> list[float]:
+    """Milliseconds of CPU time, or of wall time, of each command in its own environment.
+
+    The commands take turns, so that a change in the machine's load meets them all.
+    """
     report = f"{FOLDER}/hyperfine.json"
     times: list[list[float]] = [[] for _ in commands]
-    for _ in range(10):
-        output(["hyperfine", "-N", "--style=none", "--warmup=1", f"--runs={runs}", "--export-json",
-                report, *map(shlex.join, commands)], **more)
-        for kept, result in zip(times, json.loads(Path(report).read_text())["results"]):
-            kept += result["times"]
+    for _ in range(rounds):
+        for kept, (command, more) in zip(times, commands):
+            output([tool("hyperfine"), "-N", "--style=none", "--warmup=1", f"--runs={runs}",
+                    "--export-json", report, shlex.join(command)], **more)
+            [result] = json.loads(Path(report).read_text())["results"]
+            kept += result["times"] if wall else [result["user"] + result["system"]]
     return [1000 * statistics.median(each) for each in times]
+
+
+def milliseconds(commands: list[list[str]], runs: int, **more: str) -> list[float]:
+    return in_turns([(command, more) for command in commands], runs, wall=True)
+
+
+def traced(calls: str, command: list[str], **more: str) -> list[str]:
+    """The system calls of that kind, of the command and all that it starts."""
+    report = Path(FOLDER, "calls")
+    output([tool("strace"), "-fqq", "-e", f"trace={calls}", "-e", "signal=none", "-o", str(report),
+            *command], **more)
+    return [line for line in report.read_text().splitlines() if " resumed>" not in line]
+
+
+def file_calls(command: list[str], environment: dict[str, str]) -> int:
+    root = os.environ.get("ROSTER_BENCH_FSROOT")
+    return len(traced("%file", command, **environment, **({"HWLOC_FSROOT": root} if root else {})))
 
 
 def row(work: str, result: str) -> None:
@@ -120,14 +150,75 @@ def task_rows() -> None:
                            "SLURM_STEP_NUM_TASKS": "512", "SLURM_PROCID": "5", "SLURM_LOCALID": "5"}
     through = [ROSTER, "exec", "--", "/bin/true"]
     row("`exec -- true` in a Slurm task, over `env true`",
-        over(*milliseconds([through, ["env", "/bin/true"]], 40, **task)))
-    if root := os.environ.get("ROSTER_BENCH_FSROOT"):
-        task["HWLOC_FSROOT"] = root
-    calls = []
-    for command in (through, [ROSTER, "cores"]):
-        output(["strace", "-qq", "-e", "trace=%file", "-o", f"{FOLDER}/calls", *command], **task)
-        calls.append(len(Path(FOLDER, "calls").read_text().splitlines()))
+        over(*in_turns([(through, task), (["env", "/bin/true"], task)], 40)))
+    calls = [file_calls(command, task) for command in (through, [ROSTER, "cores"])]
     row("file calls of that `exec`, and of `cores`", f"{calls[0]}, {calls[1]}")
+
+
+def pbs_job(nodes: int, cyclic: bool = False) -> dict[str, str]:
+    """It has 128 slots on each node, and an mpirun that only keeps the environment that it gets."""
+    lines = names_file("dense", nodes).read_text().splitlines(keepends=True)
+    with Path(FOLDER, "nodefile").open("w") as file:
+        file.writelines(["".join(lines)] * 128 if cyclic else (line * 128 for line in lines))
+    mpirun = Path(FOLDER, "stubs/mpirun")
+    mpirun.parent.mkdir(exist_ok=True)
+    mpirun.write_text('#!/bin/sh\n[ "$1" != --version ] || echo "mpirun (Open MPI) 4.1.4"\n'
+                      f'{tool("env")} -0 > "$HOME/launched"\n')
+    mpirun.chmod(0o755)
+    return {"PBS_JOBID": "7.head", "PBS_NODEFILE": f"{FOLDER}/nodefile", "NCPUS": "128",
+            "PATH": str(mpirun.parent), "ROSTER_MCA_hostname": lines[0].strip()}
+
+
+def last_task(nodes: int) -> dict[str, str]:
+    """The environment in which mpirun would start the last rank of `roster run`."""
+    output([ROSTER, "run", "--", "/bin/true"], **pbs_job(nodes))
+    task = dict(re.findall(r"([^=]+)=([^\0]*)\0", Path(FOLDER, "launched").read_text()))
+    size = 128 * nodes
+    task |= {"OMPI_COMM_WORLD_RANK": str(size - 1), "OMPI_COMM_WORLD_SIZE": str(size),
+             "OMPI_COMM_WORLD_LOCAL_RANK": "127", "OMPI_COMM_WORLD_LOCAL_SIZE": "128",
+             "ROSTER_MCA_hostname": f"nid{nodes:06}"}
+    if output([ROSTER, "task", tool("printenv"), "NODE_RANK"], **task) != f"{nodes - 1}\n":
+        sys.exit("the task took the wrong row")
+    return task
+
+
+def launch_rows() -> None:
+    dry_run = [ROSTER, "run", "--dry-run", "--", "/bin/true"]
+    for cyclic, title in ((False, f"`run --dry-run` for a PBS file of {LAUNCH_SIZE:,} x 128 lines"),
+                          (True, "the same with a cyclic file")):
+        job = pbs_job(LAUNCH_SIZE, cyclic)
+        [time] = in_turns([(dry_run, job)], 1, rounds=3)
+        row(title, f"{time:.0f} ms, in {peak_megabytes(dry_run, **job):.0f} MB")
+    command = [ROSTER, "task", "/bin/true"]
+    many, few = last_task(LAUNCH_SIZE), last_task(2)
+    large, small, bare = in_turns(
+        [(command, many), (command, few), ([tool("env"), "/bin/true"], few)], 40)
+    row("a task of that launch, over one of a 2-node launch", over(large, small))
+    row("a task of the 2-node launch, over `env true`", over(small, bare))
+    row("file calls of those two tasks", f"{file_calls(command, many)}, {file_calls(command, few)}")
+    Path(FOLDER, "nodefile").unlink()
+
+
+def slurm_job_rows() -> None:
+    """Runs in the job that srun_rows() submits."""
+    command = [ROSTER, "run", "--", "/bin/true"]
+    kind = "a Slurm job with GPUs" if "SLURM_JOB_GPUS" in os.environ else "a Slurm job"
+    job = dict(os.environ)
+    times = in_turns([(command, job), (["srun", "/bin/true"], job)], 2, rounds=30, wall=True)
+    clients = [line for line in traced("execve", command, **job)
+               if re.search(r'execve\("[^"]*/(scontrol|squeue|sinfo|scancel|sacct)"', line)]
+    row(f"`run -- true` in {kind}, over `srun true`; its other calls to the controller",
+        f"{over(*times)}; {len(clients)}")
+
+
+def srun_rows() -> None:
+    cluster = str(Path(__file__).resolve().parent.parent / "live/slurm-cluster")
+    script = shlex.join([sys.executable, str(Path(__file__).resolve()), BENCH, ROSTER, FOLDER,
+                         "slurm_job"])
+    for gpus in ("none", "gpu:2"):
+        output([cluster, "sbatch", "--wait", "-o", f"{FOLDER}/job", "-w", "n01,n02",
+                "--ntasks-per-node=2", f"--gres={gpus}", "--wrap", script], GPUS="4")
+        print(Path(FOLDER, "job").read_text(), end="", flush=True)
 
 
 def binding_rows() -> None:
@@ -170,12 +261,12 @@ def node_file_rows() -> None:
 
 def main() -> None:
     Path(ENVIRONMENT["SLURM_CONF"]).write_text("ClusterName=bench\nSlurmctldHost=localhost\n")
-    print("| work | result |\n|---|---|")
-    task_rows()
-    binding_rows()
-    scontrol_rows()
-    node_file_rows()
-    library_rows()
+    groups = {"task": task_rows, "launch": launch_rows, "srun": srun_rows, "binding": binding_rows,
+              "scontrol": scontrol_rows, "node_file": node_file_rows, "library": library_rows}
+    if not sys.argv[4:]:
+        print("| work | result |\n|---|---|")
+    for name in sys.argv[4:] or groups:
+        (groups | {"slurm_job": slurm_job_rows})[name]()
 
 
 if __name__ == "__main__":
