@@ -103,7 +103,7 @@ Detection& Job::chosen_scheduler() {
 
 Detection& Job::chosen_launcher() {
   const auto& task = record().task;
-  if (!task && !(inheritance_.result() != nullptr && inheritance().has_stale_task))
+  if (!task && (inheritance_.result() == nullptr || !inheritance().has_stale_task))
     return live_launcher();
   return recorded_launcher_.get(notes_, [&] {
     if (!task) return Detection();

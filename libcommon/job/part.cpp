@@ -63,8 +63,8 @@ Slots finer_than_slots(Slots nodes, std::int64_t total, std::int64_t parts) {
 
 // Whole nodes, or the piece of one node that `cut` names. It counts from the start of `nodes`.
 struct Piece {
-  std::uint32_t first_node;
-  std::uint32_t end_node;
+  std::uint32_t first_node = 0;
+  std::uint32_t end_node = 0;
   Cut cut;
 };
 

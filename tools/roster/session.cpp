@@ -72,7 +72,7 @@ void print(std::string_view result) { check_written(write_all(STDOUT_FILENO, res
 
 int write_from(int descriptor, const std::function<roster_status(roster_sink, void*)>& write) {
   struct Target {
-    int descriptor;
+    int descriptor = -1;
     int error = 0;
   } target{descriptor};
   const roster_sink sink = [](void* data, const char* bytes, std::size_t size) {
