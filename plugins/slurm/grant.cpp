@@ -27,8 +27,10 @@ Count requested_gpus(const Setting& request, std::string_view prefix = "") {
 
 // A step without GPUs still has the job's SLURM_JOB_GPUS, and a script may have inherited a step's.
 Setting gpu_ids(const Host& host, bool in_step) {
-  return in_step ? host.variable("SLURM_STEP_GPUS")
-                 : host.any_variable({"SLURM_JOB_GPUS", "SLURM_STEP_GPUS"});
+  if (in_step) return host.variable("SLURM_STEP_GPUS");
+  return host.variable("ENVIRONMENT").text() == "BATCH"
+             ? host.variable("SLURM_JOB_GPUS")
+             : host.any_variable({"SLURM_JOB_GPUS", "SLURM_STEP_GPUS"});
 }
 
 Count gpus_here(const Host& host, bool in_step) {
