@@ -60,8 +60,9 @@ std::uint32_t take_task(Job& job, Inheritance& inheritance, TaskSection& task) {
   check_host(job, map, own, launch.launcher);
   inheritance.program = own.context;
 
-  for (const int fact : {int{ROSTER_FACT_TASK_GPUS}, ROSTER_TEXT_FACT(ROSTER_FACT_LAUNCH_CPUS),
-                         ROSTER_TEXT_FACT(ROSTER_FACT_STEP_ID)}) {
+  for (const int fact :
+       {int{ROSTER_FACT_TASK_GPUS}, int{ROSTER_FACT_GPUS_HERE},
+        ROSTER_TEXT_FACT(ROSTER_FACT_LAUNCH_CPUS), ROSTER_TEXT_FACT(ROSTER_FACT_STEP_ID)}) {
     if (launchers.facts.contains(fact)) task.facts[fact] = launchers[fact];
   }
   const bool is_unbound =

@@ -283,7 +283,11 @@ Text gpu_vendor(Job& job) {
 TaskGroup group_of_task(Job& job, std::int64_t local_rank, std::int64_t local_size) {
   const std::int64_t given =
       job.allocation().share_here().whole() ? launchers_gpus(job).value_or(0) : 0;
-  const Count on_node = given > 0 ? if_known(job, [&] { return granted_gpus_here(job); }) : Count();
+  const auto of_all_tasks = [&] {
+    const Count of_launch = job.task_number(ROSTER_FACT_GPUS_HERE);
+    return of_launch ? of_launch : granted_gpus_here(job);
+  };
+  const Count on_node = given > 0 ? if_known(job, of_all_tasks) : Count();
   const std::int64_t groups = on_node > given ? *on_node / given : 1;
   const std::int64_t index = local_rank * groups / local_size;
   const auto first_of = [&](std::int64_t group) {

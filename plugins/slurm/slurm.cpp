@@ -223,6 +223,11 @@ Outcome read_task(const Host& host) {
   if (const Setting own = host.variable("SLURM_STEP_GPUS"))
     host.apart(ROSTER_FACT_TASK_GPUS,
                [&] { host.set(ROSTER_FACT_TASK_GPUS, std::ssize(own.parse(parse_ids))); });
+  // A step takes the GPUs that the job asked for, and --exclusive may have granted more.
+  host.apart(ROSTER_FACT_GPUS_HERE, [&] {
+    if (gpus_per_task(host).value_or(0) == 0)
+      host.set(ROSTER_FACT_GPUS_HERE, host.variable("SLURM_GPUS_ON_NODE").number());
+  });
   return host.read_task({"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"});
 }
 
