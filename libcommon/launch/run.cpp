@@ -40,7 +40,7 @@ void ask_for_the_tasks(Job& job) {
 List libraries_of_programs(Job& job, const RunRequest& request) {
   List all;
   for (const Program& program : request.programs) {
-    const List some = libraries_of(job, program.words.front());
+    const List some = libraries_of_command(job, program.words, request.mpi);
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

@@ -11,14 +11,18 @@ enum class Mpi : std::uint8_t { unknown, open_mpi, mpich, intel };
 
 // By the libraries that the programs load. MPICH's kin all have the version 12 of its ABI.
 inline Mpi linked_mpi(const Start& start) {
-  for (const char* name : {"libopen-pal", "libmpi.so.40", "libmpi.so.20", "libmpi_ibm"}) {
-    if (!start.library(name).empty()) return Mpi::open_mpi;
-  }
   const std::string_view abi = start.library("libmpi.so.12");
+  const bool has_mpich = !abi.empty() || !start.library("libmpich").empty();
+  for (const char* name : {"libopen-pal", "libmpi.so.40", "libmpi.so.20", "libmpi_ibm"}) {
+    if (start.library(name).empty()) continue;
+    if (!start.library("libmpich").empty())
+      fail("Open MPI and MPICH cannot form one world; link all programs to one of them");
+    return Mpi::open_mpi;
+  }
   for (const char* mark : {"/intel", "/impi", "/oneapi", "/lib/release/"}) {
     if (abi.find(mark) != std::string_view::npos) return Mpi::intel;
   }
-  return !abi.empty() || !start.library("libmpich").empty() ? Mpi::mpich : Mpi::unknown;
+  return has_mpich ? Mpi::mpich : Mpi::unknown;
 }
 
 struct MpiLauncher {

@@ -1,7 +1,7 @@
 """What a task, a part, a hand-typed step and a new job inherit, under real Slurm."""
 import pytest
 from mpi_launch import compile_report
-from running import check_tasks
+from running import check_mpi, check_tasks
 
 import clusters
 import support
@@ -35,6 +35,20 @@ def test_job_submitted_from_a_part_is_whole(slurm, tmp_path):
     assert [script.model[key] for key in ("main_address", "rank", "gpu_ids")] == [
         "n03", None, ["0", "1", "2"]]
     check_tasks(reports(tmp_path, "task"), ["n03", "n04"])
+
+
+def test_job_with_no_gpus_submitted_from_a_task_that_has_some(slurm, tmp_path):
+    (tmp_path / "next").write_text("#!/bin/sh\nroster run --per node -- report task; touch over")
+    slurm.sbatch("-w n01 --gres=gpu:4", "roster run -- sbatch -w n02 -o next.out next", tmp_path)
+    assert clusters.wait_for(tmp_path / "over")
+    assert [task.model["gpu_ids"] for task in reports(tmp_path, "task")] == [[]]
+
+
+def test_exclusive_node_with_more_gpus_than_were_asked_for(slurm, tmp_path):
+    slurm.sbatch(f"{TWO} --exclusive --gres=gpu:2", "roster run -- report task", tmp_path)
+    tasks = reports(tmp_path, "task")
+    assert len(set(zip(EVEN, own_gpus(tasks)))) == 4
+    assert len({(task.host, task.environment["ROSTER_DEVICE"]) for task in tasks}) == 4
 
 
 def test_job_submitted_from_a_bound_step(slurm, tmp_path):
@@ -112,3 +126,21 @@ def test_two_programs_are_one_world_in_their_own_orders(slurm, tmp_path, compile
     ranks = sorted(line.split() for line in output.splitlines() if line.startswith("parent"))
     assert [(rank[3], rank[5]) for rank in ranks] == [
         (host, "6") for host in ("n02", "n01", "n01", "n02")]
+
+
+@pytest.mark.parametrize("command", ["-- env A=1 ./solver", "--mpi -- ./wrapper"])
+@pytest.mark.parametrize("compiler", ["mpicc.openmpi", "mpicc.mpich"])
+def test_mpi_program_behind_a_wrapper(slurm, tmp_path, compiler, command):
+    support.need_programs(compiler)
+    (tmp_path / "solver").symlink_to(compile_report(compiler))
+    (tmp_path / "wrapper").write_text('#!/bin/sh\nexec ./solver "$@"\n')
+    (tmp_path / "wrapper").chmod(0o755)
+    check_mpi(slurm.sbatch("-N2 -w n[01-02]", f"HOME=$PWD roster run {command}", tmp_path),
+              ["n01", "n02"])
+
+
+def test_programs_of_two_mpis_are_refused(slurm, tmp_path):
+    support.need_programs("mpicc.openmpi", "mpicc.mpich")
+    first, second = compile_report("mpicc.openmpi"), compile_report("mpicc.mpich")
+    assert "cannot form one world" in slurm.sbatch(
+        "-n2", f"! roster run -n 1 {first} : -n 1 {second}", tmp_path)
