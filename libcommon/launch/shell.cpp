@@ -17,6 +17,9 @@ std::uint32_t find_node(Job& job, const std::string& host) {
   const NodeTable& nodes = job.nodes();
   const NameTemplate reachable(job);
   if (const Position node = HostMatcher().find(nodes.names(), host)) return *node;
+  if (const Position here = job.allocation().here();
+      here && same_host(host, job.setup().hostname()))
+    return *here;
   for (std::uint32_t node = 0; node < nodes.size(); ++node) {
     if (reachable(nodes.name(node)) == host) return node;
   }
@@ -78,6 +81,8 @@ Line shell_line(Job& job, const Text& self, const std::string& host, const std::
     }
     line.variables = changes.variables();
     fill_in(line, *written, {remote});
+  } else if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) {
+    line.words = {"/bin/sh", "-c", remote};
   } else {
     line.words = {"ssh", host, remote};
   }

@@ -58,8 +58,9 @@ Text narrow_to_named(Job& job, std::vector<Starter>& choices) {
   names.reserve(choices.size() + 2);
   for (const Starter& choice : choices) names.emplace_back(choice.reader->name);
   names.insert(names.end(), {local_launcher, shell_launcher});
-  const std::size_t index = within("parameter run_launcher",
-                                   [&] { return choose("launcher for this job", named, names); });
+  const std::size_t index = within("parameter run_launcher", [&] {
+    return choose("launcher for this job called", named, names);
+  });
   choices = index < choices.size() ? std::vector{choices[index]} : std::vector<Starter>();
   return std::string(names[index]);
 }
