@@ -90,7 +90,49 @@ std::vector<pid_t> ask_to_end(int signal) {
   return handlers;
 }
 
+std::vector<Process> holders_of_output() {
+  const auto stream_of = [](const std::filesystem::path& descriptor) {
+    std::error_code unknown;
+    return std::filesystem::read_symlink(descriptor, unknown).string();
+  };
+  // Nothing waits for the end of a file or a terminal.
+  Words streams{stream_of("/proc/self/fd/1"), stream_of("/proc/self/fd/2")};
+  std::erase_if(streams, [](const std::string& name) { return name.empty() || name[0] == '/'; });
+  std::vector<Process> holders;
+  Tree().walk(getpid(), [&](const Process& process) {
+    std::error_code unreadable;
+    for (std::filesystem::directory_iterator entry("/proc/" + std::to_string(process.id) + "/fd",
+                                                   unreadable);
+         entry != end(entry); entry.increment(unreadable)) {
+      if (std::ranges::count(streams, stream_of(*entry)) == 0) continue;
+      holders.push_back(process);
+      break;
+    }
+    return true;
+  });
+  return holders;
+}
+
 }  // namespace
+
+Text end_holders_of_output(double seconds) {
+  constexpr int pause_ms = 50;
+  Text ended;
+  const Deadline ask_at = after(seconds);
+  const Deadline kill_at = after(seconds + 1);
+  while (has_descendants()) {
+    const std::vector<Process> holders = holders_of_output();
+    if (holders.empty()) break;
+    const bool is_last = has_passed(kill_at);
+    if (is_last || (has_passed(ask_at) && !ended)) {
+      ended = holders.front().name;
+      for (const Process& holder : holders) kill(holder.id, is_last ? SIGKILL : SIGTERM);
+    }
+    if (is_last) break;
+    poll(nullptr, 0, pause_ms);
+  }
+  return ended;
+}
 
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 

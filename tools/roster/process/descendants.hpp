@@ -16,6 +16,10 @@ void signal_descendants(int signal);
 // Sends SIGTERM, and after so many seconds SIGKILL. It returns when none is left.
 void end_descendants(double seconds);
 
+// Waits so many seconds for the descendants that hold this process's standard output or error, and
+// then ends them. Returns the name of one that it had to end.
+Text end_holders_of_output(double seconds);
+
 // Sends the signal to the processes of a task that can act on it; docs/run.md has the rule.
 // Returns those that have a handler for it.
 std::vector<pid_t> signal_task(pid_t task, int signal);

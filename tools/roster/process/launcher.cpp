@@ -23,6 +23,11 @@ constexpr double seconds_for_abort = 4;
 // If the release has not ended the launcher by then, it may not pass that signal on.
 constexpr double seconds_for_release = 10;
 
+bool output_is_full() {
+  pollfd output{STDOUT_FILENO, POLLOUT, 0};
+  return poll(&output, 1, 0) == 0;
+}
+
 class TemporaryFiles {
  public:
   TemporaryFiles() = default;
@@ -115,6 +120,9 @@ class Keeper {
       insist_at_.reset();
       sender_->add(SIGTERM);
     }
+    // After a failure, the last lines may explain it, however slow their reader is.
+    if (has_passed(abort_at_) && !kill_at_ && asked_by_ == 0 && requests_ && output_is_full())
+      abort_at_ = after(seconds_past_grace);
     if (has_passed(kill_at_)) {
       kill(launcher_, SIGKILL);
     } else if (!kill_at_ && has_passed(abort_at_)) {
@@ -134,7 +142,7 @@ class Keeper {
       requests_ = Fd();
       end_tasks(SIGTERM, seconds_after_kill);
     }
-    for (const int signal : signals) {
+    for (const unsigned char signal : signals) {
       if (!asks_to_end(signal)) {
         sender_->add(signal);
       } else if (signal == SIGINT && asked_by_ == SIGINT) {
@@ -212,21 +220,34 @@ void suspend() {
   signal_descendants(SIGCONT);
 }
 
+// A shell goes on with its script after Ctrl-C, unless the command has died of that.
+void die_of_interrupt() {
+  sigset_t interrupt;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  std::ignore = raise(SIGINT);
+  pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
+}
+
 int pass_on_signals(const Signals& signals, pid_t keeper, const Fd& requests, bool ignores_hangup) {
   int status = 0;
+  bool was_interrupted = false;
   while (waitpid(keeper, &status, WNOHANG) == 0) {
     Poll poll;
     poll.add(signals.descriptor());
     poll.wait(std::nullopt);
-    while (const int signal = signals.take()) {
+    bool is_typed = false;
+    while (const int signal = signals.take(&is_typed)) {
+      was_interrupted |= signal == SIGINT && is_typed;
       if (signal == SIGTSTP) suspend();
       // Schedulers warn of a limit with SIGXCPU, and then end the job.
       const int meant =
           signal == SIGQUIT || signal == SIGXCPU || signal == SIGALRM ? SIGTERM : signal;
-      if (is_passed_on(meant) && !(meant == SIGHUP && ignores_hangup))
+      if (is_passed_on(meant) && (meant != SIGHUP || !ignores_hangup))
         write_all(requests.get(), std::string(1, static_cast<char>(meant)));
     }
   }
+  if (was_interrupted && status_of(status) == by_signal + SIGINT) die_of_interrupt();
   return status_of(status);
 }
 

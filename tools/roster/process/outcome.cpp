@@ -1,5 +1,8 @@
 #include "outcome.hpp"
 
+#include <cerrno>
+#include <system_error>
+
 #include "../session.hpp"
 
 namespace roster::command {
@@ -30,7 +33,12 @@ void Outcome::say_on_own_line(const std::string& message) {
 
 bool Outcome::flush() {
   write_all(STDERR_FILENO, std::exchange(streams_[1], {}));
-  return write_all(STDOUT_FILENO, std::exchange(streams_[0], {})) == 0;
+  const std::string output = std::exchange(streams_[0], {});
+  if (write_error_ != 0) return false;
+  write_error_ = write_all(STDOUT_FILENO, output);
+  if (write_error_ != 0 && write_error_ != EPIPE)
+    say("cannot write the tasks' output: " + std::generic_category().message(write_error_));
+  return write_error_ == 0;
 }
 
 void Outcome::take(const Report& report) {
@@ -61,6 +69,7 @@ int Outcome::finish(int launchers_status, int signal) {
   }
   flush();
   if (blamed_) return blamed_->status;
+  if (write_error_ != 0) return write_error_ == EPIPE ? by_signal + SIGPIPE : bad_input;
   if (signal != 0) {
     if (first_of_asked_) return first_of_asked_->status;
     return have_all_ended() ? 0 : by_signal + signal;

@@ -15,7 +15,7 @@ class Outcome {
 
   void take(const Report& report);
   void pass_on_errors(std::string_view text);
-  // Writes the output so far. False if no one reads it any more.
+  // Writes the output so far. False if it cannot be written any more.
   bool flush();
 
   bool has_failed() const { return blamed_.has_value(); }
@@ -33,6 +33,7 @@ class Outcome {
   std::set<std::string> warned_;
   std::map<std::pair<std::int64_t, std::size_t>, std::string> unfinished_;  // by rank and stream
   std::array<std::string, 2> streams_;
+  int write_error_ = 0;
   bool errors_are_mid_line_ = false;
   std::int64_t ended_ = 0;
   bool has_waiting_tasks_ = false;

@@ -20,6 +20,11 @@ namespace roster::command {
 namespace {
 
 [[noreturn]] void fail_to_run(const std::string& program, int error) {
+  if (error == ENOENT && program.find('/') != std::string::npos &&
+      access(program.c_str(), F_OK) == 0)
+    throw Failure(not_found,
+                  "cannot run '" + program +
+                      "': its interpreter is missing, or its #! line has a Windows line end");
   fail_with(error == ENOENT ? not_found : cannot_run, "cannot run '" + program + "'", error);
 }
 
@@ -113,9 +118,11 @@ Signals::Signals() {
   if (!descriptor_) fail_with(bad_input, "cannot wait for signals", errno);
 }
 
-int Signals::take() const {
+int Signals::take(bool* is_typed) const {
   signalfd_siginfo event{};
-  return read(descriptor(), &event, sizeof event) > 0 ? static_cast<int>(event.ssi_signo) : 0;
+  if (read(descriptor(), &event, sizeof event) <= 0) return 0;
+  if (is_typed != nullptr) *is_typed = event.ssi_code == SI_KERNEL;
+  return static_cast<int>(event.ssi_signo);
 }
 
 // The signal also comes when only the thread that forked has ended, so it is just a wake-up.

@@ -88,8 +88,8 @@ class Signals {
  public:
   Signals();
   int descriptor() const { return descriptor_.get(); }
-  // 0 if none is waiting.
-  int take() const;
+  // 0 if none is waiting. `is_typed` tells whether the terminal sent it.
+  int take(bool* is_typed = nullptr) const;
 
   // Has the kernel wake this process when its parent ends.
   void watch_parent();

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <ctime>
 #include <set>
+#include <system_error>
 
 #include "descendants.hpp"
 #include "process.hpp"
@@ -18,6 +19,8 @@ namespace {
 
 // What a failed task leaves behind gets this long between SIGTERM and SIGKILL.
 constexpr double seconds_for_leftovers = 2;
+// What a successful task leaves behind gets this long to finish writing, as tee or gzip would.
+constexpr double seconds_for_output = 5;
 // `roster run` answers a failure within this time, unless the report did not reach it.
 constexpr double seconds_for_answer = 6;
 
@@ -61,6 +64,12 @@ class Supervisor {
                 .message = describe(std::string("could not start: ") + failure.what())};
     }
     const int status = reports_ ? report(ending) : end_unheard(ending);
+    // A launcher would wait for them for ever.
+    if (const Text name = end_holders_of_output(seconds_for_output); name && reports_)
+      reports_->send(Report::Kind::warning,
+                     "a task left '" + *name +
+                         "' running with the launch's output open, so it was ended; have the task "
+                         "wait for it, or redirect its output");
     if (pmi_ && has_descendants()) shutdown(*pmi_, SHUT_RDWR);
     return status;
   }
@@ -103,6 +112,10 @@ class Supervisor {
     const int status = status_of(*end_);
     if (status != 0 || kill_at_) end_descendants(has_passed(kill_at_) ? 0 : seconds_for_leftovers);
     streams.finish();
+    if (const int error = streams.write_error())
+      return {.status = bad_input,
+              .message = describe("could not write its output: " +
+                                  std::generic_category().message(error))};
     const char* signal = WIFSIGNALED(*end_) ? roster_signal_name(WTERMSIG(*end_)) : nullptr;
     return {
         .status = status,
@@ -115,7 +128,8 @@ class Supervisor {
   bool waits_for_more(const TaskStreams& streams) {
     std::erase_if(handlers_, [](pid_t id) { return !is_running(id); });
     if (kill_at_) return !handlers_.empty() && !has_passed(kill_at_);
-    return status_of(*end_) == 0 && streams.has_open_output();
+    if (!output_ends_at_) output_ends_at_ = after(seconds_for_output);
+    return status_of(*end_) == 0 && streams.has_open_output() && !has_passed(output_ends_at_);
   }
 
   void wait_once(TaskStreams& streams) {
@@ -124,7 +138,7 @@ class Supervisor {
     streams.add_to(poll);
     // No signal tells when a process ends that is not a child.
     const Deadline next_look = (end_ && kill_at_) || has_passed(kill_at_) ? after(0.05) : kill_at_;
-    poll.wait(earlier(next_look, warn_at_));
+    poll.wait(earlier(earlier(next_look, warn_at_), kill_at_ ? Deadline() : output_ends_at_));
     streams.copy(poll);
     while (const int signal = next_signal()) pass_on(signal);
     if (has_passed(warn_at_)) {
@@ -230,6 +244,7 @@ class Supervisor {
   std::vector<pid_t> handlers_;  // of the signal that asked the task to end
   Deadline kill_at_;
   Deadline warn_at_;
+  Deadline output_ends_at_;
   bool was_warned_ = false;
 };
 
@@ -246,7 +261,9 @@ void supervise_task(const Words& words) {
   Words command = supervisor.prepare(words).words();
   session.report();
   const char* shell = std::getenv("SHELL");  // NOLINT(concurrency-mt-unsafe)
-  if (shell != nullptr && supervisor.setting("login_shell")) command.front() = shell;
+  if (shell != nullptr &&
+      (supervisor.setting("login_shell") || std::string_view(shell).ends_with("/bash")))
+    command.front() = shell;
   become(command);
 }
 

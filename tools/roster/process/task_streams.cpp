@@ -14,8 +14,13 @@ Fd open_log(const std::string& directory, const std::string& name) {
   std::error_code error;
   std::filesystem::create_directories(directory, error);
   const std::string path = directory + '/' + name;
-  Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666));
+  Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (!file) fail_with(bad_input, "cannot write '" + path + "'", error ? error.value() : errno);
+  // Some shared file systems have no locks, which is no reason to fail.
+  if (lockf(file.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES))
+    throw Failure(bad_input,
+                  "another launch is writing '" + path + "'; give each its own --output");
+  std::ignore = ftruncate(file.get(), 0);
   return file;
 }
 
@@ -92,16 +97,16 @@ void TaskStreams::pass_on(std::size_t stream, bool is_last) {
       const auto piece = stream == 0 ? Kind::output : Kind::errors;
       const auto last_piece = stream == 0 ? Kind::output_end : Kind::errors_end;
       reports_->add(ends_line ? last_piece : piece, rest.substr(0, end));
-    } else {
-      write_all(direct, (output.is_mid_line ? "" : label_) +
-                            std::string(rest.substr(0, ends_line ? end + 1 : end)));
+    } else if (write_error_ == 0) {
+      write_error_ = write_all(direct, (output.is_mid_line ? "" : label_) +
+                                           std::string(rest.substr(0, ends_line ? end + 1 : end)));
     }
     output.is_mid_line = !ends_line;
     rest.remove_prefix(ends_line ? end + 1 : end);
   }
   output.text.erase(0, output.text.size() - rest.size());
   if (as_reports) reports_->flush();
-  if (is_last) output.pipe = Fd();
+  if (is_last || write_error_ != 0) output.pipe = Fd();
 }
 
 void TaskStreams::copy(const Poll& poll) {

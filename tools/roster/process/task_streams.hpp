@@ -29,6 +29,8 @@ class TaskStreams {
   bool has_open_output() const { return outputs_[0].pipe || outputs_[1].pipe; }
   // Takes what is left without waiting for more, and ends the last lines.
   void finish();
+  // The errno of a labelled line that could not be written, or 0.
+  int write_error() const { return write_error_; }
 
   // Reads the input to its end, which `roster run` sends once rank 0 has ended. A launcher can
   // crash if it still holds input for a task that is gone.
@@ -55,6 +57,7 @@ class TaskStreams {
   std::string input_;
   bool reads_input_ = false;
   std::size_t polled_input_ = 0;
+  int write_error_ = 0;
 };
 
 }  // namespace roster::command

@@ -1,0 +1,83 @@
+"""How a launch ends when output cannot be written, is read slowly, or is held by a task's child."""
+import os
+import pty
+import subprocess
+
+import pytest
+from launchers import MPIS, TWO_CPUS, everyday_path, in_job, job_of
+
+import clusters
+import support
+
+HOSTS = ["oak3", "oak1"]
+LEAVES_CHILDREN = """
+    roster run -- bash -c 'sleep 1234 & exec > >(sleep 1; sort); echo late' 2> errors
+    ! pgrep -fx 'sleep 1234'"""
+SLOW_READER = """export ROSTER_MCA_run_grace=1
+    roster run -- sh -c '[ $RANK = 1 ] || { seq 20000; exit 3; }' 2> blame | (sleep 20; wc -l)"""
+
+
+@pytest.fixture
+def alone(tmp_path):
+    return {"PATH": everyday_path(tmp_path), **TWO_CPUS}
+
+
+def check_children(output, folder):
+    assert output.split() == ["late", "late"]
+    assert (folder / "errors").read_text().count("left 'sleep' running") == 1
+
+
+@pytest.mark.parametrize("mpi", [*MPIS, None])
+def test_children_that_hold_the_output(tmp_path, mpi):
+    check_children(in_job(tmp_path, mpi, HOSTS, LEAVES_CHILDREN, job_of("pbs", tmp_path, HOSTS)),
+                   tmp_path)
+
+
+def test_children_and_a_slow_reader_under_slurm(tmp_path):
+    with clusters.start_slurm() as slurm:
+        *late, lines = slurm.sbatch("-N2 -w n[01-02]", f"{LEAVES_CHILDREN}\n{SLOW_READER}",
+                                    tmp_path).split()
+    check_children(" ".join(late), tmp_path)
+    assert lines == "20000"
+
+
+def test_labelled_output_on_a_full_disk_is_a_failure(tmp_path, alone):
+    saves = "sh -c 'trap \"exit 0\" TERM; echo hi; sleep 30 & wait'"
+    done = support.run(["sh", "-c", f"roster run --label -- {saves} > /dev/full"], env=alone)
+    assert done.returncode == 1 and "No space left" in done.stderr
+    (tmp_path / "0.out").symlink_to("/dev/full")
+    done = support.run([support.ROSTER, "run", "-n", 1, "--label", "--output", tmp_path, "id"],
+                       env=alone)
+    assert done.returncode == 1 and "No space left" in done.stderr
+
+
+def test_two_launches_do_not_write_one_log(tmp_path, alone):
+    done = support.run(["sh", "-c", """
+        roster run -n 1 --output . -- sh -c 'echo first; until [ -e over ]; do sleep 0.1; done' &
+        until [ -s 0.out ]; do sleep 0.1; done
+        roster run -n 1 --output . -- id; echo $?; touch over; wait"""],
+                       env=alone, cwd=tmp_path)
+    assert done.stdout == "1\n" and "another launch is writing" in done.stderr
+    assert (tmp_path / "0.out").read_text() == "first\n"
+
+
+def test_ctrl_c_ends_the_script_too(tmp_path, alone):
+    ours, theirs = pty.openpty()
+    script = "roster run -n 1 -- sh -c 'touch ready; exec sleep 30'; touch went.on"
+    with subprocess.Popen(["setsid", "--ctty", "bash", "-c", script], cwd=tmp_path, stdin=theirs,
+                          env=support.environment(**alone)):
+        assert clusters.wait_for(tmp_path / "ready")
+        os.write(ours, b"\x03")
+    assert not (tmp_path / "went.on").exists()
+
+
+def test_script_with_windows_line_ends(tmp_path, alone):
+    (tmp_path / "dos").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    (tmp_path / "dos").chmod(0o755)
+    assert "Windows line end" in support.refusal("exec", "--", "./dos", env=alone, cwd=tmp_path,
+                                                 status=127)
+
+
+def test_shell_to_this_host_with_no_scheduler_needs_no_ssh(alone):
+    assert support.roster("shell", os.uname().nodename, "[[ $(cat) = x ]] && echo bash", stdin="x",
+                          env=alone | {"SHELL": "/bin/bash"}) == "bash\n"
