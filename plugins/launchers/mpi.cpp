@@ -96,10 +96,18 @@ void reach_open_mpi_hosts(const Start& start, const char* program) {
   }
 }
 
-// Otherwise it refuses a host that has no ssh, or no interface but the loopback.
-void keep_open_mpi_here(const Host& host, const Start& start) {
+// From version 5 on, which says "mpirun (Open MPI) 5.0.7".
+bool is_prrte(const MpiLauncher& launcher) {
+  const auto [name, number] = cut(launcher.version, ')');
+  return name.ends_with("(Open MPI") && to_integer(trim(cut(number, '.').first)) >= 5;
+}
+
+// Otherwise it refuses a host that has no ssh, or no interface but the loopback. Version 5 never
+// takes the loopback.
+void keep_open_mpi_here(const Host& host, const Start& start, bool takes_loopback) {
   if (start.find("ssh").empty()) start.add({"--mca", "plm_rsh_agent", "/bin/false"});
-  if (!host.any_variable({"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_oob_tcp_if_exclude"}))
+  if (takes_loopback &&
+      !host.any_variable({"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_oob_tcp_if_exclude"}))
     start.add({"--mca", "oob_tcp_if_include", "lo"});
 }
 
@@ -176,7 +184,8 @@ Outcome start_by_pals(const Host& host) {
 
 Outcome start_by_open_mpi(const Host& host) {
   const Start start(host);
-  const char* program = find_launcher(host, true, "mpirun.openmpi").program;
+  const MpiLauncher launcher = find_launcher(host, true, "mpirun.openmpi");
+  const char* program = launcher.program;
   if (program == nullptr) return not_found(start, "its mpirun");
   forget_earlier_mpi_launch(host, start);
   // Version 4 can crash if it holds input when the tasks end.
@@ -192,9 +201,11 @@ Outcome start_by_open_mpi(const Host& host) {
   start.add({"--bind-to", "none"});
   // It would cut the domains off the scheduler's list, but not off this one.
   if (std::string_view(start.names().front()).find('.') != std::string_view::npos)
-    start.add({"--mca", "orte_keep_fqdn_hostnames", "1"});
+    start.add(is_prrte(launcher) ? List{"--prtemca", "prte_keep_fqdn_hostnames", "1"}
+                                 : List{"--mca", "orte_keep_fqdn_hostnames", "1"});
   if (geteuid() == 0) start.add({"--allow-run-as-root"});
-  is_all_here(start) ? keep_open_mpi_here(host, start) : reach_open_mpi_hosts(start, program);
+  is_all_here(start) ? keep_open_mpi_here(host, start, !is_prrte(launcher))
+                     : reach_open_mpi_hosts(start, program);
   start.add_command();
   return done();
 }
