@@ -76,6 +76,11 @@ CoreLimits core_limits(Job& job, CoreQuery query) {
   const Share share = share_of_this_host(job);
   const auto per_task = [&] { return or_unknown(job, [&] { return task_cores_here(job); }); };
   const auto machine = [&] {
+    // Tasks that their launcher left unbound share one affinity, which spares each a walk over the
+    // machine.
+    if (job.setup().is_arriving() && share.whole() && !query.physical &&
+        job.launcher().reading.has(ROSTER_TRAIT_UNBOUND))
+      return own.usable();
     return share.of(*least(job.world().cpus().allowed_count(query.physical), own.quota));
   };
 
