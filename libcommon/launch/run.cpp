@@ -156,7 +156,7 @@ Line launch_line(Job& job, const RunRequest& request) {
   if (launch.one_task_a_slot && !has_chosen_gpus) table.flags |= ROSTER_LAUNCH_EACH_SLOT;
   if (request.mpi || std::ranges::any_of(libraries, is_mpi_library))
     table.flags |= ROSTER_LAUNCH_MPI;
-  if (!tasks.is_all_here() && schedulers_shell(job, first_node, ROSTER_LAUNCH_DAEMON))
+  if (!tasks.is_all_here() && has_schedulers_shell(job, first_node))
     table.shell = request.self.c_str();
 
   const std::string token = new_token();

@@ -35,10 +35,14 @@ std::vector<Starter> starters(Job& job, int role) {
   return found;
 }
 
+enum class Asking : std::uint8_t { as_allowed, never };
+
 // Nothing if it declines, and `reasons` then says why.
 std::optional<Reading> try_starter(Job& job, const roster_reader& reader,
-                                   const StartRequest& request, bool named, std::string& reasons) {
+                                   const StartRequest& request, bool named, std::string& reasons,
+                                   Asking asking = Asking::as_allowed) {
   const Inquiry inquiry{0, [&](unsigned flags) {
+                          if (asking == Asking::never) return false;
                           return (flags & ROSTER_ASK_LOCALLY) != 0 ||
                                  job.may_ask(ROSTER_ROLE_TASK, flags);
                         }};
@@ -65,9 +69,7 @@ Text narrow_to_named(Job& job, std::vector<Starter>& choices) {
   return std::string(names[index]);
 }
 
-}  // namespace
-
-std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned flags) {
+std::optional<Reading> try_shells(Job& job, std::uint32_t node, unsigned flags, Asking asking) {
   const std::vector<Starter> shells = starters(job, ROSTER_ROLE_SHELL);
   if (shells.empty()) return std::nullopt;
   const LaunchTable one_task(job, {{.first_node = static_cast<std::int32_t>(node)}}, {});
@@ -75,10 +77,22 @@ std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned f
   launch.flags |= flags;
   std::string reasons;
   for (const Starter& shell : shells) {
-    if (auto line = try_starter(job, *shell.reader, {launch, job.setup().live()}, false, reasons))
+    if (auto line =
+            try_starter(job, *shell.reader, {launch, job.setup().live()}, false, reasons, asking))
       return line;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned flags) {
+  return try_shells(job, node, flags, Asking::as_allowed);
+}
+
+// The line is thrown away, so its details are not worth a call to the scheduler.
+bool has_schedulers_shell(Job& job, std::uint32_t node) {
+  return try_shells(job, node, ROSTER_LAUNCH_DAEMON, Asking::never).has_value();
 }
 
 Launcher choose_launcher(Job& job, const StartRequest& request) {

@@ -18,5 +18,6 @@ Launcher choose_launcher(Job& job, const StartRequest& request);
 
 // The scheduler's, for one task on this node of the job or its part. Nothing if it has none.
 std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned flags = 0);
+bool has_schedulers_shell(Job& job, std::uint32_t node);
 
 }  // namespace roster
