@@ -57,10 +57,12 @@ void Setup::choose_worlds(const JobOptions& options) {
   if (options.here && (!has_replay || options.record))
     fail<UsageError>("--here needs --replay FILE, and a command other than capture");
   World* world = &live_;
+  Capture as_read;
   if (has_replay) {
     const std::string path = options.replay_path.value_or("the capture");
     replayed_ = read_capture(
         *(options.replay_text ? open_memory(*options.replay_text) : open_argument(path)), path);
+    if (options.record) as_read = replayed_;
     replayed_script_ = within(file_label(path), [&] { return migrate_variables(replayed_); });
     if (replayed_script_) script_world_ = replaying(*replayed_script_);
     replay_world_ = replaying(replayed_, options.own_clock ? &live_ : nullptr);
@@ -68,7 +70,12 @@ void Setup::choose_worlds(const JobOptions& options) {
   }
   if (options.record) {
     recording_world_ = recording(*world, recorded_);
-    world = recording_world_.get();
+    // The present format has no place for a script's capture, so a task's stays in its own.
+    if (replayed_script_) {
+      recorded_ = std::move(as_read);
+    } else {
+      world = recording_world_.get();
+    }
   }
   job_environment_.emplace(script_world_ ? *script_world_ : *world);
   environment_.emplace(options.here ? live_ : *world);

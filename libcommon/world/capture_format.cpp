@@ -218,7 +218,7 @@ Capture interpret(const Yaml& root) {
 
 std::string write_capture(const Capture& capture) {
   Yaml root{Kind::map};
-  root.children.push_back(Yaml::scalar(version_key, cat(version)));
+  root.children.push_back(Yaml::scalar(version_key, cat(capture.version)));
   add_map(root, "flags", capture.flags);
   add_map(root, "parameters", capture.parameters);
   add_map(root, "winners", capture.winners);

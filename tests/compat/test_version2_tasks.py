@@ -22,6 +22,12 @@ def test_capture(name):
     assert {key: got[key] for key in wanted} == wanted
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_capture_of_the_capture(name, tmp_path):
+    (tmp_path / "again").write_text(roster("--replay", FROZEN / f"{name}.yaml", "capture"))
+    assert model("--replay", tmp_path / "again") == model("--replay", FROZEN / f"{name}.yaml")
+
+
 def test_bound_task_is_not_bound_again():
     plan = roster("--replay", FROZEN / "slurm_bound_task.yaml", "bind", "--json")
     assert {task["cpus"] for task in json.loads(plan)["tasks"]} == {"1"}
