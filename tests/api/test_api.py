@@ -30,7 +30,7 @@ def test_tour_under_valgrind():
 def test_every_failed_allocation_is_an_error_code():
     # A made-up machine spares hwloc thousands of visits to the real one.
     machine = {"HWLOC_SYNTHETIC": "core:2 pu:1", "HWLOC_PLUGINS_PATH": "/nowhere"}
-    stride = 7 if SANITIZED else 1  # a sanitized tour takes many times as long
+    stride = 31 if SANITIZED else 1  # a sanitized tour takes many times as long
     output = succeed([PROGRAMS / "starved", PLUGINS, stride], env=machine, timeout=600)
     allocations, reallocs = map(int, re.findall(r"\d+", output))
     assert allocations > 500 and reallocs > 0

@@ -146,9 +146,9 @@ def test_example_plugin_builds_against_the_installed_header(tree, tmp_path):
     env = {"TINY_HOSTS": "b a", "TINY_RANK": "1", "ROSTER_MCA_ras_tiny_slots": "4"}
     assert succeed([*command, "hosts", "--format", "list"], env=env) == "b:4,a:4\n"
     assert succeed([*command, "get", "rank"], env=env) == "1\n"
-    launcher = stand_ins(tmp_path, {"tinyrun": 'echo "$1 $2 $4 $5 $6"'})
+    launcher = stand_ins(tmp_path, {"tinyrun": 'echo "$1 $2 $4 $5"'})
     assert succeed([*command, "run", "--", "x"], env={"TINY_HOSTS": "b a", **launcher}) == (
-        "b:1 a:1 exec -- x\n")
+        "b:1 a:1 task x\n")
     assert "TINY_HOSTS" in run([*command, "hosts"], env={"TINY_HOSTS": "a;b"}).stderr
 
 
