@@ -32,8 +32,9 @@ Machine machine_of(Job& job) {
 std::optional<Visible> by_variables(Job& job, const TextMap& variables) {
   const List vendors = vendors_with_variables(variables);
   if (vendors.empty()) return std::nullopt;
-  // A task spares itself the look at the machine where the variables agree on the vendor.
-  if (vendors.size() > 1 || !is_task(job)) {
+  // A task spares itself the look at the machine where the variables agree on the vendor. With no
+  // driver, no runtime reads them.
+  if ((vendors.size() > 1 || !is_task(job)) && job.world().may_have_gpus()) {
     if (const Text vendor = machine_of(job).gpu_vendor) return visible_gpus(variables, *vendor);
   }
   // A site may blank one vendor's variable on the other's nodes.

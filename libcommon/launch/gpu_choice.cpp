@@ -50,6 +50,8 @@ std::int64_t count_below(const std::optional<Ids>& positions, std::int64_t count
 }  // namespace
 
 void note_chosen_gpus(Job& job, LaunchSection& launch) {
+  // With no list there is no choice, and no reason to walk over the machine.
+  if (!job.record().gpus && gpu_variables_in(job.world()).empty()) return;
   const Gpus gpus = if_known(job, [&] { return find_gpus(job); });
   const GpuSection& list = gpus.origin;
   launch.gpu_variables = list.found_variables;
