@@ -283,11 +283,24 @@ class Placer {
     }
   }
 
+  // Whether the turns go round all hosts, one slot at a time, until none is free.
+  bool is_cyclic(const Counts& free) const {
+    const auto& runs = hosts_.turns.runs();
+    return std::ranges::all_of(
+               runs, [&](auto run) { return run.nodes == free.size() && run.slots == 1; }) &&
+           std::ranges::all_of(free, [&](auto slots) { return slots <= std::ssize(runs); });
+  }
+
   // Earlier ranks have had the first turns of their hosts. Slots with no turn come last.
   void put_in_turns(Counts free, std::int64_t ranks) {
     Counts spent(free.size());
     for (std::size_t host = 0; host < spent.size(); ++host)
       spent[host] = node(host).used + node(host).others;
+    // A cyclic file has millions of turns, which need not be taken one by one.
+    if (sum(spent) == 0 && is_cyclic(free)) {
+      put_by_node(deal_evenly(std::move(free), ranks));
+      return;
+    }
     hosts_.turns.for_each([&](std::uint32_t host, std::int64_t slots) {
       const auto skipped = static_cast<std::int32_t>(std::min<std::int64_t>(spent[host], slots));
       const auto taken =
