@@ -16,9 +16,10 @@ struct roster_run {
 };
 
 struct roster_line {
-  explicit roster_line(Line planned) : line(std::move(planned)), words(null_ended(line.words)) {}
+  explicit roster_line(CommandLine planned)
+      : line(std::move(planned)), words(null_ended(line.words)) {}
 
-  Line line;
+  CommandLine line;
   std::vector<const char*> words;
 };
 
@@ -29,7 +30,8 @@ List copied(const char* const* null_ended) {
   return {words.begin(), words.end()};
 }
 
-void visit(const Line& line, roster_variable_visitor set, roster_word_visitor add, void* data) {
+void visit(const CommandLine& line, roster_variable_visitor set, roster_word_visitor add,
+           void* data) {
   if (!line.files.empty())
     fail("this launch needs files for its hosts; plan it with roster_job_plan_run()");
   visit_variables(line.variables, set, data);

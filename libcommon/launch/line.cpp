@@ -25,7 +25,7 @@ bool is_kept(char c) { return is_plain_in_shell(c) && c != encoded_mark; }
 
 }  // namespace
 
-void fill_in(Line& line, const Reading& written, const List& command) {
+void fill_in(CommandLine& line, const Reading& written, const List& command) {
   line.variables.insert(line.variables.end(), written.variables.begin(), written.variables.end());
   line.files.insert(line.files.end(), written.files.begin(), written.files.end());
   for (const Text& word : written.words) {
@@ -37,7 +37,7 @@ void fill_in(Line& line, const Reading& written, const List& command) {
   }
 }
 
-void check_sizes(const Line& line) {
+void check_sizes(const CommandLine& line) {
   const auto check = [](std::size_t size, std::string_view what) {
     if (size > max_argument_bytes)
       fail(what, " would pass the kernel's limit of ", max_argument_bytes, " bytes");
@@ -47,7 +47,7 @@ void check_sizes(const Line& line) {
     check(name.size() + 1 + value.value_or("").size(), name);
 }
 
-std::string as_shell_code(const Line& line, bool brief) {
+std::string as_shell_code(const CommandLine& line, bool brief) {
   std::string unset;
   std::string set;
   std::map<std::string, Text> latest;

@@ -5,7 +5,7 @@
 
 namespace roster {
 
-struct Line {
+struct CommandLine {
   std::vector<Variable> variables;  // of two for one name, the later holds
   List words;
   std::vector<LaunchFile> files;
@@ -13,13 +13,13 @@ struct Line {
 };
 
 // Puts `command` in its place among the words that a plugin wrote.
-void fill_in(Line& line, const Reading& written, const List& command);
+void fill_in(CommandLine& line, const Reading& written, const List& command);
 
 // Refuses a word or a variable that the kernel would not take.
-void check_sizes(const Line& line);
+void check_sizes(const CommandLine& line);
 
 // With `brief`, the record's value is left out, since no person can read it.
-std::string as_shell_code(const Line& line, bool brief);
+std::string as_shell_code(const CommandLine& line, bool brief);
 
 // The arguments of `roster task`. A word that the launcher has `reserved` is percent-encoded.
 List encode_programs(const std::vector<List>& programs, const Text& reserved);

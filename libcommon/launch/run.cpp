@@ -116,7 +116,7 @@ void note_environment(Job& job, const RunRequest& request, const Reading& writte
   if (threads) launch.variables[thread_count_variable] = *threads;
 }
 
-void send_map(Job& job, Map map, const std::string& token, Changes& changes, Line& line) {
+void send_map(Job& job, Map map, const std::string& token, Changes& changes, CommandLine& line) {
   for (Block& block : map.blocks)
     block.first_node += static_cast<std::int32_t>(job.allocation().span().first_node);
   JobSection& section = record_job(job, std::move(map.blocks), changes);
@@ -127,7 +127,7 @@ void send_map(Job& job, Map map, const std::string& token, Changes& changes, Lin
 
 }  // namespace
 
-Line launch_line(Job& job, const RunRequest& request) {
+CommandLine launch_line(Job& job, const RunRequest& request) {
   refuse_what_cannot_work(job, request);
   LaunchSection launch{.main_port = main_port(job),
                        .cores_per_task = request.cores_per_task,
@@ -176,7 +176,7 @@ Line launch_line(Job& job, const RunRequest& request) {
   if (is_own) launch.settings["shares_streams"] = "true";
   note_environment(job, request, written, is_own, changes, launch);
 
-  Line line{.settings = launch.settings};
+  CommandLine line{.settings = launch.settings};
   send_map(job, std::move(map), token, changes, line);
   changes.record.launch = std::move(launch);
   line.variables = std::move(changes).finish();

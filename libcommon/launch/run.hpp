@@ -6,6 +6,6 @@
 
 namespace roster {
 
-Line launch_line(Job& job, const RunRequest& request);
+CommandLine launch_line(Job& job, const RunRequest& request);
 
 }  // namespace roster

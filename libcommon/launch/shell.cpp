@@ -52,14 +52,15 @@ std::string as_code(const List& words) { return "exec " + as_shell_code({.words 
 
 }  // namespace
 
-Line shell_line(Job& job, const Text& self, const std::string& host, const std::string& code) {
+CommandLine shell_line(Job& job, const Text& self, const std::string& host,
+                       const std::string& code) {
   const std::uint32_t node = find_node(job, host);
   // A launcher that `run` started passes the job on by itself. An MPI's needs no streams either.
   const auto& launch = job.record().launch;
   const bool starts_daemon = launch && launch->launcher != "roster";
   const auto written = schedulers_shell(job, node, starts_daemon ? ROSTER_LAUNCH_DAEMON : 0);
 
-  Line line;
+  CommandLine line;
   std::string remote = self && !launch ? as_code(with_job(job, *self, node, code, !written)) : code;
   // PBS gives the command what `qsub -V` took, which would pass for the user's own values.
   if (self && written && !written->has(ROSTER_TRAIT_COPIES_ENVIRONMENT))

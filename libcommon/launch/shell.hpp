@@ -7,6 +7,7 @@ namespace roster {
 
 // Runs shell code on one of the job's nodes: by the scheduler if it can, else by ssh. With `self`,
 // the path of the roster command there, the job and its part go along.
-Line shell_line(Job& job, const Text& self, const std::string& host, const std::string& code);
+CommandLine shell_line(Job& job, const Text& self, const std::string& host,
+                       const std::string& code);
 
 }  // namespace roster

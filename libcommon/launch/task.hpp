@@ -7,7 +7,7 @@
 namespace roster {
 
 struct TaskStart {
-  Line line;
+  CommandLine line;
   Affinity affinity;
 };
 

@@ -139,11 +139,12 @@ struct Launched {
 // Unbound, it has one task on each node, and bound one on each slot.
 Launched launch(const Process& script, const std::string& part, bool bind) {
   Job job(options_of(script, part));
-  const Line line = launch_line(job, {.self = "roster",
-                                      .programs = {{{"true"}}},
-                                      .per = bind ? RunRequest::Per::slot : RunRequest::Per::node,
-                                      .bind = bind,
-                                      .own_gpus = bind});
+  const CommandLine line =
+      launch_line(job, {.self = "roster",
+                        .programs = {{{"true"}}},
+                        .per = bind ? RunRequest::Per::slot : RunRequest::Per::node,
+                        .bind = bind,
+                        .own_gpus = bind});
   Launched launched;
   Process started = child_of(script, line.variables, {});
   started.variables["ROSTER_SIZE"] = line.settings.at("size");
