@@ -33,7 +33,7 @@ def test_every_failed_allocation_is_an_error_code():
     stride = 31 if SANITIZED else 1  # a sanitized tour takes many times as long
     output = succeed([PROGRAMS / "starved", PLUGINS, stride], env=machine, timeout=600)
     allocations, reallocs = map(int, re.findall(r"\d+", output))
-    assert allocations > 500 and reallocs > 0
+    assert allocations * stride > 5000 and reallocs > 0
 
 
 def test_tour_calls_every_function():
