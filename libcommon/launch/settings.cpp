@@ -71,6 +71,7 @@ TextMap launch_settings(Job& job, const RunRequest& request, const Reading& writ
   settings["token"] = token;
   add_if(written.has(ROSTER_TRAIT_NEEDS_ALL_HOSTS), "holds_tasks");
   add_if(written.has(ROSTER_TRAIT_SMALL_INPUT), "small_input");
+  add_if(written.has(ROSTER_TRAIT_SHORT_READS), "short_reads");
   if (const Text& routes = written.text(ROSTER_FACT_SIGNAL_ROUTES))
     settings["signal_routes"] = routes_by_number(*routes);
   if (const Text& command = written.text(ROSTER_FACT_SIGNAL_COMMAND))

@@ -188,9 +188,11 @@ Outcome start_by_open_mpi(const Host& host) {
   const char* program = launcher.program;
   if (program == nullptr) return not_found(start, "its mpirun");
   forget_earlier_mpi_launch(host, start);
-  // Version 4 can crash if it holds input when the tasks end.
+  // Version 4 can crash if it holds input when the tasks end. Version 5 reads twice as much at a
+  // time as its daemon on another host takes.
   host.set(ROSTER_FACT_TRAITS,
            ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_SMALL_INPUT |
+               (is_prrte(launcher) && !is_all_here(start) ? ROSTER_TRAIT_SHORT_READS : 0) |
                start.redirected_by({"--output", "-output", "--merge", "-merge", "--xml", "-xml"}));
   // mpirun answers SIGTERM, SIGINT and SIGHUP by killing the tasks, but passes these on.
   host.set_text(ROSTER_FACT_SIGNAL_ROUTES, "TERM=ALRM INT=ABRT+USR1 HUP=ABRT+USR2");

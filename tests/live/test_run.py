@@ -61,6 +61,12 @@ def test_signal_and_input_after_a_hosts_tasks_have_ended(tmp_path, mpi):
         sleep 1; kill -USR2 $!; wait $!""", job_of("pbs", tmp_path, ["oak3", "oak1"])) == "late\n"
 
 
+@pytest.mark.parametrize("mpi", [*MPIS, None])
+def test_input_to_rank_0_on_another_host(tmp_path, mpi):
+    assert in_job(tmp_path, mpi, ["oak3", "oak1"], "seq 100000 | roster run -H oak1 -- wc -l",
+                  job_of("pbs", tmp_path, ["oak3", "oak1"])) == "100000\n"
+
+
 @pytest.mark.parametrize("mpi", [*MPIS, "intel", None])
 def test_launch_ends_though_its_tasks_leave_a_daemon(tmp_path, mpi):
     output = in_job(tmp_path, mpi, ["oak3", "oak1"],

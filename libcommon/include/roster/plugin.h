@@ -157,7 +157,8 @@ enum {
   ROSTER_TRAIT_SMALL_INPUT = 2048, /* it fails on input that a task is slow to read */
   /* It fails on input or a signal once a host's tasks are gone. */
   ROSTER_TRAIT_NEEDS_ALL_HOSTS = 4096,
-  ROSTER_TRAIT_REDIRECTED = 8192, /* the user's flags take the tasks' standard error elsewhere */
+  ROSTER_TRAIT_REDIRECTED = 8192,   /* the user's flags take the tasks' standard error elsewhere */
+  ROSTER_TRAIT_SHORT_READS = 32768, /* with small input: it loses a piece of over 4,096 bytes */
   /* Since 1.1, of a shell: it loses the input, the output or the exit status. */
   ROSTER_TRAIT_NO_STREAMS = 16384
 };

@@ -16,6 +16,7 @@ namespace {
 
 // Less than a pipe holds.
 constexpr std::size_t input_window = 48 << 10;
+constexpr std::size_t short_input_window = 4096;
 // Past the tasks' own time to end, after which the launcher is told to end them.
 constexpr double seconds_past_grace = 8;
 constexpr double seconds_after_kill = 3;
@@ -60,6 +61,7 @@ class Keeper {
       : signals_(signals),
         requests_(std::move(requests)),
         grace_(std::stod(*line.setting("grace"))),
+        window_(line.setting("short_reads") ? short_input_window : input_window),
         reader_(line.setting("token").value_or("none")),
         outcome_(std::stoll(*line.setting("size")), warnings) {
     files_.write(line);
@@ -92,7 +94,7 @@ class Keeper {
     poll.add(signals_.descriptor());
     const std::size_t requests = poll.add(requests_.get());
     const std::size_t errors = poll.add(errors_.get());
-    const bool wants_input = input_ && sender_->has_started() && unconfirmed_ < input_window;
+    const bool wants_input = input_ && sender_->has_started() && unconfirmed_ < window_;
     const std::size_t input = poll.add(wants_input ? STDIN_FILENO : -1);
     poll.wait(earlier(earlier(sender_->send(), insist_at_), kill_at_ ? kill_at_ : abort_at_));
 
@@ -178,7 +180,7 @@ class Keeper {
 
   void feed_input() {
     std::string bytes;
-    const bool has_more = read_some(STDIN_FILENO, bytes, input_window - unconfirmed_);
+    const bool has_more = read_some(STDIN_FILENO, bytes, window_ - unconfirmed_);
     unconfirmed_ += bytes.size();
     if (write_all(input_.get(), bytes) != 0 || !has_more) input_ = Fd();
   }
@@ -186,6 +188,7 @@ class Keeper {
   const Signals& signals_;
   Fd requests_;  // a byte for each signal; it closes when the parent is gone
   double grace_;
+  std::size_t window_;  // how much input may be on its way
   ReportReader reader_;
   Outcome outcome_;
   TemporaryFiles files_;
