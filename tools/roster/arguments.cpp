@@ -180,6 +180,7 @@ bool takes_command(const Request& request) {
 
 void add_get_options(CLI::App& app, Request& request) {
   add_word(app, "KEY", "One of those below, or warnings", request.words);
+  add_text(app, "--default", "VALUE", "Print this if the fact is not known", request.fallback);
   app.footer([] {
     std::string keys = "Keys:\n";
     for (std::int64_t i = 0; const roster_fact* fact = roster_fact_at(i); ++i) {

@@ -18,7 +18,8 @@ inline constexpr const char* show = R"(Examples:
 
 inline constexpr const char* get = R"(Examples:
   roster get main_address
-  roster get node_rank)";
+  roster get node_rank
+  roster get restart_count --default 0)";
 
 inline constexpr const char* hosts = R"(Examples:
   roster hosts --format hydra > hosts.txt

@@ -38,13 +38,20 @@ void refuse_if_broken(roster_job* job, const char* key) {
 }
 
 // A line each, as the scheduler spells them.
-void print_nodes(roster_job* job) {
+Text lines_of_nodes(roster_job* job) {
   const char* const* names = nullptr;
   check(roster_job_get_list(job, "nodes", &names));
-  if (*names == nullptr) refuse_unknown("nodes");
-  std::string lines;
-  for (; *names != nullptr; ++names) (lines += *names) += '\n';
-  print(lines);
+  if (*names == nullptr) return std::nullopt;
+  std::string lines = *names;
+  while (*++names != nullptr) (lines += '\n') += *names;
+  return lines;
+}
+
+Text text_of(roster_job* job, const std::string& name) {
+  refuse_if_broken(job, name.c_str());
+  const char* text = nullptr;
+  check(roster_job_get_text(job, name.c_str(), &text));
+  return text != nullptr ? Text(text) : std::nullopt;
 }
 
 }  // namespace
@@ -72,15 +79,10 @@ void run_hosts(const Request& request, Session& session) {
 
 void run_get(const Request& request, Session& session) {
   const std::string& name = request.words.front();
-  if (name == "nodes" || name == "warnings") {
-    name == "nodes" ? print_nodes(session.job()) : print_warnings(session);
-    return;
-  }
-  refuse_if_broken(session.job(), name.c_str());
-  const char* text = nullptr;
-  check(roster_job_get_text(session.job(), name.c_str(), &text));
-  if (text == nullptr) refuse_unknown(name);
-  print(std::string(text) + '\n');
+  if (name == "warnings") return print_warnings(session);
+  const Text text = name == "nodes" ? lines_of_nodes(session.job()) : text_of(session.job(), name);
+  if (!text && !request.fallback) refuse_unknown(name);
+  print((text ? *text : *request.fallback) + '\n');
 }
 
 void run_cores(const Request& request, Session& session) {

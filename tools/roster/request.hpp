@@ -28,6 +28,7 @@ struct Request {
   bool here = false;
 
   bool json = false;
+  Text fallback;
   Text format;
   Text count;
   Text entry_template;
