@@ -192,11 +192,41 @@ bool Host::ask(const std::vector<std::string>& words, unsigned flags,
   std::size_t size = 0;
   const int result = table_.ask(table_.context, pointers.data(), flags, &reply, &size);
   if (result == -ENOENT) return false;
-  within(cat('`', printable(join(words, " ")), '`'), [&] {
+  const List shown(std::ranges::find_if(words, [](auto& word) { return !word.starts_with('-'); }),
+                   words.end());
+  within(cat('`', printable(join(shown, " ")), '`'), [&] {
     check(result);
-    check(table_.keep_only(table_.context, nullptr, read({reply, size}).c_str()));
+    // A capture holds no reply that was refused, but its replay must give the same reason.
+    constexpr std::string_view refused = "roster refused this reply: ";
+    const auto keep = [&](const std::string& text) {
+      check(table_.keep_only(table_.context, nullptr, text.c_str()));
+    };
+    try {
+      const std::string_view text(reply, size);
+      if (text.starts_with(refused)) fail(printable(text.substr(refused.size()), 400));
+      keep(read(text));
+    } catch (const Error& error) {
+      keep(cat(refused, error.what()));
+      throw;
+    }
   });
   return true;
+}
+
+// A client may spell a PBS id with more or less of the server's name.
+void Host::check_job(std::string_view told, std::string_view id) {
+  if (cut(told, '.').first != cut(id, '.').first)
+    fail("it tells of the job ", excerpt(told), ", and not of this one");
+}
+
+void Host::check_hosts(const List& told) const {
+  std::vector<bool> is_told(ROSTER_HAS(&table_, add_file) ? table_.node_count : 0);
+  for (const std::string& name : told) {
+    if (const Count node = find_node(name); node && node < std::ssize(is_told))
+      is_told[*node] = true;
+  }
+  if (const auto missing = std::count(is_told.begin(), is_told.end(), false); missing > 0)
+    fail("it tells of other hosts, and lacks ", missing, " of this job's");
 }
 
 Outcome Host::read_task(const TaskVariables& names, bool raw) const {

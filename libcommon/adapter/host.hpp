@@ -116,6 +116,9 @@ class Host {
   // a capture needs. False where there is no client, or asking is not allowed.
   bool ask(const std::vector<std::string>& words, unsigned flags,
            const std::function<std::string(std::string_view reply)>& read) const;
+  // Refuses a reply that is about another job, or that lacks one of this job's nodes.
+  static void check_job(std::string_view told, std::string_view id);
+  void check_hosts(const List& told) const;
   int wanted() const { return can_ask() ? table_.wanted : 0; }
 
   // Reports the task, all from one family of variables, if its rank is set.

@@ -22,12 +22,13 @@ inline std::int64_t parse_time(const std::string& text, const char* format) {
   return std::mktime(&parts);
 }
 
-// "[[hours:]minutes:]seconds"
+// "[[[days:]hours:]minutes:]seconds"
 inline std::int64_t parse_duration(std::string_view text) {
   const auto fields = split(text, ":");
-  if (fields.empty() || fields.size() > 3) fail("expected HH:MM:SS, found ", excerpt(text));
+  if (fields.empty() || fields.size() > 4) fail("expected HH:MM:SS, found ", excerpt(text));
   std::int64_t seconds = 0;
-  for (const std::string_view field : fields) seconds = seconds * 60 + parse_integer(field, 0);
+  for (std::size_t i = 0; i < fields.size(); ++i)
+    seconds = seconds * (fields.size() - i == 3 ? 24 : 60) + parse_integer(fields[i], 0);
   return seconds;
 }
 

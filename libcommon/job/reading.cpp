@@ -40,6 +40,7 @@ class Session {
 
   const roster_launch* launch() const { return start_ != nullptr ? &start_->launch : nullptr; }
   int wanted() const { return inquiry_ != nullptr ? inquiry_->wanted : 0; }
+  std::int64_t node_count() const { return std::ssize(nodes()); }
   int extent() const { return static_cast<int>(extent_); }
 
   const char* variable(const char* name) {
@@ -78,6 +79,7 @@ class Session {
             within("parameter ask_timeout",
                    [&] { return parse_integer(around_.parameters.text("ask_timeout"), 1, a_day); }),
         .calls_server = (flags & ROSTER_ASK_LOCALLY) == 0};
+    for (; *words != nullptr && **words == '-'; ++words) question.unset.emplace_back(*words + 1);
     for (; *words != nullptr; ++words) question.words.emplace_back(*words);
     auto answer = (live_ != nullptr ? *live_ : world()).ask(question);
     if (!answer) return -ENOENT;
@@ -292,6 +294,7 @@ Reading run(const roster_reader& reader, Session session, bool asked_by_name) {
       .set_variable = callback<&Session::set_variable>,
       .add_file = callback<&Session::add_file>,
       .extent = session.extent(),
+      .node_count = session.node_count(),
   };
   const int outcome = reader.read(&reader, &host);
   return std::move(session).finish(outcome);
@@ -306,7 +309,8 @@ const Reported& Reading::operator[](int fact) const {
 }
 
 void check_fact(int fact, std::int64_t value) {
-  if (fact >= ROSTER_FACT_RESTART_COUNT && fact <= ROSTER_FACT_END_TIME) {
+  if ((fact >= ROSTER_FACT_RESTART_COUNT && fact <= ROSTER_FACT_END_TIME) ||
+      fact == ROSTER_FACT_TASK_MEMORY) {
     bounded(value, 0, INT64_MAX);
   } else if ((fact > ROSTER_FACT_TRAITS && fact <= ROSTER_FACT_LAUNCH_NODE_RANK) ||
              (fact > ROSTER_FACT_END_TIME && fact <= ROSTER_FACT_THREADS)) {

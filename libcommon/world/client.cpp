@@ -1,6 +1,7 @@
 #include "world/client.hpp"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -192,7 +193,10 @@ std::optional<Reply> run_client(const Question& question,
     const auto replaces = [&](const std::string& own) {
       return cut(own, '=').first == cut(entry, '=').first;
     };
-    if (!entry.starts_with("TZ=") &&
+    const auto unsets = [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), std::string(cut(entry, '=').first).c_str(), 0) == 0;
+    };
+    if (!entry.starts_with("TZ=") && std::ranges::none_of(question.unset, unsets) &&
         std::none_of(variables.begin(), variables.begin() + given, replaces))
       variables.emplace_back(entry);
   }

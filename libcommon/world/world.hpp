@@ -20,6 +20,7 @@ struct Question {
   std::vector<std::string> words;
   std::int64_t seconds = 0;  // the time limit
   bool calls_server = false;
+  List unset;  // patterns for the names of variables that the client must not get
 
   std::string line() const { return join(words, " "); }
 };
@@ -65,6 +66,7 @@ class World {
   // What a task can afford of those.
   virtual CpuLimits cpu_limits() = 0;
   virtual bool may_have_gpus() = 0;
+  virtual const DriverGpus& drivers(Uuids uuids) = 0;
   virtual Memory memory() = 0;
 };
 

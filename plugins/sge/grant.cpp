@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "adapter/time.hpp"
+#include "adapter/xml.hpp"
 
 namespace roster::plugin::sge {
 namespace {
@@ -68,13 +69,6 @@ void read_memory(const Host& host) {
   host.cite(ROSTER_FACT_MEMORY_HERE, "the limits in SGE_JOB_SPOOL_DIR");
 }
 
-// The text of the element that begins so, in qstat's XML.
-std::string element(std::string_view job, std::string_view start) {
-  const std::size_t at = job.find(start);
-  return std::string(
-      at == std::string_view::npos ? "" : cut(cut(job.substr(at), '>').second, '<').first);
-}
-
 // Returns what is needed of the reply, which lists all of the user's running jobs.
 std::string read_end(const Host& host, std::string_view reply) {
   constexpr std::string_view job_tag = "<JB_job_number>";
@@ -104,6 +98,7 @@ std::string read_end(const Host& host, std::string_view reply) {
 void read_grant(const Host& host, bool in_task) {
   if (!in_task) host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("JOB_NAME"));
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("QUEUE"));
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("SGE_O_WORKDIR"));
   // Both name the job's own folder, but the first can be missing.
   host.tell_text(ROSTER_FACT_SCRATCH, host.any_variable({"TMPDIR", "TMP"}));
   // It marks a rerun, but does not count them.

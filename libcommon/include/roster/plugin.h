@@ -84,7 +84,10 @@ enum {
   ROSTER_FACT_RESERVED_WORDS = 15,
   /* The starts, one on each line, of messages by which the launcher says that it passes a signal
    * on. `roster run` leaves those out, since they would name a route's signals. */
-  ROSTER_FACT_SIGNAL_NOTICES = 16
+  ROSTER_FACT_SIGNAL_NOTICES = 16,
+  /* Since 1.1. */
+  ROSTER_FACT_SUBMIT_DIR = 17,
+  ROSTER_FACT_CPUS_HERE = 18 /* which of this host's CPUs are the job's, as "0-3,8" */
 };
 
 /* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
@@ -125,7 +128,9 @@ enum {
   ROSTER_FACT_LAUNCH_NODES = 24,
   ROSTER_FACT_TASK_GPUS = 25,
   /* Since 1.1. The value that the scheduler itself gives OMP_NUM_THREADS. */
-  ROSTER_FACT_THREADS = 26
+  ROSTER_FACT_THREADS = 26,
+  /* Since 1.1. The task role: the bytes that this task alone was granted. */
+  ROSTER_FACT_TASK_MEMORY = 27
 };
 
 /* What annotate() says of a fact. */
@@ -270,8 +275,9 @@ typedef struct roster_host {
   int (*keep_only)(void* context, const char* path, const char* text);
 
   /* Added, for an inquiry: runs a NULL-ended command line, found on PATH, with no shell and for a
-   * limited time. Its first words may be NAME=value. Returns 0; -ENOENT where there is no such
-   * client or asking is not allowed, and you should then decline; or another negative number. */
+   * limited time. Its first words may be -NAME or -PREFIX*, since 1.1, to unset the user's settings
+   * for the client, and then NAME=value. Returns 0; -ENOENT where there is no such client or asking
+   * is not allowed, and you should then decline; or another negative number. */
   int (*ask)(void* context, const char* const* words, unsigned flags, const char** reply,
              size_t* size);
   int32_t wanted; /* the fact that the inquiry is for, as annotate() takes it; there if `ask` is */
@@ -290,6 +296,8 @@ typedef struct roster_host {
    * that will hold `text`, repeated so often, while the launcher runs. */
   const char* (*add_file)(void* context, const char* text, int64_t repeats);
   int32_t extent; /* 0 or a ROSTER_EXTENT_*; there if `add_file` is */
+  /* Also there then. For an inquiry: how many nodes its reader found, unless they are wanted. */
+  int64_t node_count;
 } roster_host;
 
 /* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,
