@@ -19,10 +19,11 @@ libcommon_libbase_la_SOURCES = \
   %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
 libcommon_libadapter_la_SOURCES = \
   %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/start.cpp \
-  %D%/adapter/start.hpp %D%/adapter/table.hpp %D%/adapter/time.hpp
+  %D%/adapter/start.hpp %D%/adapter/table.hpp %D%/adapter/time.hpp %D%/adapter/xml.hpp
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cgroup.hpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp \
+  %D%/topology/drivers.cpp %D%/topology/drivers.hpp \
   %D%/topology/hardware.cpp %D%/topology/hardware.hpp %D%/topology/hwloc.cpp \
   %D%/topology/hwloc.hpp %D%/topology/layout.cpp %D%/topology/layout.hpp \
   %D%/topology/read_layout.cpp \
@@ -54,7 +55,8 @@ libcommon_libcore_la_SOURCES = \
   %D%/job/notes.hpp %D%/job/part.cpp %D%/job/part.hpp %D%/job/reading.cpp %D%/job/reading.hpp \
   %D%/job/rendezvous.cpp %D%/job/rendezvous.hpp %D%/job/reshape.cpp %D%/job/reshape.hpp \
   %D%/job/setup.cpp %D%/job/setup.hpp %D%/job/task.cpp %D%/job/task.hpp %D%/job/visible.cpp \
-  %D%/job/visible.hpp \
+  %D%/job/visible.hpp %D%/job/host_gpus.cpp %D%/job/host_gpus.hpp %D%/job/job_gpus.cpp \
+  %D%/job/job_gpus.hpp \
   %D%/binding/in_job.cpp %D%/binding/in_job.hpp \
   %D%/placement/context.cpp %D%/placement/context.hpp %D%/placement/in_job.cpp \
   %D%/placement/in_job.hpp %D%/placement/place.cpp %D%/placement/place.hpp \

@@ -48,11 +48,29 @@ std::optional<CpuSet> recorded_cpus(Job& job, const Layout& layout) {
   return set_of(*recorded->job_cpus) & layout.allowed;
 }
 
+// Those that the scheduler names, where nothing may keep the job to them. A record has only the
+// script's host's.
+std::optional<CpuSet> named_cpus(Job& job, const Layout& layout) {
+  const Text named = if_known(job, [&]() -> Text {
+    if (!job.scheduler().reading.text(ROSTER_FACT_CPUS_HERE)) return std::nullopt;
+    if (job.allocation().was_read_here()) return job.text(ROSTER_FACT_CPUS_HERE);
+    if (job.setup().allocation_is_from_elsewhere()) return std::nullopt;
+    return job.live_scheduler().reading.text(ROSTER_FACT_CPUS_HERE);
+  });
+  if (!named) return std::nullopt;
+  const CpuSet cpus = set_of(parse_ids(*named)) & layout.allowed;
+  // A launcher may have bound a task anywhere, but a script's affinity is the user's choice.
+  if (!job.in_task() && meet(cpus, layout.bound)) return cpus & layout.bound;
+  return cpus.any() ? std::optional(cpus) : std::nullopt;
+}
+
 CpuPool find_jobs_cpus(Job& job, const Layout& layout) {
-  if (layout.is_described) return {layout.bound};
+  const auto named = named_cpus(job, layout);
+  if (layout.is_described) return {named.value_or(layout.bound)};
   if (const auto recorded = recorded_cpus(job, layout)) return {*recorded, recorded};
   const Count grant = exact_grant(job);
   const auto cpus = of_all_tasks(job, layout, grant);
+  if (named) return {cpus && meet(*cpus, *named) ? *cpus & *named : *named};
   if (!cpus) {
     return {.doubt = cat(job.launcher().name,
                          " may have bound this task, and nothing tells which other CPUs are the "
@@ -79,7 +97,7 @@ bool is_narrowed_already(Job& job, const Layout& layout, const CpuPool& pool) {
 
 Cores cores_in_order_of_gpus(Job& job, const Layout& layout, const CpuSet& cpus) {
   const Gpus gpus = if_known(job, [&] { return find_gpus(job); });
-  const Devices devices = locate_gpus(job, layout, gpus, gpus.origin.job_ids);
+  const Devices devices = locate_gpus(job, layout, gpus.origin.job_ids);
   // Other parts may not see the same doubt, but they all see the machine's own order.
   return order_by_gpus(layout, cpus, devices.doubt ? std::vector<CpuSet>() : devices.near);
 }

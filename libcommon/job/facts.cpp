@@ -120,7 +120,18 @@ std::optional<List> cpus_of_part(Job& job) {
 }
 
 std::optional<List> gpu_ids(Job& job) { return find_gpus(job).ids; }
-Count device(Job& job) { return device_of(job, find_gpus(job)); }
+
+Count device(Job& job) {
+  const Gpus gpus = find_gpus(job);
+  if (gpus.needs_own_list) {
+    job.warn("a process sees only the first MIG instance in ", gpus.origin.variable,
+             "; start it with `roster exec` or `roster run`, which give each task its own");
+  }
+  const Count index = device_of(job, gpus);
+  const bool is_dealt = index && gpus.ids->size() > 1 && job.in_task();
+  job.notes().cite(is_dealt ? cat(gpus.source, ", dealt by local rank") : gpus.source);
+  return index;
+}
 
 Text address(Job& job) {
   const auto interface = chosen_interface(job);
@@ -134,6 +145,8 @@ constexpr auto fact_table = std::to_array<Fact>({
     {{"job_id", text, of_job, "the job's id"}, told_text<ROSTER_FACT_JOB_ID>},
     {{"job_name", text, of_job, "its name"}, told_text<ROSTER_FACT_JOB_NAME>},
     {{"queue", text, of_job, "its queue or partition"}, told_text<ROSTER_FACT_QUEUE>},
+    {{"submit_dir", text, of_job, "the directory from which it was submitted"},
+     told_text<ROSTER_FACT_SUBMIT_DIR>},
     {{"array_index", number, of_job, "its index in an array, as the user numbered it"},
      by<array_index>},
     {{"restart_count", number, of_job, "how often it was requeued, from 0"},

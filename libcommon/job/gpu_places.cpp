@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "job/host_gpus.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -15,10 +16,12 @@ bool is_set_to(Job& job, const char* variable, std::string_view value) {
 }
 
 // A runtime takes the start of a UUID too, and Intel's "1.0" is a tile of card 1.
-std::optional<Places> read_as(const Layout& layout, const List& ids, const Places& numbering) {
+std::optional<Places> read_as(const Layout& layout, const List& ids, const Places& numbering,
+                              std::int64_t devices_per_card) {
   Places places;
   for (const std::string& id : ids) {
-    const Count number = to_integer(cut(id, '.').first);
+    Count number = to_integer(cut(id, '.').first);
+    if (all_digits(id) && number) *number /= devices_per_card;
     const auto named = std::ranges::find_if(layout.gpus, [&](const Layout::Gpu& gpu) {
       return lowered(gpu.uuid).starts_with(lowered(id));
     });
@@ -29,25 +32,23 @@ std::optional<Places> read_as(const Layout& layout, const List& ids, const Place
   return places;
 }
 
-// Where a cgroup hides some GPUs, a number may count all, or just the others.
-std::optional<Places> find_places(const Layout& layout, const List& ids) {
+// Unless the driver has told which GPUs are hidden, a number may count all, or just the others.
+std::optional<Places> find_places(Job& job, const Layout& layout, const List& ids) {
+  const HostGpus host = host_gpus(job.world());
   Places numbering(layout.gpus.size());
   std::iota(numbering.begin(), numbering.end(), 0);
-  auto among_all = read_as(layout, ids, numbering);
+  auto among_all = read_as(layout, ids, numbering, host.devices_per_card);
+  if (host.hides_some) return among_all;
   std::erase_if(numbering, [&](std::size_t gpu) { return layout.gpus[gpu].hidden; });
-  auto among_usable = read_as(layout, ids, numbering);
+  auto among_usable = read_as(layout, ids, numbering, host.devices_per_card);
   if (among_all && among_usable && among_all != among_usable) return std::nullopt;
   return among_all ? among_all : among_usable;
 }
 
-Text doubt_about_numbers(Job& job, const Layout& layout, const Gpus& gpus, const List& ids) {
-  if (std::ranges::none_of(ids, all_digits)) return std::nullopt;
-  if (layout.gpus_differ && !is_set_to(job, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"))
+Text doubt_about_numbers(Job& job, const Layout& layout, const List& ids) {
+  if (std::ranges::any_of(ids, all_digits) && layout.gpus_differ &&
+      !is_set_to(job, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"))
     return "CUDA numbers unlike GPUs by their speed; set CUDA_DEVICE_ORDER=PCI_BUS_ID";
-  if (gpus.origin.variable == "ZE_AFFINITY_MASK" &&
-      gpus.origin.job_variables.contains(gpus.origin.variable) &&
-      !is_set_to(job, "ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE"))
-    return "ZE_AFFINITY_MASK may count tiles or cards; set ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE";
   return std::nullopt;
 }
 
@@ -62,10 +63,10 @@ Devices not_found(const Layout& layout, const List& ids, const std::string& doub
 
 }  // namespace
 
-Devices locate_gpus(Job& job, const Layout& layout, const Gpus& gpus, const List& ids) {
-  if (const Text doubt = doubt_about_numbers(job, layout, gpus, ids))
+Devices locate_gpus(Job& job, const Layout& layout, const List& ids) {
+  if (const Text doubt = doubt_about_numbers(job, layout, ids))
     return not_found(layout, ids, *doubt);
-  const auto places = find_places(layout, ids);
+  const auto places = find_places(job, layout, ids);
   if (!places) {
     return not_found(layout, ids,
                      cat("cannot tell which of this host's ", layout.gpus.size(), " GPUs ",
@@ -78,7 +79,7 @@ Devices locate_gpus(Job& job, const Layout& layout, const Gpus& gpus, const List
 
 Devices locate_tasks_gpus(Job& job, const Layout& layout, const Gpus& gpus, std::int64_t tasks) {
   const List seen = gpus.ids.value_or(List());
-  Devices own = locate_gpus(job, layout, gpus, seen);
+  Devices own = locate_gpus(job, layout, seen);
   const Count rank = job.task_number(ROSTER_FACT_LOCAL_RANK);
   if (!rank || rank >= tasks || seen.empty()) return own;
   const TaskGroup group = group_of_task(job, *rank, tasks);

@@ -11,7 +11,7 @@ struct Devices {
   Text doubt;                // why they could not be found; each is then near every CPU
 };
 
-Devices locate_gpus(Job& job, const Layout& layout, const Gpus& gpus, const List& ids);
+Devices locate_gpus(Job& job, const Layout& layout, const List& ids);
 
 // Those that the `tasks` of this host share, also where each task sees only its own.
 Devices locate_tasks_gpus(Job& job, const Layout& layout, const Gpus& gpus, std::int64_t tasks);

@@ -2,107 +2,15 @@
 
 #include <algorithm>
 
-#include "job/cores.hpp"
+#include "job/job_gpus.hpp"
 #include "job/reshape.hpp"
-#include "job/visible.hpp"
 
 namespace roster {
 namespace {
 
-List first_numbers(std::int64_t count) {
-  List numbers;
-  for (std::int64_t id = 0; id < std::min(count, most_gpus); ++id) numbers.push_back(cat(id));
-  return numbers;
-}
-
-bool is_task(Job& job) {
-  return if_known(job, [&] { return job.in_task(); });
-}
-
 // How many GPUs the launcher chose for this task, if it chose any.
 Count launchers_gpus(Job& job) {
   return if_known(job, [&] { return job.task_number(ROSTER_FACT_TASK_GPUS); });
-}
-
-// A task spares itself the walk over a machine that has no GPU's driver.
-Machine machine_of(Job& job) {
-  return is_task(job) && !job.world().may_have_gpus() ? Machine() : job.world().machine();
-}
-
-std::optional<Visible> by_variables(Job& job, const TextMap& variables) {
-  const List vendors = vendors_with_variables(variables);
-  if (vendors.empty()) return std::nullopt;
-  // A task spares itself the look at the machine where the variables agree on the vendor. With no
-  // driver, no runtime reads them.
-  if ((vendors.size() > 1 || !is_task(job)) && job.world().may_have_gpus()) {
-    if (const Text vendor = machine_of(job).gpu_vendor) return visible_gpus(variables, *vendor);
-  }
-  // A site may blank one vendor's variable on the other's nodes.
-  for (const std::string& vendor : vendors) {
-    if (auto found = visible_gpus(variables, vendor); !found->ids.empty()) return found;
-  }
-  return visible_gpus(variables, vendors.front());
-}
-
-// Where a cgroup hides the other GPUs, the job's are numbered from 0 again.
-void restore_machines_numbers(Job& job, Visible& visible) {
-  if (visible.ids.empty() || visible.ids != first_numbers(std::ssize(visible.ids))) return;
-  const auto granted = if_known(job, [&] { return granted_gpu_ids(job); });
-  if (granted && granted->size() == visible.ids.size()) visible.ids = *granted;
-}
-
-void set_list(GpuSection& list, const Visible& visible) {
-  list.variable = visible.variable;
-  list.job_entries = visible.entries;
-  list.job_ids = visible.ids;
-}
-
-Gpus with_ids(Job& job, Gpus gpus, const List& ids) {
-  gpus.ids.emplace();
-  gpus.count = 0;
-  if (ids.empty()) return gpus;
-  const Machine machine = machine_of(job);
-  set_list(gpus.origin, {usual_variable(machine.gpu_vendor), ids, ids});
-  if (std::ssize(ids) != machine.gpus)
-    gpus.origin.job_variables[gpus.origin.variable] = join(ids, ",");
-  return gpus;
-}
-
-// The job's GPUs on this host are in the result's origin, if their ids are known.
-Gpus find_jobs_gpus(Job& job, const TextMap& variables) {
-  Gpus gpus{.origin = {.found_variables = variables, .job_variables = variables}};
-  if (auto visible = by_variables(job, variables)) {
-    if (visible->warning) job.warn(*visible->warning);
-    restore_machines_numbers(job, *visible);
-    job.notes().cite(visible->variable);
-    set_list(gpus.origin, *visible);
-    gpus.ids.emplace();
-    gpus.count = 0;
-    return gpus;
-  }
-  const Count granted = granted_gpus_here(job);
-  if (const auto ids = granted != 0 ? granted_gpu_ids(job) : std::nullopt)
-    return with_ids(job, gpus, *ids);
-  const Machine machine = granted != 0 ? machine_of(job) : Machine();
-  if (granted >= machine.gpus)
-    return with_ids(job, gpus, first_numbers(machine.gpus > 0 ? machine.gpus : *granted));
-  if (granted) {
-    job.warn("the job has ", *granted, " of this host's ", machine.gpus,
-             " GPUs, but nothing tells which");
-    gpus.count = job.allocation().share_here().of_rounding_up(*granted);
-    return gpus;
-  }
-  job.notes().cite("the machine");
-  const Allocation& allocation = job.allocation();
-  if (machine.gpus == 0) {
-    // hwloc cannot prove that a machine has none.
-    gpus.ids.emplace();
-  } else if (allocation.has_this_host() || allocation.whereabouts().here) {
-    return with_ids(job, gpus, first_numbers(holds_whole_node(job, machine) ? machine.gpus : 0));
-  } else {
-    gpus.count = machine.gpus;
-  }
-  return gpus;
 }
 
 // A list that was left for another job, step or host counts only if it may have been set again.
@@ -187,9 +95,10 @@ Gpus from_record(Job& job, const GpuSection& recorded, TextMap variables) {
   origin.parts = parts;
   origin.is_tasks_own = recorded.is_tasks_own && variables == recorded.variables &&
                         holds_for(recorded.writer, to_task, job.inheritance().self);
-  const auto visible = by_variables(job, variables);
+  const auto visible = gpus_by_variables(job, variables);
+  if (visible && visible->warning) job.warn(*visible->warning);
   const List listed = visible ? visible->entries : origin.job_entries;
-  job.notes().cite(visible ? visible->variable : record_variable);
+  gpus.source = visible ? visible->variable : record_variable;
 
   if (share_of_this_host(job).whole() && variables != recorded.variables) {
     // The user's new list is now the job's, but keeps the machine's numbers.
@@ -208,46 +117,7 @@ Gpus from_record(Job& job, const GpuSection& recorded, TextMap variables) {
   return gpus;
 }
 
-}  // namespace
-
-std::optional<List> granted_gpu_ids(Job& job) {
-  const int fact = ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE);
-  // The record has those of the script's host, and a step has its own.
-  const Text steps =
-      job_is_recorded(job) && launchers_gpus(job)
-          ? if_known(job, [&] { return job.glance_at_scheduler().reading[fact].text; })
-          : Text();
-  const Text& told = steps ? steps : job.reported(fact).text;
-  if (!told || !(steps || job.allocation().was_read_here())) return std::nullopt;
-  const auto ids = split(*told, ",");
-  return List(ids.begin(), ids.end());
-}
-
-bool holds_whole_node(Job& job, const Machine& machine) {
-  if (job.has_trait(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER |
-                    ROSTER_TRAIT_CORES_AT_LEAST))
-    return true;
-  const Count cores = if_known(job, [&] { return granted_cores_here(job); });
-  // A scheduler that counts slots gives a node one for each core, and not for each thread.
-  const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
-  return !cores || *cores >= (counts_slots ? machine.cores : machine.threads);
-}
-
-Count granted_gpus_here(Job& job) {
-  const Allocation& allocation = job.allocation();
-  const Count told = job.number(ROSTER_FACT_GPUS_HERE);
-  const Position here = allocation.whereabouts().here;
-  if (!here) return allocation.is_readers_unlisted_host() ? told : std::nullopt;
-  const bool is_readers = here == allocation.whereabouts().readers_node;
-  if (!is_readers) job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
-  return told && is_readers ? told : job.scheduler().reading.gpus[*here];
-}
-
-Gpus find_gpus(Job& job) {
-  const TextMap variables = gpu_variables_in(job.world());
-  if (const auto& recorded = job.record().gpus) {
-    if (Gpus gpus = from_record(job, *recorded, variables); gpus.ids) return gpus;
-  }
+Gpus without_record(Job& job, const TextMap& variables) {
   const LaunchSection* launch = job.setup().is_arriving() ? &*job.inheritance().arrival : nullptr;
   Gpus gpus = launch != nullptr ? find_launchs_gpus(job, *launch, variables)
                                 : find_jobs_gpus(job, without_inherited_list(job, variables));
@@ -264,7 +134,57 @@ Gpus find_gpus(Job& job) {
   return gpus;
 }
 
+// A process sees only the first MIG instance of its list, so each task needs a list of its own.
+void keep_own_instances(Job& job, Gpus& gpus) {
+  const List all = gpus.entries;
+  if (all.size() < 2 || std::ranges::none_of(all, is_mig_instance)) return;
+  const auto own = if_known(job, [&] { return own_gpus(job, gpus); });
+  if (!own || own->second - own->first == std::ssize(all)) return;
+  use_entries(gpus, {all.begin() + own->first, all.begin() + own->second}, all,
+              gpus.origin.variables);
+  gpus.origin.is_tasks_own = gpus.needs_own_list = true;
+}
+
+}  // namespace
+
+std::optional<List> granted_gpu_ids(Job& job) {
+  const int fact = ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE);
+  // The record has those of the script's host, and a step has its own.
+  const Text steps =
+      job_is_recorded(job) && launchers_gpus(job)
+          ? if_known(job, [&] { return job.glance_at_scheduler().reading[fact].text; })
+          : Text();
+  const Text& told = steps ? steps : job.reported(fact).text;
+  if (!told || !(steps || job.allocation().was_read_here())) return std::nullopt;
+  const auto ids = split(*told, ",");
+  return List(ids.begin(), ids.end());
+}
+
+Count granted_gpus_here(Job& job) {
+  const Allocation& allocation = job.allocation();
+  const Count told = job.number(ROSTER_FACT_GPUS_HERE);
+  const Position here = allocation.whereabouts().here;
+  if (!here) return allocation.is_readers_unlisted_host() ? told : std::nullopt;
+  const bool is_readers = here == allocation.whereabouts().readers_node;
+  if (!is_readers) job.reported(ROSTER_FACT_GPUS_ELSEWHERE);
+  return told && is_readers ? told : job.scheduler().reading.gpus[*here];
+}
+
+Gpus find_gpus(Job& job) {
+  const TextMap variables = gpu_variables_in(job.world());
+  const auto& recorded = job.record().gpus;
+  Gpus gpus = recorded ? from_record(job, *recorded, variables) : Gpus();
+  if (!gpus.ids) gpus = without_record(job, variables);
+  keep_own_instances(job, gpus);
+  job.notes().cite(gpus.source);
+  return gpus;
+}
+
 Text gpu_vendor(Job& job) {
+  if (Text vendor = job.world().drivers(Uuids::if_free).vendor) {
+    job.notes().cite("the driver's list");
+    return vendor;
+  }
   if (Text vendor = job.world().machine().gpu_vendor) {
     job.notes().cite("the machine");
     return vendor;

@@ -12,6 +12,8 @@ struct Gpus {
   List entries;
   // How this process came to them, and the variables that keep a runtime to them.
   GpuSection origin;
+  std::string source;
+  bool needs_own_list = false;  // the variables as they are would give it another task's
 };
 
 // From the record, else the vendors' variables, the scheduler's word or the machine's own account.
@@ -19,8 +21,6 @@ Gpus find_gpus(Job& job);
 // By the scheduler's word, before any part takes its share.
 Count granted_gpus_here(Job& job);
 std::optional<List> granted_gpu_ids(Job& job);
-// Whether the job has the node to itself, as far as its CPUs tell.
-bool holds_whole_node(Job& job, const Machine& machine);
 Text gpu_vendor(Job& job);
 
 // A scheduler's launcher can give each group of neighbouring tasks some of the node's GPUs, which

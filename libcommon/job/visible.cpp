@@ -18,9 +18,7 @@ const char* value_of(const TextMap& variables, const char* name) {
   return found != variables.end() ? found->second.c_str() : nullptr;
 }
 
-bool is_uuid(std::string_view entry) {
-  return entry.starts_with("GPU-") || entry.starts_with("MIG-");
-}
+bool is_uuid(std::string_view entry) { return entry.starts_with("GPU-") || is_mig_instance(entry); }
 
 // Not -1, NoDevFiles or 10000, by which Flux, Slurm and HTCondor say none. Intel's tiles are "0.1",
 // and a container's MIG instances "0:1".
@@ -46,6 +44,28 @@ Visible outermost(const char* variable, std::string_view value) {
   return {variable, ids, ids};
 }
 
+// The runtime numbers only the devices that it can open.
+Visible on_host(const HostGpus& host, const char* variable, std::string_view value) {
+  Visible listed = outermost(variable, value);
+  if (!host.is_checked) return listed;
+  Visible found{variable};
+  for (const std::string& entry : listed.entries) {
+    const Text id = host.id_of(entry);
+    if (!id) {
+      const std::size_t count = host.devices.size();
+      found.warning =
+          cat(variable, " names the GPU ", printable(entry), ", but this process can open ",
+              count == 0 ? "none"
+                         : cat(count, count == 1 ? ", numbered 0" : ", numbered from 0",
+                               "; unset it, or use those numbers"));
+      break;
+    }
+    found.entries.push_back(entry);
+    found.ids.push_back(*id);
+  }
+  return found;
+}
+
 // The numbers of the inner variable are places in the outer one's list.
 Visible within_list(const Visible& outer, const char* variable, std::string_view value) {
   Visible found{variable};
@@ -63,35 +83,58 @@ Visible within_list(const Visible& outer, const char* variable, std::string_view
   return found;
 }
 
-// An image sets "all", and "void" leaves the choice to other means.
+// An image sets "all". With "void" or a directory, the GPUs were chosen by other means.
 const char* containers_choice(const TextMap& variables) {
   const char* value = value_of(variables, container);
   const std::string_view word = value != nullptr ? trim(value) : "";
-  return word.empty() || word == "all" || word == "void" ? nullptr : value;
+  return word.empty() || word == "all" || word == "void" || word.starts_with('/') ? nullptr : value;
 }
 
-std::optional<Visible> of_nvidia(const TextMap& variables) {
+std::optional<Visible> of_nvidia(const TextMap& variables, const HostGpus& host) {
   const char* outer = containers_choice(variables);
   const char* inner = value_of(variables, cuda);
+  const auto without_outer = [&] {
+    return inner != nullptr ? std::optional(on_host(host, cuda, inner)) : std::nullopt;
+  };
   // A copy of the same list is meant for a container that is yet to start.
-  if (inner != nullptr && (outer == nullptr || trim(outer) == trim(inner)))
-    return outermost(cuda, inner);
-  if (outer == nullptr) return std::nullopt;
+  if (outer == nullptr || (inner != nullptr && trim(outer) == trim(inner))) return without_outer();
   Visible chosen = outermost(container, outer);
+  const bool has_instances = std::ranges::any_of(chosen.ids, [](const std::string& id) {
+    return is_mig_instance(id) || id.find(':') != std::string::npos;
+  });
+  if (host.is_checked && !has_instances && chosen.ids.size() != host.devices.size()) {
+    if (inner != nullptr || chosen.ids.size() > host.devices.size()) return without_outer();
+    // A privileged container has every device file, so CUDA has yet to be told of the choice.
+    chosen = on_host(host, container, outer);
+    chosen.variable = cuda;
+    chosen.is_unapplied = true;
+    return chosen;
+  }
   if (inner != nullptr) return within_list(chosen, cuda, inner);
   chosen.variable = cuda;
-  for (std::size_t i = 0; i < chosen.entries.size(); ++i) chosen.entries[i] = cat(i);
+  for (std::size_t i = 0; i < chosen.entries.size(); ++i) {
+    if (!is_mig_instance(chosen.entries[i])) chosen.entries[i] = cat(i);
+  }
   return chosen;
 }
 
-std::optional<Visible> of_amd(const TextMap& variables) {
+std::optional<Visible> of_amd(const TextMap& variables, const HostGpus& host) {
   const char* outer = value_of(variables, rocr);
   const char* name = value_of(variables, hip) != nullptr ? hip : cuda;
   const char* inner = value_of(variables, name);
   if (outer == nullptr)
-    return inner != nullptr ? std::optional(outermost(name, inner)) : std::nullopt;
-  return inner != nullptr ? within_list(outermost(rocr, outer), name, inner)
-                          : outermost(rocr, outer);
+    return inner != nullptr ? std::optional(on_host(host, name, inner)) : std::nullopt;
+  const Visible chosen = on_host(host, rocr, outer);
+  if (inner == nullptr) return chosen;
+  Visible found = within_list(chosen, name, inner);
+  if (chosen.warning) found.warning = chosen.warning;
+  return found;
+}
+
+// An empty one hides nothing.
+const char* intels_mask(const TextMap& variables) {
+  const char* mask = value_of(variables, level_zero);
+  return mask != nullptr && !trim(mask).empty() ? mask : nullptr;
 }
 
 }  // namespace
@@ -121,15 +164,16 @@ List vendors_with_variables(const TextMap& variables) {
   add_if(value_of(variables, hip) != nullptr, "amd");
   add_if(value_of(variables, cuda) != nullptr || containers_choice(variables) != nullptr, "nvidia");
   add_if(value_of(variables, rocr) != nullptr, "amd");
-  add_if(value_of(variables, level_zero) != nullptr, "intel");
+  add_if(intels_mask(variables) != nullptr, "intel");
   return vendors;
 }
 
-std::optional<Visible> visible_gpus(const TextMap& variables, std::string_view vendor) {
-  if (vendor == "nvidia") return of_nvidia(variables);
-  if (vendor == "amd") return of_amd(variables);
-  const char* mask = value_of(variables, level_zero);
-  return mask != nullptr ? std::optional(outermost(level_zero, mask)) : std::nullopt;
+std::optional<Visible> visible_gpus(const TextMap& variables, std::string_view vendor,
+                                    const HostGpus& host) {
+  if (vendor == "nvidia") return of_nvidia(variables, host);
+  if (vendor == "amd") return of_amd(variables, host);
+  const char* mask = intels_mask(variables);
+  return mask != nullptr ? std::optional(on_host(host, level_zero, mask)) : std::nullopt;
 }
 
 const char* usual_variable(const Text& vendor) {

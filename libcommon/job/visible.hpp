@@ -3,17 +3,16 @@
 
 #include <span>
 
-#include "inherit/environment.hpp"
+#include "job/host_gpus.hpp"
 
 namespace roster {
-
-inline constexpr std::int64_t most_gpus = 4096;
 
 struct Visible {
   std::string variable;  // the innermost: the one to rewrite
   List entries;          // what that one calls each GPU
   List ids;              // what the machine calls it
   Text warning;
+  bool is_unapplied = false;  // the runtime sees more until `variable` is set to the entries
 };
 
 std::span<const char* const> visibility_variables();
@@ -26,8 +25,12 @@ std::int64_t count_listed_gpus(const TextMap& variables);
 // The vendors that have a variable set, the likeliest first.
 List vendors_with_variables(const TextMap& variables);
 
-// Nothing if none of this vendor's variables is set.
-std::optional<Visible> visible_gpus(const TextMap& variables, std::string_view vendor);
+// Nothing if none of this vendor's variables is set. A `host` that is checked ends the list at the
+// first entry that it lacks.
+std::optional<Visible> visible_gpus(const TextMap& variables, std::string_view vendor,
+                                    const HostGpus& host = {});
+
+inline bool is_mig_instance(std::string_view entry) { return entry.starts_with("MIG-"); }
 
 // The variable that chooses among all of a machine's GPUs.
 const char* usual_variable(const Text& vendor);

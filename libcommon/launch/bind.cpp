@@ -3,6 +3,7 @@
 #include "binding/in_job.hpp"
 #include "job/cores.hpp"
 #include "job/cpu_pool.hpp"
+#include "job/host_gpus.hpp"
 #include "launch/variables.hpp"
 #include "text/strings.hpp"
 
@@ -123,7 +124,7 @@ Text users_thread_count(Job& job) {
 }
 
 List binding_variables() {
-  return {nic_variable,          "CUDA_DEVICE_ORDER", "ZE_FLAT_DEVICE_HIERARCHY",
+  return {nic_variable,          "CUDA_DEVICE_ORDER", tiles_variable,
           thread_count_variable, places_variable,     policy_variable};
 }
 

@@ -33,8 +33,7 @@ Ids positions_in_grant(Job& job, const GpuSection& list, std::int64_t granted) {
   const auto ids = granted_gpu_ids(job);
   const auto by_id = ids ? positions_in(*ids, list.job_ids) : std::nullopt;
   const auto by_number = as_positions(list.job_entries, granted);
-  if (by_id && by_number && by_id != by_number &&
-      std::ranges::any_of(job.world().layout().gpus, &Layout::Gpu::hidden))
+  if (by_id && by_number && by_id != by_number && host_gpus(job.world()).hides_some)
     return *by_number;
   if (by_id || by_number) return by_id ? *by_id : *by_number;
   // A UUID says nothing of its place, so the other nodes use their first ones.
@@ -65,7 +64,8 @@ void note_chosen_gpus(Job& job, LaunchSection& launch) {
     if (!list.job_entries.empty()) launch.gpu_positions = as_positions(list.job_entries, most_gpus);
     return;
   }
-  const Count granted = if_known(job, [&] { return granted_gpus_here(job); });
+  Count granted = if_known(job, [&] { return granted_gpus_here(job); });
+  if (granted) *granted *= host_gpus(job.world()).devices_per_card;
   if (!granted) {
     launch.gpu_positions = as_positions(list.job_entries, most_gpus);
     launch.own_gpu_list_wins = true;

@@ -1,6 +1,7 @@
 #include "launch/ranks.hpp"
 
 #include "job/counts.hpp"
+#include "job/host_gpus.hpp"
 #include "launch/gpu_choice.hpp"
 #include "placement/in_job.hpp"
 
@@ -24,11 +25,13 @@ Counts count_gpus(Job& job, const LaunchSection& launch) {
   const NodeCounts counts(
       job, {CountRule::Kind::gpus, 0, "ask the scheduler for some, or give --per slot"});
   const NodeGpus gpus(job);
+  // A scheduler counts cards, and the other nodes' are taken to be like this host's.
+  const std::int64_t tiles = host_gpus(job.world()).devices_per_card;
   Counts all(allocation.nodes().size());
   for (std::uint32_t node = 0; node < all.size(); ++node) {
     const Count granted = node != allocation.here() ? gpus.granted(node) : std::nullopt;
-    all[node] =
-        granted ? count_chosen_gpus(launch, *granted, allocation.share(node)) : counts[node];
+    all[node] = granted ? count_chosen_gpus(launch, *granted * tiles, allocation.share(node))
+                        : counts[node];
   }
   return all;
 }

@@ -27,7 +27,10 @@ Machine machine_in(hwloc_topology* topology) {
   return {.cores = hwloc_get_nbobjs_by_depth(topology, depth),
           .threads = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU),
           .gpus = std::ssize(gpus.devices),
-          .gpu_vendor = gpus.vendor};
+          .gpu_vendor = gpus.vendor,
+          .gpu_tiles = gpus.vendor == "intel"
+                           ? tiles_of_intel_card(gpus.devices.front()->attr->pcidev.device_id)
+                           : 1};
 }
 
 }  // namespace
@@ -52,10 +55,21 @@ CpuLimits Hardware::cpu_limits() {
   return {std::ssize(bound_threads(row_of_threads().get())), cgroup_quota()};
 }
 
-// A GPU is of no use without its driver.
-bool Hardware::may_have_gpus() const {
-  return is_described() || has_any({"/sys/module/nvidia", "/dev/nvidiactl", "/dev/kfd",
-                                    "/sys/module/i915", "/sys/module/xe"});
+// A GPU is of no use without its driver. A sandbox may show that only in /dev.
+bool Hardware::may_have_gpus() {
+  if (!may_have_gpus_) {
+    may_have_gpus_ = is_described() || !drivers(Uuids::if_free).gpus.empty() ||
+                     has_any({"/dev/nvidiactl", "/dev/kfd"});
+  }
+  return *may_have_gpus_;
+}
+
+const DriverGpus& Hardware::drivers(Uuids uuids) {
+  if (!drivers_ || (uuids > uuids_read_ && drivers_->vendor == "nvidia")) {
+    drivers_ = xml_ ? DriverGpus() : read_drivers(uuids);
+    uuids_read_ = uuids;
+  }
+  return *drivers_;
 }
 
 const Machine& Hardware::machine() {
@@ -70,7 +84,7 @@ const Layout& Hardware::layout() {
   const Topology topology =
       load_topology(xml_, label_, {.other_jobs_cpus = true, .bus = bus, .nearness = true});
   if (bus && !machine_) machine_ = machine_in(topology.get());
-  return layout_.emplace(read_layout(topology.get(), !xml_));
+  return layout_.emplace(read_layout(topology.get(), drivers(Uuids::wanted)));
 }
 
 Memory Hardware::memory() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "text/values.hpp"
+#include "topology/drivers.hpp"
 #include "topology/layout.hpp"
 
 namespace roster {
@@ -11,7 +12,8 @@ struct Machine {
   std::int64_t cores = 0;
   std::int64_t threads = 0;
   std::int64_t gpus = 0;
-  Text gpu_vendor;  // "nvidia", "amd" or "intel"
+  Text gpu_vendor;             // "nvidia", "amd" or "intel"
+  std::int64_t gpu_tiles = 1;  // of each
 };
 
 // In bytes.
@@ -30,9 +32,10 @@ class Hardware {
   const Cpus& cpus();
   const Machine& machine();
   const Layout& layout();
-  // These two cost a few calls, however large the machine is.
+  // These cost a few calls, however large the machine is.
   CpuLimits cpu_limits();
-  bool may_have_gpus() const;
+  bool may_have_gpus();
+  const DriverGpus& drivers(Uuids uuids);
   Memory memory() const;
 
  private:
@@ -43,6 +46,9 @@ class Hardware {
   std::optional<Cpus> cpus_;
   std::optional<Machine> machine_;
   std::optional<Layout> layout_;
+  std::optional<DriverGpus> drivers_;
+  Uuids uuids_read_ = Uuids::if_free;
+  std::optional<bool> may_have_gpus_;
 };
 
 // Binds all of this process's threads to `cpus`, which ascend. An Error unless it gets just those.

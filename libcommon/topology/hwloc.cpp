@@ -160,9 +160,4 @@ BusGpus gpus_on_bus(hwloc_topology* topology) {
   return {*most, vendors[most - found.begin()]};
 }
 
-std::string system_root() {
-  const char* root = std::getenv("HWLOC_FSROOT");  // NOLINT(concurrency-mt-unsafe): as hwloc does
-  return root != nullptr ? root : "";
-}
-
 }  // namespace roster

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "text/values.hpp"
+#include "topology/drivers.hpp"
 #include "topology/layout.hpp"
 
 namespace roster {
@@ -39,9 +40,6 @@ struct BusGpus {
 };
 BusGpus gpus_on_bus(hwloc_topology* topology);
 
-// With `ask_drivers`, the topology is of the system that /sys and /proc describe.
-Layout read_layout(hwloc_topology* topology, bool ask_drivers);
-// Where hwloc finds those two: "" unless it is told otherwise.
-std::string system_root();
+Layout read_layout(hwloc_topology* topology, const DriverGpus& drivers);
 
 }  // namespace roster

@@ -1,11 +1,8 @@
-// A Layout from hwloc's tree, and from what the GPUs' drivers say in /sys and /proc.
-#include <unistd.h>
-
+// A Layout from hwloc's tree, and from what the GPUs' drivers say.
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-#include "text/lines.hpp"
 #include "text/strings.hpp"
 #include "topology/hwloc.hpp"
 
@@ -43,16 +40,25 @@ std::vector<Layout::Domain> find_domains(hwloc_topology* topology, std::vector<C
   return domains;
 }
 
-// InfiniBand, Omni-Path and EFA are OpenFabrics devices. Slingshot shows only an interface.
+bool is_open_fabrics(const hwloc_obj& device) {
+#if HWLOC_API_VERSION >= 0x00030000
+  return (device.attr->osdev.types & HWLOC_OBJ_OSDEV_OPENFABRICS) != 0;
+#else
+  return device.attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;
+#endif
+}
+
+// InfiniBand, Omni-Path and EFA are OpenFabrics devices. A Slingshot card goes by its interface,
+// such as hsn0, though newer versions of hwloc also list it as cxi0.
 std::vector<Layout::Nic> find_nics(hwloc_topology* topology) {
-  std::multimap<std::tuple<unsigned, unsigned, unsigned, unsigned>, Layout::Nic> by_address;
+  std::map<std::tuple<unsigned, unsigned, unsigned, unsigned>, Layout::Nic> by_address;
   for (hwloc_obj* device : objects_at(topology, HWLOC_TYPE_DEPTH_OS_DEVICE)) {
     if (device->name == nullptr || device->parent->type != HWLOC_OBJ_PCI_DEVICE) continue;
     const auto& pci = device->parent->attr->pcidev;
-    if (device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS ||
-        pci.vendor_id == slingshot_vendor)
-      by_address.insert(
-          {{pci.domain, pci.bus, pci.dev, pci.func}, {device->name, cpus_near(topology, device)}});
+    if (!is_open_fabrics(*device) && pci.vendor_id != slingshot_vendor) continue;
+    Layout::Nic& nic = by_address[{pci.domain, pci.bus, pci.dev, pci.func}];
+    if (nic.name.empty() || nic.name.starts_with("cxi"))
+      nic = {device->name, cpus_near(topology, device)};
   }
   std::vector<Layout::Nic> nics;
   nics.reserve(by_address.size());
@@ -60,53 +66,14 @@ std::vector<Layout::Nic> find_nics(hwloc_topology* topology) {
   return nics;
 }
 
-using Fields = std::map<std::string, std::string>;
-
-// Lines of a key, `separator` and a value. Empty if the file cannot be read.
-Fields read_fields(const std::string& path, char separator) {
-  Fields fields;
-  try {
-    const std::string text = read_text(*open_file(path), path);
-    for (const std::string_view line : split(text, "\n"))
-      fields.emplace(cut(line, separator).first, trim(cut(line, separator).second));
-  } catch (const FileError&) {
-    return {};
+// The partitions of one card differ in the function, which the bus does not show.
+void add_drivers_gpus(hwloc_topology* topology, const DriverGpus& drivers, Layout& layout) {
+  for (const auto& [address, uuid, hidden, is_display] : drivers.gpus) {
+    hwloc_obj* card = address ? hwloc_get_pcidev_by_busid(topology, address->domain, address->bus,
+                                                          address->device, 0)
+                              : nullptr;
+    layout.gpus.push_back({card != nullptr ? cpus_near(topology, card) : CpuSet(), uuid, hidden});
   }
-  return fields;
-}
-
-// ROCm numbers the kernel's nodes that are GPUs. One that a cgroup forbids cannot be read.
-std::vector<Layout::Gpu> amd_gpus_by_kernel(hwloc_topology* topology) {
-  std::vector<Layout::Gpu> gpus;
-  for (int node = 0;; ++node) {
-    const std::string folder = cat(system_root(), "/sys/class/kfd/kfd/topology/nodes/", node);
-    if (access(folder.c_str(), F_OK) != 0) return gpus;
-    Fields fields = read_fields(folder + "/properties", ' ');
-    if (fields["simd_count"] == "0") continue;
-    Layout::Gpu& gpu = gpus.emplace_back();
-    const Count location = to_integer(fields["location_id"]);
-    gpu.hidden = !location;
-    if (!location) continue;
-    // The partitions of one card differ in the function, which the bus does not show.
-    if (hwloc_obj* device =
-            hwloc_get_pcidev_by_busid(topology, to_integer(fields["domain"]).value_or(0),
-                                      *location >> 8 & 0xff, *location >> 3 & 0x1f, 0))
-      gpu.near = cpus_near(topology, device);
-    if (const auto id = std::strtoull(fields["unique_id"].c_str(), nullptr, 10); id != 0)
-      append_number(gpu.uuid = "GPU-", id, 16, 16);
-  }
-}
-
-void ask_nvidias_driver(const hwloc_obj& device, Layout::Gpu& gpu) {
-  const auto& pci = device.attr->pcidev;
-  std::string path = system_root() + "/proc/driver/nvidia/gpus/";
-  append_number(path, pci.domain, 4, 16);
-  append_number(path += ':', pci.bus, 2, 16);
-  append_number(path += ':', pci.dev, 2, 16);
-  Fields fields = read_fields(cat(path, '.', int{pci.func}, "/information"), ':');
-  gpu.uuid = fields["GPU UUID"];
-  if (const Count minor = to_integer(fields["Device Minor"]))
-    gpu.hidden = access(cat(system_root(), "/dev/nvidia", *minor).c_str(), R_OK) != 0;
 }
 
 // A record that was made with hwloc's ROCm plugin has each card's number, as in "rsmi2".
@@ -119,23 +86,28 @@ Count recorded_number(const hwloc_obj* card) {
   return std::nullopt;
 }
 
-void find_gpus(hwloc_topology* topology, bool ask_drivers, Layout& layout) {
+void find_gpus(hwloc_topology* topology, const DriverGpus& drivers, Layout& layout) {
   BusGpus found = gpus_on_bus(topology);
-  if (found.vendor == "amd" && ask_drivers) layout.gpus = amd_gpus_by_kernel(topology);
-  if (!layout.gpus.empty()) return;
+  if (found.devices.empty()) return;
+  if (drivers.vendor == "amd") return add_drivers_gpus(topology, drivers, layout);
   std::ranges::stable_sort(found.devices, {}, recorded_number);
   for (hwloc_obj* device : found.devices) {
-    layout.gpus.push_back({cpus_near(topology, device)});
-    if (found.vendor != "nvidia" || !ask_drivers) continue;
-    ask_nvidias_driver(*device, layout.gpus.back());
+    Layout::Gpu& gpu = layout.gpus.emplace_back(Layout::Gpu{cpus_near(topology, device)});
+    if (drivers.vendor != found.vendor) continue;
+    const auto& pci = device->attr->pcidev;
+    const auto listed = std::ranges::find(drivers.gpus, PciAddress{pci.domain, pci.bus, pci.dev},
+                                          &DriverGpus::Gpu::address);
+    // Older container runtimes also take the other GPUs out of the driver's list.
+    gpu.hidden = listed == drivers.gpus.end() || listed->hidden;
+    if (listed != drivers.gpus.end()) gpu.uuid = listed->uuid;
     layout.gpus_differ |=
-        device->attr->pcidev.device_id != found.devices[0]->attr->pcidev.device_id;
+        found.vendor == "nvidia" && pci.device_id != found.devices[0]->attr->pcidev.device_id;
   }
 }
 
 }  // namespace
 
-Layout read_layout(hwloc_topology* topology, bool ask_drivers) {
+Layout read_layout(hwloc_topology* topology, const DriverGpus& drivers) {
   Layout layout{.cores = cores_of(topology),
                 .caches = sets_of(topology, HWLOC_OBJ_L3CACHE),
                 .packages = sets_of(topology, HWLOC_OBJ_PACKAGE),
@@ -144,7 +116,7 @@ Layout read_layout(hwloc_topology* topology, bool ask_drivers) {
                 .bound = set_of(bound_threads(topology)),
                 .is_described = hwloc_topology_is_thissystem(topology) == 0};
   layout.domains = find_domains(topology, layout.packages);
-  find_gpus(topology, ask_drivers, layout);
+  find_gpus(topology, drivers, layout);
   return layout;
 }
 

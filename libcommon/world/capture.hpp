@@ -25,6 +25,7 @@ struct Capture {
   std::optional<Cpus> cpus;
   std::vector<Interface> interfaces;
   Machine machine;
+  DriverGpus drivers;
   std::optional<Layout> layout;
   Memory memory;
   Count clock;

@@ -67,6 +67,18 @@ Yaml describe_layout(const Layout& layout) {
   return map;
 }
 
+// A line for each GPU: its state, and then its UUID if that is known.
+Yaml describe_drivers(const DriverGpus& drivers) {
+  Yaml map{Kind::map, "driver"};
+  map.children.push_back(Yaml::scalar("vendor", *drivers.vendor));
+  add_number(map, "tiles", drivers.tiles);
+  add_list(map, "gpus", spelt(drivers.gpus, [](const DriverGpus::Gpu& gpu) {
+             const char* state = gpu.is_display ? "display" : "usable";
+             return cat(gpu.hidden ? "hidden" : state, gpu.uuid.empty() ? "" : " ", gpu.uuid);
+           }));
+  return map;
+}
+
 Yaml describe_machine(const Capture& capture) {
   Yaml machine{Kind::map, "machine"};
   add_list(machine, "addresses", capture.addresses);
@@ -89,6 +101,8 @@ Yaml describe_machine(const Capture& capture) {
   add_number(machine, "gpus", capture.machine.gpus);
   if (const Text& vendor = capture.machine.gpu_vendor)
     machine.children.push_back(Yaml::scalar("gpu_vendor", *vendor));
+  if (capture.machine.gpu_tiles > 1) add_number(machine, "gpu_tiles", capture.machine.gpu_tiles);
+  if (capture.drivers.vendor) machine.children.push_back(describe_drivers(capture.drivers));
   if (capture.layout) machine.children.push_back(describe_layout(*capture.layout));
   add_number(machine, "memory", capture.memory.installed);
   add_number(machine, "memory_limit", capture.memory.cgroup);
@@ -175,6 +189,22 @@ Layout read_layout(const Yaml& map) {
   return layout;
 }
 
+std::int64_t read_tiles(const Yaml& parent, const char* key) {
+  constexpr std::int64_t most_tiles = 16;
+  return std::max<std::int64_t>(read_number(parent, key, most_tiles).value_or(1), 1);
+}
+
+DriverGpus read_drivers(const Yaml& map) {
+  DriverGpus drivers{.vendor = required(map, "vendor").as_text(),
+                     .tiles = read_tiles(map, "tiles")};
+  for (const std::string& line : read_list(map, "gpus")) {
+    const auto [state, uuid] = cut(line, ' ');
+    drivers.gpus.push_back(
+        {std::nullopt, std::string(uuid), state == "hidden", state == "display"});
+  }
+  return drivers;
+}
+
 Capture interpret(const Yaml& root) {
   const Yaml* stated = root.kind == Kind::map ? root.find(version_key) : nullptr;
   if (stated == nullptr) fail("this is no capture; make one with `roster capture`");
@@ -204,7 +234,10 @@ Capture interpret(const Yaml& root) {
   if (machine.find("cores") != nullptr) capture.cpus = read_cpus(machine);
   capture.machine = {.cores = read_number(machine, "all_cores").value_or(0),
                      .threads = read_number(machine, "all_threads").value_or(0),
-                     .gpus = read_number(machine, "gpus", max_ranks).value_or(0)};
+                     .gpus = read_number(machine, "gpus", max_ranks).value_or(0),
+                     .gpu_tiles = read_tiles(machine, "gpu_tiles")};
+  if (const Yaml* driver = machine.find("driver"))
+    capture.drivers = within("driver", [&] { return read_drivers(*driver); });
   if (const Yaml* vendor = machine.find("gpu_vendor"))
     capture.machine.gpu_vendor = vendor->as_text();
   if (const Yaml* layout = machine.find("layout"))

@@ -49,6 +49,9 @@ class ReplayWorld final : public World {
   Machine machine() override { return hardware_ ? hardware_->machine() : capture_.machine; }
   CpuLimits cpu_limits() override { return cpus().limits(); }
   bool may_have_gpus() override { return true; }
+  const DriverGpus& drivers(Uuids uuids) override {
+    return hardware_ ? hardware_->drivers(uuids) : capture_.drivers;
+  }
   Memory memory() override { return hardware_ ? hardware_->memory() : capture_.memory; }
   std::vector<Interface> interfaces() override { return capture_.interfaces; }
 
@@ -151,6 +154,9 @@ class RecordingWorld final : public World {
   // A capture has what these two stand in for.
   CpuLimits cpu_limits() override { return world_.cpu_limits(); }
   bool may_have_gpus() override { return world_.may_have_gpus(); }
+  const DriverGpus& drivers(Uuids uuids) override {
+    return capture_.drivers = world_.drivers(uuids);
+  }
   Memory memory() override { return capture_.memory = world_.memory(); }
   const Cpus& cpus() override {
     return capture_.cpus ? *capture_.cpus : capture_.cpus.emplace(world_.cpus());

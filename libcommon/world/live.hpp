@@ -29,6 +29,7 @@ class LiveWorld final : public World {
   const Layout& layout() override { return hardware().layout(); }
   CpuLimits cpu_limits() override { return hardware().cpu_limits(); }
   bool may_have_gpus() override { return hardware().may_have_gpus(); }
+  const DriverGpus& drivers(Uuids uuids) override { return hardware().drivers(uuids); }
   Memory memory() override { return hardware().memory(); }
 
   // "NAME=value", each ending in NUL.

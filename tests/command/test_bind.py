@@ -221,10 +221,10 @@ def test_nvidias_gpus_by_uuid_cgroup_and_model(tmp_path):
     assert with_gpus("GPU-2abc,GPU-0abc-def") == ("4-7/GPU-2abc 0-3/GPU-0abc-def", "")
     assert with_gpus("0,1") == ("0-1/0 2-3/1", "")
     (tmp_path / "dev/nvidia0").unlink()
-    assert with_gpus("0,1") == ("0-3/0 4-7/1", "")
+    assert with_gpus("0,1") == ("0-3/1 4-7/2", "")
     put("sys/devices/pci0000:83/0000:83:00.0/device", "0x0002")
     assert "set CUDA_DEVICE_ORDER=PCI_BUS_ID" in with_gpus("0,1")[1]
-    assert with_gpus("1,2", CUDA_DEVICE_ORDER="PCI_BUS_ID") == ("0-3/1 4-7/2", "")
+    assert with_gpus("0,1", CUDA_DEVICE_ORDER="PCI_BUS_ID") == ("0-3/1 4-7/2", "")
 
 
 @pytest.fixture
