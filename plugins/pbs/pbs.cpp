@@ -10,19 +10,23 @@
 namespace roster::plugin::pbs {
 namespace {
 
-std::int64_t add_nodes(const Host& host, const Setting& file) {
-  host.cite(ROSTER_FACT_NODES, file.name());
+struct Added {
+  std::int64_t nodes = 0;
   std::int64_t lines = 0;
+};
+
+Added add_nodes(const Host& host, const Setting& file) {
+  host.cite(ROSTER_FACT_NODES, file.name());
+  Added added;
   host.read_lines(file, [&](const Line& line) {
-    if (is_digit(line.text.front()) && all_digits(line.text)) {
-      host.add_node(cray_node_name(parse_integer(line.text, 0)), line.repeats);
-    } else {
-      host.add_node(line.text, line.repeats);
-    }
-    lines += line.repeats;
+    const std::int64_t node =
+        is_digit(line.text.front()) && all_digits(line.text)
+            ? host.add_node(cray_node_name(parse_integer(line.text, 0)), line.repeats)
+            : host.add_node(line.text, line.repeats);
+    added = {std::max(added.nodes, node + 1), added.lines + line.repeats};
   });
-  if (lines == 0) fail(file.name(), ": ", file_label(file.text()), " names no host");
-  return lines;
+  if (added.lines == 0) fail(file.name(), ": ", file_label(file.text()), " names no host");
+  return added;
 }
 
 // Nodes and ppn only echo the request, so they count only where PBS_NP is missing. A task has no
@@ -41,8 +45,8 @@ void check_lines(const Host& host, std::int64_t lines) {
   }
 }
 
-// TORQUE writes a line "host-gpuN" for each GPU.
-void read_gpus(const Host& host) {
+// TORQUE writes a line "host-gpuN" for each GPU of the job, so a node that it lacks has none.
+void read_gpus(const Host& host, std::int64_t nodes) {
   const Setting file = host.variable("PBS_GPUFILE");
   if (!file) return;
   std::map<std::int64_t, std::int64_t> gpus;
@@ -56,12 +60,13 @@ void read_gpus(const Host& host) {
     if (node && node == here && end != std::string_view::npos)
       own.push_back(parse_integer(line.text.substr(end + mark.size()), 0));
   });
-  for (const auto& [node, count] : gpus) host.set_node(node, ROSTER_NODE_FACT_GPUS, count);
+  for (std::int64_t node = 0; node < nodes && !gpus.empty(); ++node)
+    host.set_node(node, ROSTER_NODE_FACT_GPUS, gpus.contains(node) ? gpus[node] : 0);
   host.cite(ROSTER_FACT_GPUS_HERE, file.name());
   host.set_gpu_ids(own, file.name());
 }
 
-// OpenPBS's MoM sets this limit to the job's memory on this host.
+// OpenPBS's MoM sets this limit to the job's memory on this host, or to one process's `pmem`.
 Count resident_limit(const Host& host) {
   constexpr const char* path = "/proc/self/limits";
   constexpr std::string_view label = "Max resident set";
@@ -82,10 +87,11 @@ void read_grant(const Host& host, const Setting& id) {
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("PBS_QUEUE"));
   const std::string index(cut(cut(id.text(), '[').second, ']').first);
   host.tell(ROSTER_FACT_ARRAY_ELEMENT, Setting(id.name(), index.c_str()));
-  if (is_torque(host)) return;
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("PBS_O_WORKDIR"));
   host.can_ask_for({ROSTER_FACT_END_TIME, ROSTER_FACT_RESTART_COUNT, ROSTER_FACT_MEMORY_PER_NODE});
-  const Count memory = resident_limit(host);
-  memory ? host.set(ROSTER_FACT_MEMORY_HERE, memory) : host.can_ask_for({ROSTER_FACT_MEMORY_HERE});
+  if (is_torque(host)) return;
+  host.set(ROSTER_FACT_MEMORY_HERE, resident_limit(host));
+  host.can_ask_for({ROSTER_FACT_MEMORY_HERE});
 }
 
 // OpenPBS tells one chunk's thread count, but not how many chunks share a host.
@@ -129,13 +135,15 @@ void read_nodes(const Host& host, const Setting& id, const Setting& named) {
         "--here");
     return;
   }
+  Added added;
   try {
-    check_lines(host, add_nodes(host, file));
+    added = add_nodes(host, file);
+    check_lines(host, added.lines);
   } catch (const Error&) {
     guess_cores_without_file(host);
     throw;
   }
-  host.apart(ROSTER_FACT_GPUS_HERE, [&] { read_gpus(host); });
+  host.apart(ROSTER_FACT_GPUS_HERE, [&] { read_gpus(host, added.nodes); });
 }
 
 Outcome read_allocation(const Host& host) {

@@ -138,8 +138,7 @@ def test_other_hosts_memory_is_captured_though_a_limit_tells_this_ones(tmp_path)
     client = stand_ins(tmp_path, {"qstat": f"echo '{json.dumps({'Jobs': {'7.head': job}})}'"})
     limited = ["/bin/sh", "-c", f'ulimit -m {1 << 20}; exec {ROSTER} "$@"', "sh"]
     env = {**pbs_job(tmp_path, "a b"), **client}
-    assert succeed([*limited, "get", "memory"], env=env) == f"{1 << 30}\n"
-    assert not (tmp_path / "asked").exists()
+    assert succeed([*limited, "--mca", "ask", "never", "get", "memory"], env=env) == f"{1 << 30}\n"
     assert roster("--replay", "-", "--here", "--mca", "hostname", "b", "get", "memory",
                   stdin=succeed([*limited, "capture"], env=env), env=client) == f"{2 << 30}\n"
 
