@@ -5,10 +5,11 @@
 
 #include "adapter/start.hpp"
 #include "adapter/table.hpp"
+#include "grant.hpp"
 #include "hostlist/name.hpp"
 #include "text/idset.hpp"
 
-namespace roster::plugin {
+namespace roster::plugin::lsf {
 namespace {
 
 using EntryVisitor = std::function<void(std::string_view name, std::int64_t slots)>;
@@ -149,6 +150,8 @@ void read_affinity(const Host& host) {
     host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(bound.cpus));
     host.set_node(node, ROSTER_NODE_FACT_TASK_CORES, bound.fewest);
   }
+  if (const Count here = host.find_node(host.hostname()); here && nodes.contains(*here))
+    host.set_text(ROSTER_FACT_CPUS_HERE, format_ids(nodes[*here].cpus));
 }
 
 // Outside an array this is the port that Lightning picks.
@@ -156,16 +159,6 @@ void read_port(const Host& host, const Setting& id) {
   const auto number = id.number(0, UINT32_MAX);
   const std::int64_t index = host.variable("LSB_JOBINDEX").number().value_or(0);
   if (number) host.set(ROSTER_FACT_MAIN_PORT, (*number + index) % 1000 + 10000);
-}
-
-// LSB_JOBINDEX is 0 outside an array. LSB_RESTART marks a rerun, but does not count them.
-void read_grant(const Host& host) {
-  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("LSB_JOBNAME"));
-  host.tell_text(ROSTER_FACT_QUEUE, host.variable("LSB_QUEUE"));
-  if (const Setting index = host.variable("LSB_JOBINDEX"); index.text() != "0")
-    host.tell(ROSTER_FACT_ARRAY_ELEMENT, index);
-  if (const Setting mark = host.variable("LSB_RESTART"); !mark)
-    host.tell(ROSTER_FACT_RESTART_COUNT, Setting(mark.name(), "0"));
 }
 
 Outcome read_allocation(const Host& host) {
@@ -184,6 +177,7 @@ Outcome read_allocation(const Host& host) {
     const Nodes nodes = add_nodes(host, list);
     host.apart(ROSTER_FACT_ORDER, [&] { read_rank_order(host, list, nodes); });
     host.apart(ROSTER_FACT_CORES_HERE, [&] { read_affinity(host); });
+    read_gpus(host, std::ssize(nodes.slots));
   } else if (slots) {
     host.add_node(host.hostname(), *slots);
     host.warn("LSF gave no host list; assuming that all ", *slots,
@@ -236,6 +230,7 @@ Outcome start_shell(const Host& host) {
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "lsf", 55),
+                             reader<ask_bjobs>(ROSTER_ROLE_INQUIRY, "lsf", 0),
                              reader<read_task>(ROSTER_ROLE_TASK, "jsrun", 65),
                              reader<read_blaunch_task>(ROSTER_ROLE_TASK, "blaunch", 15),
                              reader<start_by_jsrun>(ROSTER_ROLE_START, "jsrun", 50),
@@ -246,9 +241,9 @@ constexpr std::array parameters{
               "whether LSF's first host only launches; auto says so under CSM or JSM")};
 
 }  // namespace
-}  // namespace roster::plugin
+}  // namespace roster::plugin::lsf
 
 ROSTER_WAKES_ON(
     "LSB_JOBID LSB_MCPU_HOSTS LSB_HOSTS LSB_DJOB_HOSTFILE LSB_DJOB_RANKFILE JSM_NAMESPACE_RANK "
     "LSF_PM_TASKID");
-ROSTER_PLUGIN("lsf", roster::plugin::readers, roster::plugin::parameters)
+ROSTER_PLUGIN("lsf", roster::plugin::lsf::readers, roster::plugin::lsf::parameters)
