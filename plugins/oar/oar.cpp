@@ -4,8 +4,9 @@
 
 #include "adapter/start.hpp"
 #include "adapter/table.hpp"
+#include "oarstat.hpp"
 
-namespace roster::plugin {
+namespace roster::plugin::oar {
 namespace {
 
 // A line is " key = 'value' , key = 'value' ". Values may hold commas and unescaped quotes.
@@ -20,11 +21,17 @@ std::string_view property(std::string_view line, std::string_view key) {
   return {};
 }
 
-// The node file may count sockets, so only the properties tell the cores.
-void read_cores(const Host& host) {
+// The node file may count sockets, so only the properties tell the cores. Sites with GPUs add
+// `gpudevice`, as a number or a device file.
+void read_properties(const Host& host) {
   const Setting file = host.variable("OAR_RESOURCE_PROPERTIES_FILE");
   if (!file) return;
-  std::map<std::int64_t, std::set<std::string>> cpusets;
+  struct Granted {
+    std::set<std::string> cpusets;
+    std::set<std::uint32_t> gpus;
+  };
+  std::map<std::int64_t, Granted> nodes;
+  bool has_gpus = false;
   // A site may put anything among the properties.
   std::string needed;
   host.keep_only(file.text(), needed);
@@ -32,16 +39,39 @@ void read_cores(const Host& host) {
     if (property(line.text, "type") != "default") return;
     const std::string_view name = property(line.text, "network_address");
     const std::string_view cpuset = property(line.text, "cpuset");
+    const std::string_view device = property(line.text, "gpudevice");
+    const Count gpu = to_integer(
+        device.substr(device.starts_with('/') ? device.find_last_not_of("0123456789") + 1 : 0));
     const auto node = host.find_node(name);
-    if (!node || cpuset.empty() || !cpusets[*node].emplace(cpuset).second) return;
-    needed += cat("type = 'default' , network_address = '", name, "' , cpuset = '", cpuset, "'\n");
+    if (!node) return;
+    if (!cpuset.empty()) nodes[*node].cpusets.emplace(cpuset);
+    if (gpu >= 0 && gpu < max_ranks) has_gpus |= nodes[*node].gpus.insert(*gpu).second;
+    needed += cat("type = 'default' , network_address = '", name, "' , cpuset = '", cpuset,
+                  "' , gpudevice = '", gpu ? cat(*gpu) : "", "'\n");
   };
   if (const auto unreadable = host.try_read_lines(file, visit, Comments::keep)) {
     host.warn_of(ROSTER_FACT_CORES_HERE, *unreadable, "; assuming one core for each slot");
   }
   host.keep_only(file.text(), needed);
-  for (const auto& [node, cpus] : cpusets)
-    host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(cpus));
+  const Count here = host.find_node(host.hostname());
+  for (const auto& [node, granted] : nodes) {
+    const auto& [cpusets, gpus] = granted;
+    if (!cpusets.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(cpusets));
+    if (has_gpus) host.set_node(node, ROSTER_NODE_FACT_GPUS, std::ssize(gpus));
+    if (node == here) host.set_gpu_ids({gpus.begin(), gpus.end()}, file.name());
+  }
+  if (has_gpus) host.cite(ROSTER_FACT_GPUS_HERE, file.name());
+}
+
+// OAR_ARRAY_INDEX is 1 outside an array too.
+void read_grant(const Host& host) {
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("OAR_JOB_NAME"));
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.any_variable({"OAR_O_WORKDIR", "OAR_WORKDIR"}));
+  host.can_ask_for(
+      {ROSTER_FACT_END_TIME, ROSTER_FACT_RESTART_COUNT, ROSTER_TEXT_FACT(ROSTER_FACT_QUEUE)});
+  const Setting index = host.variable("OAR_ARRAY_INDEX");
+  index.text() == "1" ? host.can_ask_for({ROSTER_FACT_ARRAY_ELEMENT})
+                      : host.tell(ROSTER_FACT_ARRAY_ELEMENT, index);
 }
 
 Outcome read_allocation(const Host& host) {
@@ -50,20 +80,21 @@ Outcome read_allocation(const Host& host) {
   const Setting file = host.any_variable({"OAR_NODEFILE", "OAR_NODE_FILE", "OAR_FILE_NODES"});
   if (!file && !(id && file.exists())) return host.no_job(id, file.name());
   host.tell_text(ROSTER_FACT_JOB_ID, id);
-  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("OAR_JOB_NAME"));
+  read_grant(host);
   host.add_node_file(file);
   host.set(ROSTER_FACT_CORES_PER_SLOT, 1);
-  host.apart(ROSTER_FACT_CORES_HERE, [&] { read_cores(host); });
+  host.apart(ROSTER_FACT_CORES_HERE, [&] { read_properties(host); });
   return done();
 }
 
 Outcome start_shell(const Host& host) { return remote_shell(host, {"oarsh"}); }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "oar", 40),
+                             reader<ask_oarstat>(ROSTER_ROLE_INQUIRY, "oar", 0),
                              reader<start_shell>(ROSTER_ROLE_SHELL, "oarsh", 50)};
 
 }  // namespace
-}  // namespace roster::plugin
+}  // namespace roster::plugin::oar
 
 ROSTER_WAKES_ON("OAR_JOB_ID OAR_JOBID OAR_NODEFILE OAR_NODE_FILE OAR_FILE_NODES");
-ROSTER_PLUGIN("oar", roster::plugin::readers)
+ROSTER_PLUGIN("oar", roster::plugin::oar::readers)
