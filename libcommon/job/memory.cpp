@@ -32,10 +32,11 @@ Count share_of(Count bytes, const Share& share) { return bytes ? Count(share.of(
 }  // namespace
 
 Count memory_here(Job& job) {
-  if (job.allocation().share_here().empty()) return std::nullopt;
+  const Share share = job.allocation().share_here();
+  if (share.empty()) return std::nullopt;
   const Count on_host = granted_on_host(job);
   const Count by_gpus = granted_for_each(job, ROSTER_FACT_MEMORY_PER_GPU, granted_gpus_here);
-  return least(share_of(least(on_host, by_gpus), job.allocation().share_here()),
+  return least(share_of(least(on_host, by_gpus), share),
                granted_for_each(job, ROSTER_FACT_MEMORY_PER_CORE, cores_here));
 }
 
@@ -46,6 +47,11 @@ MemoryLimits memory_limits(Job& job, bool of_job) {
   limits.usable = least(limits.grant, share_of(machine, share_of_this_host(job)));
   if (of_job || !limits.usable || !or_unknown(job, [&] { return job.in_task(); })) return limits;
 
+  if (const Count own = or_unknown(job, [&] { return job.task_number(ROSTER_FACT_TASK_MEMORY); })) {
+    limits.grant = own;
+    limits.usable = least(own, machine);
+    return limits;
+  }
   Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
   if (const Position here = job.allocation().here();
       !tasks && job.task_number(ROSTER_FACT_SIZE) != 1) {

@@ -10,9 +10,23 @@ namespace roster::plugin {
 namespace {
 
 // An ad also holds the job's environment and arguments, so no other attribute is kept.
-constexpr std::array attributes{
-    "allremotehosts", "remotehosts", "clusterid", "procid",       "cpusprovisioned", "machine",
-    "cpus",           "gpus",        "memory",    "jobbatchname", "totalsubmitprocs"};
+constexpr std::array attributes{"allowedexecuteduration",
+                                "allowedjobduration",
+                                "allremotehosts",
+                                "clusterid",
+                                "cpus",
+                                "cpusprovisioned",
+                                "gpus",
+                                "iwd",
+                                "jobbatchname",
+                                "jobcurrentstartdate",
+                                "machine",
+                                "memory",
+                                "numjobstarts",
+                                "origiwd",
+                                "procid",
+                                "remotehosts",
+                                "totalsubmitprocs"};
 
 // One "Name = value" a line. Names are blind to case.
 class Ad {
@@ -65,6 +79,33 @@ std::vector<std::string_view> rank_hosts(const Ad& job) {
   });
 }
 
+Count bytes_of_slot(const Ad& machine) {
+  const Count mebibytes = machine["Memory"].number(1);
+  return mebibytes ? Count(*mebibytes << 20) : std::nullopt;
+}
+
+// The second limit counts from the end of the input's transfer, so it ends no sooner than this.
+void report_end(const Host& host, const Ad& job) {
+  const Count start = job["JobCurrentStartDate"].number(0, UINT32_MAX);
+  Count shortest;
+  for (const char* name : {"AllowedJobDuration", "AllowedExecuteDuration"}) {
+    // A limit may be an expression, which only HTCondor can work out.
+    const Count limit = all_digits(job[name].text()) ? job[name].number(0, UINT32_MAX) : Count();
+    if (!limit || least(shortest, limit) != limit) continue;
+    shortest = limit;
+    host.cite(ROSTER_FACT_END_TIME, job[name].name());
+  }
+  if (start && shortest) host.set(ROSTER_FACT_END_TIME, *start + *shortest);
+}
+
+// Where files are transferred, Iwd becomes the scratch directory.
+void report_grant(const Host& host, const Ad& job) {
+  host.tell_text(ROSTER_FACT_JOB_NAME, job["JobBatchName"]);
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, job["OrigIwd"] ? job["OrigIwd"] : job["Iwd"]);
+  host.tell(ROSTER_FACT_RESTART_COUNT, job["NumJobStarts"]);
+  host.apart(ROSTER_FACT_END_TIME, [&] { report_end(host, job); });
+}
+
 Outcome read_allocation(const Host& host) {
   if (!in_job(host)) return not_mine(outside_job);
   const Ad job(host, "_CONDOR_JOB_AD");
@@ -94,8 +135,7 @@ Outcome read_allocation(const Host& host) {
     host.set(ROSTER_FACT_CORES_HERE, cpus);
     host.set(ROSTER_FACT_GPUS_HERE, to_integer(machine["GPUs"].text()));
     host.apart(ROSTER_FACT_MEMORY_HERE, [&] {
-      if (const Count mebibytes = machine["Memory"].number(1))
-        host.set(ROSTER_FACT_MEMORY_HERE, *mebibytes << 20);
+      host.set(ROSTER_FACT_MEMORY_HERE, bytes_of_slot(machine));
       host.cite(ROSTER_FACT_MEMORY_HERE, machine["Memory"].name());
     });
   }
@@ -107,7 +147,7 @@ Outcome read_allocation(const Host& host) {
   } else {
     host.tell(ROSTER_FACT_ARRAY_ELEMENT, job["ProcId"]);
   }
-  host.tell_text(ROSTER_FACT_JOB_NAME, job["JobBatchName"]);
+  report_grant(host, job);
   return done();
 }
 
@@ -120,6 +160,9 @@ Outcome read_task(const Host& host) {
   if (!host.can_open(host.variable("_CONDOR_JOB_AD")))
     return host.read_task({"_CONDOR_PROCNO", "_CONDOR_NPROCS"});
   const Ad job(host, "_CONDOR_JOB_AD");
+  host.apart(ROSTER_FACT_TASK_MEMORY, [&] {
+    host.set(ROSTER_FACT_TASK_MEMORY, bytes_of_slot(Ad(host, "_CONDOR_MACHINE_AD")));
+  });
   const auto hosts = rank_hosts(job);
   if (*rank < std::ssize(hosts) && host.variable("_CONDOR_NPROCS").number() == std::ssize(hosts)) {
     const auto own = hosts.begin() + *rank;
