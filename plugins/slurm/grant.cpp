@@ -10,12 +10,16 @@ constexpr std::int64_t mebibyte = 1 << 20;
 // Slurm gives a job with no time limit this long.
 constexpr std::int64_t year = std::int64_t{365} * 24 * 3600;
 
-// "[type:]count,...", or "gres/gpu[:type]=count" among other resources.
+// "[type:]count,...", or "gres/gpu[:type]=count" among other resources. A type alone stands for
+// one.
 std::int64_t count_gpus(std::string_view text, std::string_view prefix) {
   std::int64_t count = 0;
   for (const std::string_view kind : split(text, ",")) {
-    if (kind.find(prefix) != std::string_view::npos)
-      count += parse_integer(kind.substr(kind.find_last_of(":=") + 1), 0, max_nodes);
+    if (kind.find(prefix) == std::string_view::npos) continue;
+    const std::string_view last = kind.substr(kind.find_last_of(":=") + 1);
+    const bool is_type = kind.find('=') == std::string_view::npos &&
+                         last.find_first_not_of("0123456789-.") != std::string_view::npos;
+    count += is_type ? 1 : parse_integer(last, 0, max_nodes);
   }
   return count;
 }
@@ -64,6 +68,7 @@ void report_memory(const Host& host) {
   if (sources.size() > 1) {
     host.warn_of(ROSTER_FACT_MEMORY_HERE, join(sources, " and "),
                  " are set, as where one job submitted another; assuming the smaller");
+    host.can_ask_for({ROSTER_FACT_MEMORY_HERE});
   }
 }
 
@@ -119,28 +124,80 @@ std::string read_end(const Host& host, std::string_view reply) {
   return std::string(reply);
 }
 
-// Of lines such as "Nodes=n[1-2] CPU_IDs=0-1 Mem=0 GRES=gpu:a100:2(IDX:0-1),nic:1(IDX:0)".
-std::string read_nodes_gpus(const Host& host, std::string_view reply) {
-  std::string needed;
-  for (std::string_view line : split(reply, "\n")) {
-    const std::string_view first = take_word(line);
-    if (!first.starts_with("Nodes=") || !take_word(line).starts_with("CPU_IDs=")) continue;
-    const std::string_view resources = line.substr(line.rfind('=') + 1);
-    std::int64_t gpus = 0;
-    for (const std::string_view item : split(resources, ",()")) {
-      if (item.starts_with("gpu:")) gpus += count_gpus(item, "");
-    }
-    for (const std::string_view name : expand(cut(first, '=').second)) {
-      if (const auto node = host.find_node(name)) host.set_node(*node, ROSTER_NODE_FACT_GPUS, gpus);
-    }
-    needed += cat(first, " CPU_IDs= GRES=gpu:", gpus, '\n');
+// The value of the first word KEY=VALUE.
+std::string_view field(std::string_view line, std::string_view key) {
+  for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
+    if (cut(word, '=').first == key) return cut(word, '=').second;
   }
-  if (needed.empty()) fail("expected lines that begin with Nodes=");
-  host.cite(ROSTER_FACT_GPUS_ELSEWHERE, "scontrol");
+  return {};
+}
+
+// Of "Nodes=n[1-2] CPU_IDs=0-1 Mem=0 GRES=gpu:a100:2(IDX:0-1),nic:1(IDX:0)". A node has no memory
+// there if the site does not count it. Returns the line as a capture needs it.
+std::string read_nodes_line(const Host& host, std::string_view line, List& names) {
+  std::int64_t gpus = 0;
+  for (const std::string_view item : split(line.substr(line.rfind('=') + 1), ",()")) {
+    if (item.starts_with("gpu:")) gpus += count_gpus(item, "");
+  }
+  const std::string mebibytes(field(line, "Mem"));
+  const Count bytes = bytes_of(Setting("Mem", mebibytes.c_str()));
+  for (const std::string_view name : expand(field(line, "Nodes"))) {
+    const auto node = host.find_node(names.emplace_back(name));
+    if (node && host.wanted() == ROSTER_FACT_GPUS_ELSEWHERE)
+      host.set_node(*node, ROSTER_NODE_FACT_GPUS, gpus);
+    if (node && bytes && host.wanted() == ROSTER_FACT_MEMORY_HERE)
+      host.set_node(*node, ROSTER_NODE_FACT_MEMORY, *bytes);
+  }
+  return cat("Nodes=", field(line, "Nodes"), " CPU_IDs= Mem=", mebibytes, " GRES=gpu:", gpus, '\n');
+}
+
+// Reports only the fact that is wanted, since the variables may know better of the others.
+std::string read_job_record(const Host& host, std::string_view reply) {
+  std::string needed;
+  List names;
+  List ids;
+  for (const std::string_view line : split(reply, "\n")) {
+    if (line.starts_with("JobId=")) {
+      needed += cat("JobId=", ids.emplace_back(field(line, "JobId")), '\n');
+    } else if (line.starts_with("Nodes=") && line.find(" CPU_IDs=") != std::string_view::npos) {
+      needed += read_nodes_line(host, line, names);
+    } else if (line.starts_with("NumNodes=")) {
+      const std::string cpus(field(line, "CPUs/Task"));
+      needed += cat("NumNodes= CPUs/Task=", cpus, '\n');
+      if (host.wanted() == ROSTER_FACT_TASK_CORES)
+        host.tell(ROSTER_FACT_TASK_CORES, Setting("scontrol", cpus.c_str()), 1);
+    }
+  }
+  if (names.empty()) fail("expected lines that begin with Nodes=");
+  // A heterogeneous job has a record for each component.
+  const std::string id(read_job(host).id.text());
+  if (!ids.empty()) Host::check_job(std::ranges::count(ids, id) > 0 ? id : ids.front(), id);
+  host.check_hosts(names);
+  host.cite(host.wanted(), "scontrol");
+  if (host.wanted() != ROSTER_FACT_MEMORY_HERE) return needed;
+  for (const int fact :
+       {ROSTER_FACT_MEMORY_PER_NODE, ROSTER_FACT_MEMORY_PER_CORE, ROSTER_FACT_MEMORY_PER_GPU})
+    host.cite(fact, "scontrol");
   return needed;
 }
 
 }  // namespace
+
+List without_users_settings(List question) {
+  question.insert(question.begin(), {"-SQUEUE_*", "-SCONTROL_*", "-SINFO_*", "-SLURM_CLUSTERS"});
+  return question;
+}
+
+// No task can have more CPUs than its node, so such a figure is the submitting job's.
+void report_task_cores(const Host& host, const Setting& per_task, Count on_first_node) {
+  host.tell(ROSTER_FACT_TASK_CORES, per_task, 1);
+  if (!on_first_node || to_integer(per_task.text()) <= on_first_node) return;
+  host.set(ROSTER_FACT_TASK_CORES, on_first_node);
+  host.warn_of(ROSTER_FACT_TASK_CORES, per_task.name(), " is ", per_task.text(),
+               " but the job has ", *on_first_node,
+               " CPUs on its first node, as where one job submitted another; assuming those");
+  host.can_ask_for({ROSTER_FACT_TASK_CORES});
+}
 
 Count gpus_per_task(const Host& host) {
   const Count own = requested_gpus(host.variable("SLURM_GPUS_PER_TASK"));
@@ -150,6 +207,7 @@ Count gpus_per_task(const Host& host) {
 void report_grant(const Host& host, bool in_step) {
   host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("SLURM_JOB_NAME"));
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("SLURM_JOB_PARTITION"));
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("SLURM_SUBMIT_DIR"));
   // Many sites' prologs set it.
   host.tell_text(ROSTER_FACT_SCRATCH, host.variable("SLURM_TMPDIR"));
   host.tell(ROSTER_FACT_ARRAY_ELEMENT, host.variable("SLURM_ARRAY_TASK_ID"));
@@ -209,11 +267,12 @@ Outcome ask_controller(const Host& host) {
   const std::string id = id_for_clients(host);
   if (id.empty()) return not_mine("SLURM_JOB_ID is no job's id");
   if (host.wanted() == ROSTER_FACT_END_TIME) {
-    return done_if(host.ask({"SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", id, "-o", "%e %l"}, 0,
-                            [&](std::string_view reply) { return read_end(host, reply); }));
+    return done_if(host.ask(
+        without_users_settings({"SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", id, "-o", "%e %l"}),
+        0, [&](std::string_view reply) { return read_end(host, reply); }));
   }
-  return done_if(host.ask({"scontrol", "-d", "show", "job", id}, 0,
-                          [&](std::string_view reply) { return read_nodes_gpus(host, reply); }));
+  return done_if(host.ask(without_users_settings({"scontrol", "-d", "show", "job", id}), 0,
+                          [&](std::string_view reply) { return read_job_record(host, reply); }));
 }
 
 }  // namespace roster::plugin::slurm

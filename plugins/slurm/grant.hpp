@@ -19,6 +19,10 @@ Count gpus_per_task(const Host& host);
 // Where the whole job is wanted inside a step.
 void report_jobs_gpus_in_step(const Host& host);
 
+void report_task_cores(const Host& host, const Setting& per_task, Count on_first_node);
+
+// SQUEUE_PARTITION, for one, hides the job even from `squeue -j`.
+List without_users_settings(List question);
 Outcome ask_controller(const Host& host);
 
 }  // namespace roster::plugin::slurm

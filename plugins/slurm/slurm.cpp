@@ -84,7 +84,7 @@ void add_plain_job(const Host& host, const Component& job, const Counts& slots,
     const std::int64_t node = host.add_node(job.names[i], slots[i]);
     if (!cpus.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, cpus[i]);
   }
-  host.tell(ROSTER_FACT_TASK_CORES, job.cpus_per_task, 1);
+  report_task_cores(host, job.cpus_per_task, cpus.empty() ? Count() : cpus[0]);
   if (cpus.empty()) host.tell(ROSTER_FACT_CORES_HERE, host.variable("SLURM_CPUS_ON_NODE"), 1);
 }
 

@@ -1,6 +1,7 @@
 #include "srun_mpi.hpp"
 
 #include "../launchers/mpi_kind.hpp"
+#include "grant.hpp"
 
 namespace roster::plugin::slurm {
 namespace {
@@ -22,7 +23,8 @@ MpiChoice if_installed(const Host& host, const std::string& type) {
 std::string reply_to(const Host& host, const List& question, unsigned flags) {
   std::string text;
   try {
-    host.ask(question, flags, [&](std::string_view reply) { return text = reply; });
+    host.ask(without_users_settings(question), flags,
+             [&](std::string_view reply) { return text = reply; });
   } catch (const Error& error) {
     host.warn(error.what());
   }
