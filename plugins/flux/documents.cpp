@@ -98,6 +98,17 @@ Resources parse_resources(std::string_view text) {
   return read_json(text, "an R document", read_resources);
 }
 
+Jobspec parse_jobspec(std::string_view text) {
+  return read_json(text, "a jobspec", [](const Json& document) {
+    Json needed = Json::object();
+    const auto take = [&](const std::string& path) {
+      const Json::json_pointer at("/attributes/system/" + path);
+      return document.contains(at) ? (needed[at] = document[at]).get<std::string>() : "";
+    };
+    return Jobspec{take("job/name"), take("queue"), take("cwd"), needed.dump()};
+  });
+}
+
 Place find_in_task_map(std::string_view text, std::int64_t rank) {
   return read_json(text, "a task map",
                    [&](const Json& document) { return read_place(document, rank); });

@@ -1,4 +1,4 @@
-// Flux's two documents: the resource set R (RFC 20) and the task map (RFC 34).
+// Flux's documents: the resource set R (RFC 20), the jobspec (RFC 25) and the task map (RFC 34).
 #pragma once
 
 #include <vector>
@@ -23,6 +23,16 @@ struct Resources {
 };
 
 Resources parse_resources(std::string_view text);
+
+// A member is empty where the job has none.
+struct Jobspec {
+  std::string name;
+  std::string queue;
+  std::string directory;
+  std::string needed;  // the document without the job's command and environment
+};
+
+Jobspec parse_jobspec(std::string_view text);
 
 // Of one task, by its rank.
 struct Place {

@@ -11,6 +11,9 @@ namespace {
 
 constexpr const char* outside_flux = "neither FLUX_JOB_ID nor FLUX_URI is set";
 
+constexpr std::array facts_of_jobspec{ROSTER_FACT_JOB_NAME, ROSTER_FACT_QUEUE,
+                                      ROSTER_FACT_SUBMIT_DIR};
+
 Ids distinct(std::string_view list) {
   Ids ids = parse_ids(list);
   std::sort(ids.begin(), ids.end());
@@ -75,6 +78,7 @@ Outcome read_allocation(const Host& host) {
   host.tell_text(ROSTER_FACT_JOB_ID, id ? id : host.variable("FLUX_ENCLOSING_ID"));
   host.tell_text(ROSTER_FACT_SCRATCH, host.variable("FLUX_JOB_TMPDIR"));
   if (host.is_glance()) return done();
+  for (const int fact : facts_of_jobspec) host.can_ask_for({ROSTER_TEXT_FACT(fact)});
   const Count nodes = nodes_of_job(host);
   if (file && add_nodes_of_file(host, file, nodes)) return done();
 
@@ -82,10 +86,14 @@ Outcome read_allocation(const Host& host) {
   if (nodes == 1) {
     host.add_node(host.hostname(), host.variable("FLUX_JOB_SIZE").number(1).value_or(1));
   } else {
-    host.warn_of(ROSTER_FACT_NODES, "Flux's environment names no hosts: let roster run `",
-                 printable(join(question_for_resources(host), " ")),
-                 "` (the parameter ask, and flux on PATH), or give the path of its output in the "
-                 "parameter ras_flux_resources");
+    host.warn_of(
+        ROSTER_FACT_NODES,
+        file ? "ras_flux_resources is another job's, since FLUX_JOB_NNODES differs from its nodes. "
+             : "",
+        "Flux's environment names no hosts: let roster run `",
+        printable(join(question_for_resources(host), " ")),
+        "` (the parameter ask, and flux on PATH), or give the path of its output in the "
+        "parameter ras_flux_resources");
   }
   return done();
 }
@@ -140,10 +148,33 @@ bool ask_for_task_map(const Host& host) {
          });
 }
 
+// A batch script's own job is one of the enclosing instance, which need not answer a user at all.
+bool ask_for_jobspec(const Host& host) {
+  const Setting own = host.variable("FLUX_JOB_ID");
+  const std::string id((own ? own : host.variable("FLUX_ENCLOSING_ID")).text());
+  if (id.empty() || id.starts_with('-')) return false;
+  List question{"flux", "job", "info", id, "jobspec"};
+  if (!own) question.insert(question.begin() + 1, "--parent");
+  try {
+    return host.ask(question, ROSTER_ASK_LOCALLY, [&](std::string_view reply) {
+      const Jobspec spec = parse_jobspec(reply);
+      host.set_text(ROSTER_FACT_JOB_NAME, spec.name);
+      host.set_text(ROSTER_FACT_QUEUE, spec.queue);
+      host.set_text(ROSTER_FACT_SUBMIT_DIR, spec.directory);
+      for (const int fact : facts_of_jobspec) host.cite(ROSTER_TEXT_FACT(fact), "the jobspec");
+      return spec.needed;
+    });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Outcome ask_broker(const Host& host) {
   if (host.variable("FLUX_JOB_ID").text().starts_with('-'))
     return not_mine("FLUX_JOB_ID is no job's id");
   const int wanted = host.wanted();
+  if (std::ranges::count(facts_of_jobspec, wanted - ROSTER_TEXT_FACT(0)) > 0)
+    return done_if(ask_for_jobspec(host));
   if (wanted != ROSTER_FACT_NODES && wanted != ROSTER_FACT_END_TIME)
     return done_if(ask_for_task_map(host));
   return done_if(ask_for_resources(host, [&](const Resources& resources) {

@@ -44,6 +44,10 @@ Outcome read_allocation(const Host& host) {
   const Setting map = host.variable("MOAB_TASKMAP");
   if (!list && !map) return host.no_job(id, list.name());
   host.tell_text(ROSTER_FACT_JOB_ID, id);
+  host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("MOAB_JOBNAME"));
+  host.tell_text(ROSTER_FACT_QUEUE, host.variable("MOAB_CLASS"));
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("MOAB_SUBMITDIR"));
+  host.tell(ROSTER_FACT_ARRAY_ELEMENT, host.variable("MOAB_JOBARRAYINDEX"));
   host.cite(ROSTER_FACT_NODES, (map ? map : list).name());
   const Setting total = host.variable("MOAB_PROCCOUNT");
   if (map) {

@@ -44,6 +44,7 @@ Outcome read_allocation(const Host& host) {
   host.tell_text(ROSTER_FACT_JOB_ID, id);
   host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("PJM_JOBNAME"));
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("PJM_RSCGRP"));
+  host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("PJM_O_WORKDIR"));
   host.tell(ROSTER_FACT_ARRAY_INDEX, host.variable("PJM_BULKNUM"));
   host.tell(ROSTER_FACT_CORES_PER_SLOT, cores, 1);
   host.tell(ROSTER_FACT_TASK_CORES, cores, 1);
