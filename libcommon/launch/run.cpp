@@ -61,6 +61,8 @@ std::string choose_address(Job& job, std::uint32_t first_node, const Reading& wr
   const NameTemplate reachable(job);
   const Text& launchers = written.text(ROSTER_FACT_MAIN_HOST);
   if (launchers && !reachable.changes_names()) return *launchers;
+  if (is_loopback(nodes.name(first_node)) && !is_on_one_node)
+    return reachable(job.setup().hostname());
   if (const Text doubt = first_node == 0 ? name_that_may_not_resolve(job) : std::nullopt)
     job.warn(*doubt);
   return reachable(nodes.name(first_node));

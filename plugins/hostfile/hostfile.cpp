@@ -25,6 +25,11 @@ Outcome read_allocation(const Host& host) {
       host.set_node(node, ROSTER_NODE_FACT_MAX_SLOTS, most[node] += *mention.max_slots);
     });
   });
+  const Count first = host.find_node("localhost");
+  if (const Count here = first ? host.find_node(host.hostname()) : Count(); here && here != first) {
+    host.warn(file.name(), " names both localhost and this host, ", printable(host.hostname()),
+              ", so localhost is not the same host on every node; write its name instead");
+  }
   return done();
 }
 
