@@ -47,6 +47,7 @@ Count schedulers_task_size(Job& job, const Layout& layout, const Demand& demand)
     return std::nullopt;
   const Cores cores = cores_within(layout, demand.cpus);
   const std::int64_t threads = std::ssize(threads_of(cores));
+  if (*cpus * demand.tasks > threads && is_schedulers_default(job)) return std::nullopt;
   if (*cpus > threads && job.allocation().share_here().whole())
     fail("the job asks for ", *cpus, " CPUs a task, but there are only ", threads, " to bind to");
   const std::int64_t size = cores_for_cpus(*cpus, demand.tasks, cores);

@@ -46,6 +46,12 @@ Count cores_here(Job& job) {
   return share.empty() ? std::nullopt : share_of(granted_cores_here(job), share);
 }
 
+bool is_schedulers_default(Job& job) {
+  const auto& task = job.record().task;
+  return job.scheduler().reading[ROSTER_FACT_THREADS].number &&
+         !(task && task->facts.contains(ROSTER_FACT_TASK_CORES));
+}
+
 Count task_cores_here(Job& job) {
   const Allocation& allocation = job.allocation();
   // The job's figure is for one task a slot, and `roster run` may have started fewer or more.
@@ -56,7 +62,13 @@ Count task_cores_here(Job& job) {
   const Position here = allocation.here();
   const Count own =
       here ? job.scheduler().reading.task_cores[allocation.in_reading(*here)] : Count();
-  const Count of_slot = own ? own : everywhere;
+  Count of_slot = own ? own : everywhere;
+  if (here && is_schedulers_default(job)) {
+    const Count granted = if_known(job, [&] { return granted_cores_here(job); });
+    const std::int64_t slots = job.scheduler().reading.nodes.slots(allocation.in_reading(*here));
+    if (granted && !job.has_trait(ROSTER_TRAIT_CORES_AT_LEAST))
+      of_slot = least(of_slot, std::max<std::int64_t>(*granted / slots, 1));
+  }
   // A part can be less than a slot.
   const bool is_shared = of_slot && !allocation.share_here().whole();
   return is_shared ? least(of_slot, cores_here(job)) : of_slot;
@@ -89,8 +101,13 @@ CoreLimits core_limits(Job& job, CoreQuery query) {
     const Count tasks = job.task_number(ROSTER_FACT_LOCAL_SIZE);
     const bool exact = granted && !job.has_trait(ROSTER_TRAIT_CORES_AT_LEAST);
     const bool limited = granted || tasks > 1 || !share.whole();
-    limits.grant = least(
-        per_task(), limited ? Count((exact ? *granted : machine()) / tasks.value_or(1)) : Count());
+    // A site may keep some of the CPUs that it counts for the system.
+    const bool may_be_kept = job.scheduler().reading[ROSTER_FACT_THREADS].number && share.whole() &&
+                             job.launcher().reading.has(ROSTER_TRAIT_UNBOUND);
+    const auto shared = [&] {
+      return exact ? *least(granted, may_be_kept ? Count(own.usable()) : Count()) : machine();
+    };
+    limits.grant = least(per_task(), limited ? Count(shared() / tasks.value_or(1)) : Count());
   } else if (granted) {
     limits.grant = granted;
   } else {

@@ -23,6 +23,9 @@ class NodeCores {
 // Granted on this host: to the whole job, to its part, and to one task.
 Count granted_cores_here(Job& job);
 Count cores_here(Job& job);
+// Whether the CPUs of a task are what the scheduler says of every job, as OpenPBS does of a whole
+// chunk, and not what the user asked for.
+bool is_schedulers_default(Job& job);
 Count task_cores_here(Job& job);
 
 struct CoreQuery {
