@@ -33,6 +33,14 @@ install-data-hook:
 uninstall-local:
 	for module in $(MODULES:.la=.so); do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
 
+# A line for each plugin: its file, and the variables of its wake note. With that, a task opens only
+# the plugins that it needs, however many there are.
+plugin_DATA = plugins/.libs/index
+plugins/.libs/index: $(plugin_LTLIBRARIES)
+	$(AM_V_GEN)for file in $(notdir $(plugin_LTLIBRARIES:.la=.so)); do \
+	  echo $$file `tr '\0' '\n' < $(@D)/$$file | LC_ALL=C sed -n '/^roster-wake$$/{n;p;q;}'`; \
+	done > $@
+
 include libcommon/Makefile.mk
 include tools/roster/Makefile.mk
 

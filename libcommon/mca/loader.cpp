@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "mca/plugin_file.hpp"
-#include "text/source.hpp"
+#include "text/lines.hpp"
 #include "text/strings.hpp"
 
 namespace roster {
@@ -49,13 +49,15 @@ void check_table(const Plugin& plugin) {
   }
 }
 
-std::vector<std::string> shared_objects(const std::string& folder) {
+constexpr const char* index_name = "index";
+
+std::vector<std::string> files_in(const std::string& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
   if (!listing) throw FileError(folder, errno);
   std::vector<std::string> files;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this thread's own
   while (const dirent* entry = readdir(listing.get())) {
-    if (std::string_view(entry->d_name).ends_with(".so")) files.emplace_back(entry->d_name);
+    files.emplace_back(entry->d_name);
   }
   std::sort(files.begin(), files.end());
   return files;
@@ -100,10 +102,29 @@ Loader::File& Loader::remember(const std::string& folder, const std::string& nam
   return files_.emplace_back(File{name, cat(folder, '/', name)});
 }
 
+void Loader::scan(const std::string& folder) {
+  const List names = files_in(folder);
+  for (const std::string& name : names) {
+    if (name.ends_with(".so")) remember(folder, name);
+  }
+  if (std::ranges::count(names, index_name) == 0) return;
+  const std::string path = cat(folder, '/', index_name);
+  const std::string index = read_text(*open_file(path), path);
+  for (std::string_view line : split(index, "\n")) {
+    const auto file = std::ranges::find(files_, cat(folder, '/', take_word(line)), &File::path);
+    if (file != files_.end()) file->wakes_on = line;
+  }
+}
+
 void Loader::load(File& file, const IsSet& is_set) {
   within("cannot load the plugin " + printable(file.path), [&] {
-    if (!file.wakes_on) file.wakes_on = inspect_plugin(file.path);
-    if (is_set && stays_asleep(*file.wakes_on, is_set)) return;
+    const auto sleeps = [&] {
+      return is_set && file.wakes_on && stays_asleep(*file.wakes_on, is_set);
+    };
+    if (sleeps()) return;
+    // This also refuses a file that is cut short, on which dlopen would crash.
+    file.wakes_on = inspect_plugin(file.path);
+    if (sleeps()) return;
     Plugin plugin = open_plugin(file.path);
     if (!has(plugin.table->name)) plugins_.push_back(std::move(plugin));
     file.tried = true;
@@ -138,9 +159,7 @@ void Loader::load_all(Warnings& warnings, const IsSet& is_set) {
   };
   for (; scanned_folders_ < folders_.size(); ++scanned_folders_) {
     const std::string& folder = folders_[scanned_folders_];
-    or_warn([&] {
-      for (const std::string& name : shared_objects(folder)) remember(folder, name);
-    });
+    or_warn([&] { scan(folder); });
   }
   for (File& file : files_) {
     if (!file.tried && !or_warn([&] { load(file, is_set); })) file.tried = true;

@@ -29,7 +29,7 @@ class Loader {
   // Opens roster_NAME.so alone. False if no folder has it; an Error if it cannot be loaded.
   bool load_named(std::string_view name);
   // A file that cannot be loaded is skipped with a warning. With `is_set`, a plugin is also left
-  // unloaded if its note lists variables and none of them is set.
+  // unloaded if its note, or the folder's index, lists variables and none of them is set.
   void load_all(Warnings& warnings, const IsSet& is_set = nullptr);
 
   const std::vector<Plugin>& plugins() const { return plugins_; }
@@ -44,6 +44,7 @@ class Loader {
   };
 
   File& remember(const std::string& folder, const std::string& name);
+  void scan(const std::string& folder);
   void load(File& file, const IsSet& is_set);
 
   std::vector<std::string> folders_;
