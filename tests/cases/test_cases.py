@@ -45,7 +45,9 @@ def check_step(done, step):
 
 @pytest.mark.parametrize("case", job_cases("**/*.json"), ids=lambda case: case["name"])
 def test_job(case, tmp_path):
-    env = {**lay_out({"machine": "small", **case}, tmp_path), "UNRELATED_SECRET": "hunter2",
+    own_machine = any(name.startswith("HWLOC_") for name in case["env"])
+    env = {**lay_out(case if own_machine else {"machine": "small", **case}, tmp_path),
+           "UNRELATED_SECRET": "hunter2",
            "ROSTER_MCA_hostname": case["hostname"]}
     commands = [["show", "--json"], ["env", "--json"]]
     for step in case.get("then", []):

@@ -69,8 +69,11 @@ def seeds_by_target(roster: str, plugins: str) -> dict[str, list[bytes]]:
         "counts": [b"3,1(x6)", b"a 1 b 2 ", b"a:2,b.3", b"0-3,8"],
         "hostfile": [b"n1\nn1\nme@n[2-3] slots=2 max_slots=4 # x\r\n[::1]:2\nn4 2", b",a:2,b[1-2]",
                      b"2/ssh a\n2*b:22 c\ngroup main\nhost c ++cpus 2\nn[0-4/2]*2\n"],
-        "qstat": replies("qstat"),
-        "flux": [task_map + b"\f" + RESOURCES.encode() for task_map in replies("flux job taskmap")],
+        "qstat": replies("qstat -f -F"),
+        "torque": replies("qstat -x"),
+        **{client: replies(client) for client in ("bjobs", "oarstat", "scontrol")},
+        "flux": [task_map + b"\f" + RESOURCES.encode() for task_map in replies("flux job taskmap")]
+        + [b'\f{"attributes": {"system": {"job": {"name": "n"}, "queue": "q", "cwd": "/"}}}'],
         "pbs_conf": [b"# x\nPBS_HOME=/h\r\nPBS_MOM_HOME=/h\n"],
         "rankfile": [b"rank 1=+n1 slot=0\nrank 0=a slot=1:0-2\n", b"a\nb\na\nb\n"],
         "schedulers": scheduler_seeds(),

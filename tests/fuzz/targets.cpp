@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "adapter/xml.hpp"
 #include "codec/codec.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/hostfile.hpp"
@@ -77,12 +78,13 @@ void run_plugins(const Capture& capture) {
     const Surroundings around{environment, parameters, capture.hostname};
     for (const roster_reader* reader : plugin.readers()) {
       if (reader->role == ROSTER_ROLE_INQUIRY) continue;
+      const auto readers = plugin.readers();
+      const auto inquiry = std::ranges::find(readers, ROSTER_ROLE_INQUIRY, &roster_reader::role);
       Reading reading = run_reader(*reader, around, false);
       for (const auto& [fact, told] : std::map(reading.facts)) {
-        // A plugin's inquiry is the last of its readers.
-        if (told.askable)
-          run_inquiry(*plugin.readers().back(), around,
-                      {static_cast<int>(fact), [](unsigned) { return true; }}, reading);
+        if (told.askable && inquiry != readers.end())
+          run_inquiry(**inquiry, around, {static_cast<int>(fact), [](unsigned) { return true; }},
+                      reading);
       }
     }
   }
@@ -115,10 +117,44 @@ void fuzz_schedulers(std::string_view input) {
 }
 
 void fuzz_qstat(std::string_view input) {
-  run_plugins({.variables = {{"PBS_JOBID", "7"}, {"PBS_NODEFILE", "@"}},
+  run_plugins({.variables = {{"PBS_JOBID", "0"}, {"PBS_NODEFILE", "@"}},
                .files = {{"@", "fir1\nfir2\n"}},
-               .replies = {{"qstat -f -F json 7", std::string(input)}},
+               .replies = {{"qstat -f -F json 0", std::string(input)}},
                .hostname = "fir3"});
+}
+
+void fuzz_torque(std::string_view input) {
+  if (may_be_huge(plugin::inside(input, "exec_host"))) return;
+  run_plugins({.variables = {{"PBS_JOBID", "0"}, {"PBS_NODEFILE", "@"}, {"PBS_NP", "1"}},
+               .files = {{"@", "gpu1\n"}},
+               .replies = {{"qstat -x 0", std::string(input)}},
+               .hostname = "gpu1"});
+}
+
+void fuzz_bjobs(std::string_view input) {
+  run_plugins({.variables = {{"LSB_JOBID", "1"}, {"LSB_MCPU_HOSTS", "ash4 2"}},
+               .replies = {{"bjobs -UF 1", std::string(input)}},
+               .hostname = "ash4"});
+}
+
+void fuzz_oarstat(std::string_view input) {
+  run_plugins({.variables = {{"OAR_JOB_ID", "2"}, {"OAR_NODEFILE", "@"}, {"OAR_ARRAY_INDEX", "1"}},
+               .files = {{"@", "gpu1\n"}},
+               .replies = {{"oarstat -J -fj 2", std::string(input)}},
+               .hostname = "gpu1"});
+}
+
+void fuzz_scontrol(std::string_view input) {
+  if (input.find('[') != std::string_view::npos && may_be_huge(input)) return;
+  run_plugins({.variables = {{"SLURM_JOB_ID", "4411"},
+                             {"SLURM_JOB_NODELIST", "ash07"},
+                             {"SLURM_JOB_CPUS_PER_NODE", "1"},
+                             {"SLURM_CPUS_PER_TASK", "2"},
+                             {"SLURM_GPUS", "1"},
+                             {"SLURM_MEM_PER_CPU", "1"},
+                             {"SLURM_MEM_PER_NODE", "1"}},
+               .replies = {{"scontrol -d show job 4411", std::string(input)}},
+               .hostname = "ash07"});
 }
 
 // The task map, then after a form feed R.
@@ -130,7 +166,8 @@ void fuzz_flux(std::string_view input) {
                              {"FLUX_JOB_SIZE", "5"},
                              {"FLUX_TASK_RANK", "3"}},
                .replies = {{"flux job taskmap f", std::string(task_map)},
-                           {"flux job info f R", std::string(resources)}},
+                           {"flux job info f R", std::string(resources)},
+                           {"flux job info f jobspec", std::string(resources)}},
                .hostname = "n1"});
 }
 
@@ -329,10 +366,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace roster;
   static const auto target =
       std::map<std::string, void (*)(std::string_view)>{
-          {"hostlist", fuzz_hostlist},     {"counts", fuzz_counts}, {"hostfile", fuzz_hostfile},
-          {"schedulers", fuzz_schedulers}, {"packed", fuzz_packed}, {"capture", fuzz_capture},
-          {"qstat", fuzz_qstat},           {"flux", fuzz_flux},     {"pbs_conf", fuzz_pbs_conf},
-          {"rankfile", fuzz_rankfile},     {"record", fuzz_record},
+          {"hostlist", fuzz_hostlist},     {"counts", fuzz_counts},   {"hostfile", fuzz_hostfile},
+          {"schedulers", fuzz_schedulers}, {"packed", fuzz_packed},   {"capture", fuzz_capture},
+          {"qstat", fuzz_qstat},           {"flux", fuzz_flux},       {"pbs_conf", fuzz_pbs_conf},
+          {"rankfile", fuzz_rankfile},     {"record", fuzz_record},   {"torque", fuzz_torque},
+          {"bjobs", fuzz_bjobs},           {"oarstat", fuzz_oarstat}, {"scontrol", fuzz_scontrol},
       }
           .at(std::getenv("ROSTER_FUZZ_TARGET"));  // NOLINT(concurrency-mt-unsafe)
   try {
