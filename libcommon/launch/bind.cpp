@@ -39,9 +39,11 @@ void set_unless_users(Job& job, Changes& changes, const char* name, const Text& 
 // CPUs that are kept may be other tasks' too, so no thread is pinned there.
 void tell_openmp(Job& job, const Cores& cores, bool is_kept, const BindOptions& options,
                  Changes& changes) {
+  // A container with a quota of CPU time can still run on all of the machine's cores.
+  const bool may_have_less = is_kept || job.world().cpu_limits().quota;
   const std::int64_t threads =
-      is_kept ? std::min(std::ssize(cores), core_limits(job, {.physical = true}).usable())
-              : std::ssize(cores);
+      may_have_less ? std::min(std::ssize(cores), core_limits(job, {.physical = true}).usable())
+                    : std::ssize(cores);
   if (options.sets_threads) changes.set(thread_count_variable, cat(threads), true);
   const bool pins = options.pin_threads && !is_kept;
   set_unless_users(job, changes, places_variable, pins ? places_of(cores) : Text());
