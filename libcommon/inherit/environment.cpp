@@ -54,7 +54,11 @@ const Export* Environment::find_export(std::string_view name) {
 }
 
 const char* Environment::operator[](const std::string& name) {
-  return find_export(name) != nullptr ? nullptr : world_.variable(name);
+  const char* value = find_export(name) != nullptr ? nullptr : world_.variable(name);
+  // Kubernetes and Docker set MASTER_PORT to a URL wherever a service is named master.
+  const bool is_link = value != nullptr && name.ends_with("MASTER_PORT") &&
+                       std::string_view(value).find("://") != std::string_view::npos;
+  return is_link ? nullptr : value;
 }
 
 Changes::Changes(Environment& environment, Record start)
