@@ -19,7 +19,8 @@ libcommon_libbase_la_SOURCES = \
   %D%/hostlist/sets.hpp %D%/hostlist/steps.cpp %D%/hostlist/steps.hpp
 libcommon_libadapter_la_SOURCES = \
   %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/start.cpp \
-  %D%/adapter/start.hpp %D%/adapter/table.hpp %D%/adapter/time.hpp %D%/adapter/xml.hpp
+  %D%/adapter/start.hpp %D%/adapter/table.hpp %D%/adapter/time.hpp %D%/adapter/xml.hpp \
+  %D%/adapter/peers.cpp %D%/adapter/peers.hpp
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cgroup.hpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp \
@@ -62,6 +63,7 @@ libcommon_libcore_la_SOURCES = \
   %D%/placement/in_job.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
   %D%/placement/seating.cpp %D%/placement/seating.hpp \
   %D%/launch/bind.cpp %D%/launch/bind.hpp %D%/launch/gpu_choice.cpp %D%/launch/gpu_choice.hpp \
+  %D%/launch/every_node.cpp %D%/launch/every_node.hpp \
   %D%/launch/libraries.cpp %D%/launch/libraries.hpp %D%/launch/line.cpp %D%/launch/line.hpp \
   %D%/launch/passing.cpp %D%/launch/passing.hpp %D%/launch/ranks.cpp %D%/launch/ranks.hpp \
   %D%/launch/request.cpp %D%/launch/request.hpp %D%/launch/run.cpp %D%/launch/run.hpp \

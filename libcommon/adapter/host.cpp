@@ -67,6 +67,10 @@ std::string_view Host::hostname() const {
 
 std::int64_t Host::core_count() const { return check(table_.core_count(table_.context)); }
 
+bool Host::has_cpu_quota() const {
+  return ROSTER_HAS(&table_, cpu_quota) && check(table_.cpu_quota(table_.context)) > 0;
+}
+
 std::unique_ptr<Source> Host::open(std::string_view path) const {
   if (path.empty()) fail("expected the path of a file, found nothing");
   return std::make_unique<HostFile>(table_, path);

@@ -77,8 +77,10 @@ class Host {
   // A reader may return from a glance once it has told which job this is.
   bool is_glance() const { return extent() == ROSTER_EXTENT_GLANCE; }
   bool wants_whole_job() const { return extent() == ROSTER_EXTENT_WHOLE_JOB; }
+  bool wants_scripts() const { return extent() == ROSTER_EXTENT_SCRIPTS; }
   std::string_view hostname() const;
   std::int64_t core_count() const;
+  bool has_cpu_quota() const;
 
   std::unique_ptr<Source> open(std::string_view path) const;
   bool can_open(const Setting& path) const;

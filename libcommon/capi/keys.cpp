@@ -75,6 +75,7 @@ roster_status roster_job_node(roster_job* job, int64_t index, roster_node* node)
   return guarded([&] {
     require(job, node);
     const NodeTable& nodes = job->job.readable_nodes();
+    if (const Text why = job->job.why_unnamed()) fail(*why);
     check_index(index, std::ssize(nodes), "node");
     const auto count = [&](const char* name) {
       return reader_of(job->job, find_node_fact(name))(index).number().value_or(ROSTER_UNKNOWN);

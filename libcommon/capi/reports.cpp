@@ -72,6 +72,7 @@ roster_status roster_job_write_hosts(roster_job* job, const char* format, const 
     const CountRule rule = count != nullptr ? CountRule::parse(count) : CountRule();
     write_to(sink, data, [&](Writer& out) {
       const NodeCounts counts = use(job, [&](Job& read) {
+        read.named_nodes();
         NodeCounts found(read, rule);
         check_counts(read, found, chosen);
         return found;

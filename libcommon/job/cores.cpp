@@ -82,6 +82,7 @@ std::int64_t CoreLimits::usable() const {
 CoreLimits core_limits(Job& job, CoreQuery query) {
   const Allocation& allocation = job.allocation();
   const CpuLimits own = job.world().cpu_limits();
+  job.notes().warn(job.scheduler().reading[ROSTER_FACT_USABLE_CORES].warnings);
   CoreLimits limits{.bound = query.physical ? job.world().cpus().bound_count(true) : own.bound,
                     .quota = own.quota};
   const Count granted = or_unknown(job, [&] { return cores_here(job); });

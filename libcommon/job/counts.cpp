@@ -39,7 +39,7 @@ NodeCounts::NodeCounts(Job& job, CountRule rule, Position only)
     fail("cannot tell how many ", what, " the nodes have, not even from this host; ", rule.advice);
   }
   if (total == 0) fail("the job has no ", what, "; ", rule.advice);
-  if (unknown > 0) {
+  if (unknown > 0 && !job.has_trait(ROSTER_TRAIT_EVERY_NODE)) {
     job.warn("the ", what, " of ", unknown, unknown == 1 ? " node" : " nodes",
              " are not known; assuming ", assumed_, ", as on this host");
   }

@@ -84,6 +84,7 @@ Detection find_allocation(const std::vector<Candidate>& candidates, const Surrou
           {loser, "not asked", cat(detection.name, " comes first by priority")});
     } else if (const Reading other = ask_loser(detection, loser, around);
                other.outcome == ROSTER_READ && other.is_granted() &&
+               !other.has(ROSTER_TRAIT_PLATFORM) && !detection.reading.has(ROSTER_TRAIT_PLATFORM) &&
                !same_job(detection.reading, other)) {
       detection.warnings.push_back(cat("variables of both ", detection.name, " and ",
                                        loser.reader->name, " are set; using ", detection.name,

@@ -56,8 +56,13 @@ Text authority(Job& job) {
 }
 
 List node_names(Job& job) {
+  const NodeTable& nodes = job.readable_nodes();
   List names;
-  for (const std::string_view name : job.readable_nodes().names().list()) names.emplace_back(name);
+  if (const Text why = job.why_unnamed()) {
+    job.warn(*why);
+    return names;
+  }
+  for (const std::string_view name : nodes.names().list()) names.emplace_back(name);
   return names;
 }
 
@@ -196,6 +201,7 @@ constexpr auto fact_table = std::to_array<Fact>({
 });
 
 NodeReader names(Job& job) {
+  if (job.why_unnamed()) return {};
   return [&nodes = job.readable_nodes()](std::size_t node) { return Text(nodes.name(node)); };
 }
 NodeReader slots(Job& job) {

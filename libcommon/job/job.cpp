@@ -91,17 +91,20 @@ Detection& Job::chosen_scheduler() {
     });
   }
   Detection& live = live_scheduler();
-  if (!in_part || !live.reading[ROSTER_FACT_ENCLOSING_NODES].number) return live;
+  const bool is_step = in_part && live.reading[ROSTER_FACT_ENCLOSING_NODES].number;
+  if (!live.winner || (!is_step && !is_script_)) return live;
   return whole_job_.get(notes_, [&] {
-    return Detection{.winner = live.winner,
-                     .plugin = live.plugin,
-                     .name = live.name,
-                     .reading = run_reader(*live.winner->reader, setup_.around_allocation(),
-                                           live.winner->named, Extent::whole_job)};
+    return Detection{
+        .winner = live.winner,
+        .plugin = live.plugin,
+        .name = live.name,
+        .reading = run_reader(*live.winner->reader, setup_.around_allocation(), live.winner->named,
+                              is_script_ ? Extent::scripts : Extent::whole_job)};
   });
 }
 
 Detection& Job::chosen_launcher() {
+  if (is_script_) return recorded_launcher_.get(notes_, [] { return Detection(); });
   const auto& task = record().task;
   if (!task && (inheritance_.result() == nullptr || !inheritance().has_stale_task))
     return live_launcher();
@@ -205,6 +208,17 @@ const NodeTable& Job::nodes() {
     fail(scheduler().name, ": the job's nodes are not known. ", join(reasons, "; "));
   }
   return readable_nodes();
+}
+
+Text Job::why_unnamed() {
+  if (!has_trait(ROSTER_TRAIT_UNNAMED)) return std::nullopt;
+  return cat(scheduler().name, " tells how many nodes this job has, but not their names");
+}
+
+const NodeTable& Job::named_nodes() {
+  const NodeTable& all = nodes();
+  if (const Text why = why_unnamed()) fail(*why);
+  return all;
 }
 
 std::vector<Attempt> Job::attempts(bool all) {

@@ -11,7 +11,13 @@ namespace roster {
 
 class Job {
  public:
-  explicit Job(const JobOptions& options) : setup_(options) {}
+  explicit Job(const JobOptions& options)
+      : own_setup_(std::make_unique<Setup>(options)), setup_(*own_setup_) {}
+  // The same process as a job script, where its launcher started it as one of that script's copies.
+  struct AsScript {
+    Job& task;
+  };
+  explicit Job(AsScript of) : setup_(of.task.setup_), is_script_(true) {}
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
@@ -46,6 +52,9 @@ class Job {
   const NodeTable& readable_nodes();
   // Refuses unknown ones too.
   const NodeTable& nodes();
+  // Also refuses nodes whose names only stand in for the real ones.
+  const NodeTable& named_nodes();
+  Text why_unnamed();
 
   // The same for the launcher. All is unknown outside a launched task; a broken one is an Error.
   const Detection& launcher();
@@ -93,7 +102,9 @@ class Job {
   void inquire(Detection& detection, int role, int fact);
   void issue_or_refuse(const Remarks& remarks);
 
-  Setup setup_;
+  std::unique_ptr<Setup> own_setup_;
+  Setup& setup_;
+  bool is_script_ = false;
   Notes notes_;
   Once<Selector> selector_;
   Once<Inheritance> inheritance_;

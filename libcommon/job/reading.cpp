@@ -51,6 +51,7 @@ class Session {
   const char* raw_variable(const char* name) const { return world().variable(name); }
   const char* hostname() const { return around_.hostname.c_str(); }
   std::int64_t core_count() const { return world().cpu_limits().usable(); }
+  std::int64_t cpu_quota() const { return world().cpu_limits().quota.value_or(0); }
 
   const char* parameter(const char* key) {
     const Assignment* given = around_.parameters.assignment(key);
@@ -295,6 +296,7 @@ Reading run(const roster_reader& reader, Session session, bool asked_by_name) {
       .add_file = callback<&Session::add_file>,
       .extent = session.extent(),
       .node_count = session.node_count(),
+      .cpu_quota = callback<&Session::cpu_quota>,
   };
   const int outcome = reader.read(&reader, &host);
   return std::move(session).finish(outcome);

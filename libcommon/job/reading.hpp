@@ -65,7 +65,8 @@ struct Surroundings {
 enum class Extent : std::uint8_t {
   usual = 0,
   glance = ROSTER_EXTENT_GLANCE,
-  whole_job = ROSTER_EXTENT_WHOLE_JOB
+  whole_job = ROSTER_EXTENT_WHOLE_JOB,
+  scripts = ROSTER_EXTENT_SCRIPTS
 };
 
 Reading run_reader(const roster_reader& reader, const Surroundings& surroundings,

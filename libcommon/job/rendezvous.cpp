@@ -64,11 +64,12 @@ Text job_address(Job& job) {
   const Allocation& allocation = job.allocation();
   if (const Reading* step = allocation.step(); step != nullptr && step->text(ROSTER_FACT_MAIN_HOST))
     return allocation.spelling(*step->text(ROSTER_FACT_MAIN_HOST));
-  if (!allocation.is_cut()) {
+  if (!allocation.is_cut() || (job.why_unnamed() && allocation.span().first_node == 0)) {
     if (const Text& told = job.text(ROSTER_FACT_MAIN_HOST)) return allocation.spelling(*told);
   }
   if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) return address_without_scheduler(job);
-  if (allocation.nodes().empty()) return std::nullopt;
+  if (job.why_unnamed() && allocation.nodes().size() == 1) return "localhost";
+  if (allocation.nodes().empty() || job.why_unnamed()) return std::nullopt;
   job.notes().cite("the first node");
   return std::string(allocation.nodes().name(0));
 }
@@ -171,7 +172,8 @@ Text main_address(Job& job) {
 Text name_that_may_not_resolve(Job& job) {
   const Allocation& allocation = job.allocation();
   const Position here = allocation.here();
-  if (!here || job.record().task || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) ||
+  if (!here || job.record().task ||
+      job.has_trait(ROSTER_TRAIT_NO_SCHEDULER | ROSTER_TRAIT_PLATFORM) ||
       chosen(job, "MASTER_ADDR") || NameTemplate(job).changes_names())
     return std::nullopt;
   const std::string_view name = allocation.nodes().name(*here);

@@ -18,9 +18,22 @@ const char* whole(Job& job) {
 
 Counts count_gpus(Job& job, const LaunchSection& launch) {
   const Allocation& allocation = job.allocation();
-  if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER) && find_gpus(job).count.value_or(0) == 0) {
-    job.warn("this ", whole(job), " has no GPU, so --per gpu acts as if it had one");
-    return {1};
+  const bool are_alike = job.has_trait(ROSTER_TRAIT_EVERY_NODE);
+  if ((are_alike || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) &&
+      find_gpus(job).count.value_or(0) == 0) {
+    job.warn("this ", are_alike ? "node" : whole(job),
+             " has no GPU, so --per gpu acts as if it had one");
+    return Counts(allocation.nodes().size(),
+                  1);  // NOLINT(*-return-braced-init-list): not two counts
+  }
+  if (are_alike) {
+    const LaunchSection in_part{.gpu_positions_in_part = launch.gpu_positions_in_part};
+    const Gpus own = find_gpus(job);
+    const std::int64_t of_job = std::max(std::ssize(own.origin.job_ids), *own.count);
+    Counts all(allocation.nodes().size());
+    for (std::uint32_t node = 0; node < all.size(); ++node)
+      all[node] = count_chosen_gpus(in_part, of_job, allocation.share(node));
+    return all;
   }
   const NodeCounts counts(
       job, {CountRule::Kind::gpus, 0, "ask the scheduler for some, or give --per slot"});
@@ -45,12 +58,16 @@ Counts count_tasks(Job& job, const RunRequest& request, const LaunchSection& lau
   }
   if (!request.cores_per_task) return tasks;
   const NodeCounts cores(job, {CountRule::Kind::cores, 0, "give -n instead of -c"});
+  const Count on_each = job.has_trait(ROSTER_TRAIT_EVERY_NODE) ? granted_cores_here(job) : Count();
   for (std::uint32_t node = 0; node < nodes.size(); ++node) {
-    const std::int64_t room = cores[node] / *request.cores_per_task;
+    const std::int64_t cpus =
+        on_each ? std::max<std::int64_t>(job.allocation().share(node).of(*on_each), 1)
+                : cores[node];
+    const std::int64_t room = cpus / *request.cores_per_task;
     if (request.per == Per::slot) tasks[node] = room;
     if (tasks[node] > room) {
-      fail(nodes.name(node), " has ", cores[node], " CPUs, too few for ", tasks[node],
-           tasks[node] == 1 ? " task of " : " tasks of ", *request.cores_per_task);
+      fail(job.why_unnamed() ? "a node" : nodes.name(node), " has ", cpus, " CPUs, too few for ",
+           tasks[node], tasks[node] == 1 ? " task of " : " tasks of ", *request.cores_per_task);
     }
   }
   return tasks;
@@ -81,7 +98,9 @@ void check_room(Job& job, const RunRequest& request, const std::vector<Context>&
   }
   if (room == 0) fail("the list of GPUs leaves none for --per gpu; give --per slot");
   fail(wanted, " tasks do not fit into the ", room, " slots of this ", whole(job),
-       "; start fewer, or get more slots");
+       job.has_trait(ROSTER_TRAIT_EVERY_NODE)
+           ? "; give -n N --per node, or -c 1 for a task on each CPU"
+           : "; start fewer, or get more slots");
 }
 
 }  // namespace

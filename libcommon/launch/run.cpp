@@ -1,9 +1,11 @@
 #include "launch/run.hpp"
 
 #include "hostlist/expression.hpp"
+#include "hostlist/name.hpp"
 #include "job/network.hpp"
 #include "job/rendezvous.hpp"
 #include "launch/bind.hpp"
+#include "launch/every_node.hpp"
 #include "launch/gpu_choice.hpp"
 #include "launch/libraries.hpp"
 #include "launch/passing.hpp"
@@ -61,6 +63,13 @@ std::string choose_address(Job& job, std::uint32_t first_node, const Reading& wr
   const NameTemplate reachable(job);
   const Text& launchers = written.text(ROSTER_FACT_MAIN_HOST);
   if (launchers && !reachable.changes_names()) return *launchers;
+  if (job.why_unnamed()) {
+    if (is_on_one_node) return "localhost";
+    const Text& told = job.text(ROSTER_FACT_MAIN_HOST);
+    if (told && job.allocation().in_reading(first_node) == 0) return *told;
+    fail(*job.why_unnamed(),
+         ", so the tasks cannot find rank 0; set MASTER_ADDR to its node's address");
+  }
   if (is_loopback(nodes.name(first_node)) && !is_on_one_node)
     return reachable(job.setup().hostname());
   if (const Text doubt = first_node == 0 ? name_that_may_not_resolve(job) : std::nullopt)
@@ -70,11 +79,16 @@ std::string choose_address(Job& job, std::uint32_t first_node, const Reading& wr
 
 // The words of roster's own launchers, which look after the tasks themselves.
 Reading own_launchers_line(Job& job, const std::string& name, const RunRequest& request,
-                           const Map& map) {
+                           const Map& map, const std::optional<Ids>& own_ranks) {
   Reading line;
   line.words = {request.self, "spawn"};
   if (name == local_launcher) {
     line.words.emplace_back(cat("--tasks=", map.size()));
+    if (own_ranks) {
+      List each;
+      for (const std::uint32_t rank : *own_ranks) each.push_back(cat(rank));
+      line.words.emplace_back("--ranks=" + join(each, ","));
+    }
   } else {
     List own;
     for (const auto& [variable, value] : variables_of_this_host(job)) own.push_back(variable);
@@ -127,10 +141,12 @@ void send_map(Job& job, Map map, const std::string& token, Changes& changes, Com
   line.files.push_back({*section.nodes_file, std::exchange(section.nodes, {})});
 }
 
-}  // namespace
+CommandLine nothing_to_start() { return {.words = {"true"}, .settings = {{"size", "0"}}}; }
 
-CommandLine launch_line(Job& job, const RunRequest& request) {
+CommandLine line_of_script(Job& job, const RunRequest& request) {
   refuse_what_cannot_work(job, request);
+  const bool is_on_every_node = job.has_trait(ROSTER_TRAIT_EVERY_NODE);
+  if (is_on_every_node && !takes_part_in_launch(job)) return nothing_to_start();
   LaunchSection launch{.main_port = main_port(job),
                        .cores_per_task = request.cores_per_task,
                        .bind = request.bind,
@@ -146,8 +162,11 @@ CommandLine launch_line(Job& job, const RunRequest& request) {
   const bool has_chosen_gpus =
       (launch.gpu_positions && !launch.own_gpu_list_wins) || launch.gpu_positions_in_part;
 
-  Changes changes = changes_for_launcher(job, tasks.is_all_here());
-  changes.set("ROSTER_NODELIST", fold(job.nodes().names().list()));
+  std::optional<Ids> own_ranks;
+  if (is_on_every_node && !tasks.is_all_here()) own_ranks = ranks_of_this_node(job, map);
+
+  Changes changes = changes_for_launcher(job, tasks.is_all_here() || own_ranks);
+  if (!job.why_unnamed()) changes.set("ROSTER_NODELIST", fold(job.nodes().names().list()));
   const List names = names_to_pass_on(job, changes);
   const List libraries = libraries_of_programs(job, request);
   const auto name_pointers = null_ended(names);
@@ -158,6 +177,9 @@ CommandLine launch_line(Job& job, const RunRequest& request) {
   if (launch.one_task_a_slot && !has_chosen_gpus) table.flags |= ROSTER_LAUNCH_EACH_SLOT;
   if (request.mpi || std::ranges::any_of(libraries, is_mpi_library))
     table.flags |= ROSTER_LAUNCH_MPI;
+  if (own_ranks && table.node_count > 1)
+    check_nodes_can_start_alone(job, (table.flags & ROSTER_LAUNCH_MPI) != 0);
+  if (own_ranks && own_ranks->empty()) return nothing_to_start();
   if (!tasks.is_all_here() && has_schedulers_shell(job, first_node))
     table.shell = request.self.c_str();
 
@@ -165,25 +187,43 @@ CommandLine launch_line(Job& job, const RunRequest& request) {
   const char* temporary = job.setup().live().variable("TMPDIR");
   const std::string file_prefix =
       cat(temporary != nullptr && *temporary == '/' ? temporary : "/tmp", "/roster-", token);
-  auto [name, written] = choose_launcher(job, {table, job.setup().live(), file_prefix});
+  auto [name, written] = own_ranks ? Launcher{std::string(local_launcher)}
+                                   : choose_launcher(job, {table, job.setup().live(), file_prefix});
   const bool is_own = written.words.empty();
-  if (is_own) written = own_launchers_line(job, name, request, map);
+  if (is_own) written = own_launchers_line(job, name, request, map, own_ranks);
   if (written.has(ROSTER_TRAIT_NEW_JOB) && has_chosen_gpus && tasks.has(ROSTER_LAUNCH_SHARES_NODE))
     fail(name, " chooses a part's GPUs itself, so it cannot keep to your list of them; unset it");
 
   launch.launcher = is_own ? "roster" : name;
   launch.traits = written[ROSTER_FACT_TRAITS].number.value_or(0);
   launch.main_address = choose_address(job, first_node, written, table.node_count == 1);
-  launch.settings = launch_settings(job, request, written, map.size(), token);
+  launch.settings = launch_settings(job, request, written,
+                                    own_ranks ? std::ssize(*own_ranks) : map.size(), token);
   if (is_own) launch.settings["shares_streams"] = "true";
   note_environment(job, request, written, is_own, changes, launch);
 
   CommandLine line{.settings = launch.settings};
+  if (job.has_trait(ROSTER_TRAIT_PLATFORM) && !tasks.is_all_here() &&
+      !is_address(launch.main_address)) {
+    line.settings["awaited_name"] = launch.main_address;
+    line.settings["wait"] = cat(seconds_of(job, "run_wait"));
+  }
   send_map(job, std::move(map), token, changes, line);
   changes.record.launch = std::move(launch);
   line.variables = std::move(changes).finish();
   fill_in(line, written, command_of_tasks(job, request, written, is_own));
   check_sizes(line);
+  return line;
+}
+
+}  // namespace
+
+CommandLine launch_line(Job& job, const RunRequest& request) {
+  if (!job.in_task() || !job.launcher().reading.has(ROSTER_TRAIT_EVERY_NODE))
+    return line_of_script(job, request);
+  Job script(Job::AsScript{job});
+  CommandLine line = line_of_script(script, request);
+  for (const std::string& warning : script.warnings()) job.warn(warning);
   return line;
 }
 

@@ -42,15 +42,17 @@ void add_warning_signal(Job& job, const RunRequest& request, TextMap& settings) 
 
 }  // namespace
 
+std::int64_t seconds_of(Job& job, const char* parameter) {
+  constexpr std::int64_t a_day = 86400;
+  return within(cat("parameter ", parameter),
+                [&] { return parse_integer(job.parameters().text(parameter), 0, a_day); });
+}
+
 TextMap launch_settings(Job& job, const RunRequest& request, const Reading& written,
                         std::int64_t size, const std::string& token) {
-  constexpr std::int64_t a_day = 86400;
   const std::string directory = working_directory(job);
-  TextMap settings{{"size", cat(size)},
-                   {"directory", directory},
-                   {"grace", cat(within("parameter run_grace", [&] {
-                      return parse_integer(job.parameters().text("run_grace"), 0, a_day);
-                    }))}};
+  TextMap settings{
+      {"size", cat(size)}, {"directory", directory}, {"grace", cat(seconds_of(job, "run_grace"))}};
   const auto add_if = [&](bool holds, const char* key, const std::string& value = "true") {
     if (holds) settings[key] = value;
   };

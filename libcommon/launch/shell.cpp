@@ -14,7 +14,7 @@ namespace {
 
 std::uint32_t find_node(Job& job, const std::string& host) {
   check_name(host);
-  const NodeTable& nodes = job.nodes();
+  const NodeTable& nodes = job.named_nodes();
   const NameTemplate reachable(job);
   if (const Position node = HostMatcher().find(nodes.names(), host)) return *node;
   if (const Position here = job.allocation().here();
@@ -55,6 +55,12 @@ std::string as_code(const List& words) { return "exec " + as_shell_code({.words 
 CommandLine shell_line(Job& job, const Text& self, const std::string& host,
                        const std::string& code) {
   const std::uint32_t node = find_node(job, host);
+  const bool has_no_shell = job.has_trait(ROSTER_TRAIT_EVERY_NODE);
+  if (has_no_shell && node != job.allocation().here()) {
+    fail(job.scheduler().name,
+         " cannot start a command on another node, but every node runs the "
+         "script; choose one there by `roster get node_rank`");
+  }
   // A launcher that `run` started passes the job on by itself. An MPI's needs no streams either.
   const auto& launch = job.record().launch;
   const bool starts_daemon = launch && launch->launcher != "roster";
@@ -82,7 +88,7 @@ CommandLine shell_line(Job& job, const Text& self, const std::string& host,
     }
     line.variables = changes.variables();
     fill_in(line, *written, {remote});
-  } else if (job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) {
+  } else if (has_no_shell || job.has_trait(ROSTER_TRAIT_NO_SCHEDULER)) {
     line.words = {"/bin/sh", "-c", remote};
   } else {
     line.words = {"ssh", host, remote};

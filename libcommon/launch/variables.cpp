@@ -40,6 +40,8 @@ Count processes_per_node(Job& job, std::optional<CountRule> rule) {
 std::string needed_address(Job& job) {
   if (!job.notes().quietly([&] { return main_address(job); })) {
     job.nodes();
+    if (const Text why = job.why_unnamed())
+      fail(*why, "; set MASTER_ADDR to the first node's address");
     fail(
         "this launch spans several hosts and no scheduler lists them; set MASTER_ADDR to rank 0's "
         "host, or ROSTER_MCA_ras_hostfile_path to the launch's host file");
@@ -55,7 +57,7 @@ void describe_job(Changes& changes, Job& job) {
   // `run` has folded the list once for all its tasks.
   if (job.setup().is_arriving()) {
     changes.keep("ROSTER_NODELIST");
-  } else {
+  } else if (!job.why_unnamed()) {
     changes.set("ROSTER_NODELIST", fold(allocation.nodes().names().list()));
   }
 }

@@ -100,6 +100,9 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   text("run_flags", "more flags for that launcher, separated by blanks");
   declarations_.push_back({"run_grace", ROSTER_PARAMETER_INTEGER, "30", "",
                            "seconds that tasks have to end after SIGTERM, SIGINT or SIGHUP"});
+  declarations_.push_back(
+      {"run_wait", ROSTER_PARAMETER_INTEGER, "120", "",
+       "seconds that `run` waits in a pod or a cloud for the main address to resolve"});
   text("run_directory", "a directory that all nodes share, for the few files that must reach them");
   flag("verbose", "say what was tried and why it lost");
 }

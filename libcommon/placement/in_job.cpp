@@ -43,7 +43,7 @@ Map place_in_job(const std::vector<Context>& contexts, Job& job) {
   const Allocation& allocation = job.notes().quietly([&]() -> auto& { return job.allocation(); });
   Map map = place_with(
       contexts,
-      {.nodes = [&]() -> const NodeTable& { return job.nodes(); },
+      {.nodes = [&]() -> const NodeTable& { return job.named_nodes(); },
        .is_job = listed && !job.has_trait(ROSTER_TRAIT_NO_SCHEDULER),
        .here = allocation.here(),
        .order_is_used = [&] { job.reported(ROSTER_FACT_ORDER); }},

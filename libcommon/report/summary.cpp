@@ -113,9 +113,9 @@ std::string summary_of(Job& job) {
   };
   line("scheduler", describe_job(job));
   line("part", printable(allocation.parts_text()));
-  line("nodes", nodes.empty()
-                    ? "not known"
-                    : cat(nodes.size(), ": ", printable(fold(nodes.names().list()), 160)));
+  const std::string names = job.why_unnamed() ? ", whose names are not known"
+                                              : ": " + printable(fold(nodes.names().list()), 160);
+  line("nodes", nodes.empty() ? "not known" : cat(nodes.size(), names));
   if (!nodes.empty()) line("slots", describe_slots(nodes));
   if (allocation.launch_node()) line("launch node", *allocation.launch_node());
   line("this host", describe_host(job));

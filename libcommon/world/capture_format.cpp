@@ -28,10 +28,10 @@ void add_number(Yaml& parent, const char* key, Count number) {
   if (number) parent.children.push_back(Yaml::scalar(key, cat(*number)));
 }
 
-TextMap needed_parts(const TextMap& texts, const TextMap& excerpts) {
+TextMap needed_parts(const TextMap& texts, const TextMap& excerpts, const char* mark = "") {
   TextMap needed;
   for (const auto& [name, text] : texts) {
-    const auto part = excerpts.find(name);
+    const auto part = excerpts.find(mark + name);
     needed[name] = part != excerpts.end() ? part->second : text;
   }
   return needed;
@@ -255,7 +255,7 @@ std::string write_capture(const Capture& capture) {
   add_map(root, "flags", capture.flags);
   add_map(root, "parameters", capture.parameters);
   add_map(root, "winners", capture.winners);
-  add_map(root, "variables", capture.variables);
+  add_map(root, "variables", needed_parts(capture.variables, capture.excerpts, "$"));
   add_map(root, "files", needed_parts(capture.files, capture.excerpts));
   add_map(root, "replies", needed_parts(capture.replies, capture.excerpts));
   add_map(root, "failures", capture.failures);

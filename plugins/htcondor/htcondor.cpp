@@ -1,8 +1,10 @@
 // HTCondor: its job and machine ads, and the parallel universe's ranks.
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
+#include "adapter/peers.hpp"
 #include "adapter/table.hpp"
 #include "hostlist/name.hpp"
 
@@ -79,6 +81,25 @@ std::vector<std::string_view> rank_hosts(const Ad& job) {
   });
 }
 
+// For `roster run` each slot is a node, with its own CPUs and GPUs, even where two share a host.
+// Returns whether this node is just this slot.
+bool add_slots(const Host& host, const std::vector<std::string_view>& hosts,
+               std::string_view here) {
+  const bool share_hosts = std::set(hosts.begin(), hosts.end()).size() < hosts.size();
+  if (host.wants_scripts() && share_hosts) {
+    host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_EVERY_NODE | ROSTER_TRAIT_UNNAMED);
+    host.set_text(ROSTER_FACT_MAIN_HOST, hosts.front());
+    host.set_text(
+        ROSTER_FACT_THIS_NODE,
+        add_unnamed_nodes(host, std::ssize(hosts), 1, host.variable("_CONDOR_PROCNO").number()));
+    return true;
+  }
+  if (host.wants_scripts()) host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_EVERY_NODE);
+  for (const std::string_view name : hosts) host.add_node(name, 1);
+  host.set_text(ROSTER_FACT_THIS_NODE, here);
+  return std::ranges::count_if(hosts, [&](auto name) { return same_host(name, here); }) == 1;
+}
+
 Count bytes_of_slot(const Ad& machine) {
   const Count mebibytes = machine["Memory"].number(1);
   return mebibytes ? Count(*mebibytes << 20) : std::nullopt;
@@ -122,16 +143,14 @@ Outcome read_allocation(const Host& host) {
     fail("_CONDOR_NPROCS is ", size.text(), " but _CONDOR_JOB_AD has no AllRemoteHosts");
   }
   if (hosts.empty()) hosts.push_back(here);
-  for (const std::string_view name : hosts) host.add_node(name, 1);
   host.check_count(size, std::ssize(hosts), "slots in AllRemoteHosts");
-  host.set_text(ROSTER_FACT_THIS_NODE, here);
+  const bool is_one_slot_here = add_slots(host, hosts, here);
 
   // The ads describe this slot alone, so the host's share is known only if it has no other.
   const auto cpus = (machine["Cpus"] ? machine["Cpus"] : job["CpusProvisioned"]).number(1);
   host.set(ROSTER_FACT_TASK_CORES, cpus);
   host.set(ROSTER_FACT_THREADS, cpus);
-  if (std::count_if(hosts.begin(), hosts.end(), [&](auto name) { return same_host(name, here); }) ==
-      1) {
+  if (is_one_slot_here) {
     host.set(ROSTER_FACT_CORES_HERE, cpus);
     host.set(ROSTER_FACT_GPUS_HERE, to_integer(machine["GPUs"].text()));
     host.apart(ROSTER_FACT_MEMORY_HERE, [&] {
@@ -156,6 +175,7 @@ Outcome read_task(const Host& host) {
   const auto rank = host.variable("_CONDOR_PROCNO").number();
   if (!rank && host.variable("ROSTER_RANK")) return not_mine("roster started this task");
   if (!rank) return done();  // no task, whatever rank the pilot job around it has
+  host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_EVERY_NODE);
   // A container may lack the ad, and the rank does not need it.
   if (!host.can_open(host.variable("_CONDOR_JOB_AD")))
     return host.read_task({"_CONDOR_PROCNO", "_CONDOR_NPROCS"});

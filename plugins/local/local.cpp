@@ -1,4 +1,5 @@
 // This machine alone, when no scheduler is present.
+#include "adapter/peers.hpp"
 #include "adapter/table.hpp"
 
 namespace roster::plugin {
@@ -12,6 +13,7 @@ Outcome read_allocation(const Host& host) {
   host.add_node("localhost", cores);
   host.set_text(ROSTER_FACT_THIS_NODE, "localhost");
   host.set(ROSTER_FACT_CORES_HERE, cores);
+  warn_of_unlimited_pod(host);
   return done();
 }
 

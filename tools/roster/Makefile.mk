@@ -3,7 +3,7 @@ tools_roster_roster_SOURCES = \
   %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
   %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/request.hpp %D%/run.cpp %D%/session.cpp \
   %D%/session.hpp \
-  %D%/process/channel.hpp %D%/process/descendants.cpp %D%/process/descendants.hpp \
+  %D%/process/await_name.cpp %D%/process/channel.hpp %D%/process/descendants.cpp %D%/process/descendants.hpp \
   %D%/process/launcher.cpp %D%/process/outcome.cpp %D%/process/outcome.hpp %D%/process/process.hpp \
   %D%/process/reports.cpp %D%/process/reports.hpp %D%/process/shell_launcher.cpp \
   %D%/process/signal_sender.cpp %D%/process/signal_sender.hpp %D%/process/spawn.cpp \

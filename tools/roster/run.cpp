@@ -34,6 +34,13 @@ Text value_after(const std::string& flag, const Words& words) {
   return std::nullopt;
 }
 
+Words list_after(const std::string& flag, const Words& words) {
+  Words items;
+  std::istringstream list(value_after(flag, words).value_or(""));
+  for (std::string item; std::getline(list, item, ',');) items.push_back(item);
+  return items;
+}
+
 }  // namespace
 
 void run_run(const Request& request, Session& session) {
@@ -51,6 +58,8 @@ void run_run(const Request& request, Session& session) {
     return;
   }
   const Words warnings = session.report();
+  if (line.setting("size") == "0") return;
+  if (const Text name = line.setting("awaited_name")) await_name(*name, *line.setting("wait"));
   session.restore_environment();
   line.set_variables();
   run_launcher(line, warnings);
@@ -86,12 +95,11 @@ void run_own_step(const Words& arguments) {
   const auto dashes = std::ranges::find(rest, "--");
   if (dashes == rest.end()) return;
   const Words words(dashes + 1, rest.end());
-  if (const Text tasks = value_after("--tasks=", rest)) spawn_here(std::stoll(*tasks), words);
-  Words kept_here;
-  std::istringstream names(value_after("--keep-here=", rest).value_or(""));
-  for (std::string name; std::getline(names, name, ',');) kept_here.push_back(name);
-  spawn_on_nodes(std::stoll(value_after("--here=", rest).value_or("-1")), kept_here,
-                 value_after("--remote=", rest).value_or(""), words);
+  if (const Text tasks = value_after("--tasks=", rest))
+    spawn_here(std::stoll(*tasks), list_after("--ranks=", rest), words);
+  spawn_on_nodes(std::stoll(value_after("--here=", rest).value_or("-1")),
+                 list_after("--keep-here=", rest), value_after("--remote=", rest).value_or(""),
+                 words);
 }
 
 }  // namespace roster::command

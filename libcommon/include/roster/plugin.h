@@ -130,7 +130,9 @@ enum {
   /* Since 1.1. The value that the scheduler itself gives OMP_NUM_THREADS. */
   ROSTER_FACT_THREADS = 26,
   /* Since 1.1. The task role: the bytes that this task alone was granted. */
-  ROSTER_FACT_TASK_MEMORY = 27
+  ROSTER_FACT_TASK_MEMORY = 27,
+  /* Since 1.1, for annotate() alone: the count of CPUs that `roster cores` prints. */
+  ROSTER_FACT_USABLE_CORES = 28
 };
 
 /* What annotate() says of a fact. */
@@ -165,7 +167,16 @@ enum {
   ROSTER_TRAIT_REDIRECTED = 8192,   /* the user's flags take the tasks' standard error elsewhere */
   ROSTER_TRAIT_SHORT_READS = 32768, /* with small input: it loses a piece of over 4,096 bytes */
   /* Since 1.1, of a shell: it loses the input, the output or the exit status. */
-  ROSTER_TRAIT_NO_STREAMS = 16384
+  ROSTER_TRAIT_NO_STREAMS = 16384,
+  /* Since 1.1. Every node runs the job's script, so `roster run` starts only this node's tasks, and
+   * takes the nodes to be alike. Of a task: it is one of those copies of the script. */
+  ROSTER_TRAIT_EVERY_NODE = 0x10000,
+  /* Only the nodes' count and order are known. The names that were added stand in for theirs, and
+   * are never shown: report ROSTER_FACT_THIS_NODE and ROSTER_FACT_MAIN_HOST. */
+  ROSTER_TRAIT_UNNAMED = 0x20000,
+  /* Containers or machines that were started for the job. Their names may resolve late, and another
+   * scheduler's variables are no conflict, since that may run inside or around them. */
+  ROSTER_TRAIT_PLATFORM = 0x40000
 };
 
 /* Facts for set_node_number(). */
@@ -195,7 +206,9 @@ enum {
   /* Only which job this is: its id, step and traits, and the facts of this host. Return once those
    * are reported; from then on open_file() and add_node() fail. */
   ROSTER_EXTENT_GLANCE = 1,
-  ROSTER_EXTENT_WHOLE_JOB = 2 /* the job's nodes, even inside a step */
+  ROSTER_EXTENT_WHOLE_JOB = 2, /* the job's nodes, even inside a step */
+  /* A node for each copy of the script, where those are tasks with ROSTER_TRAIT_EVERY_NODE. */
+  ROSTER_EXTENT_SCRIPTS = 3
 };
 
 /* The tasks to start. A count that is not known is negative. */
@@ -271,7 +284,8 @@ typedef struct roster_host {
   int (*annotate)(void* context, int fact, int kind, const char* text);
   /* Added: a capture is to hold `text` in the place of the file. Give "" before you open a file
    * that may hold secrets, and afterwards the part that you need to read it the same way again.
-   * A NULL path stands for the latest reply, of which a capture otherwise holds nothing. */
+   * A NULL path stands for the latest reply, of which a capture otherwise holds nothing, and
+   * since 1.1 "$NAME" for that variable. */
   int (*keep_only)(void* context, const char* path, const char* text);
 
   /* Added, for an inquiry: runs a NULL-ended command line, found on PATH, with no shell and for a
@@ -298,6 +312,8 @@ typedef struct roster_host {
   int32_t extent; /* 0 or a ROSTER_EXTENT_*; there if `add_file` is */
   /* Also there then. For an inquiry: how many nodes its reader found, unless they are wanted. */
   int64_t node_count;
+  /* Since 1.1. The CPUs' worth of time that the cgroup allows; 0 if it sets no limit. */
+  int64_t (*cpu_quota)(void* context);
 } roster_host;
 
 /* One thing that a plugin can read. Its parameter ras_NAME_priority, or launcher_NAME_priority,
@@ -314,7 +330,8 @@ typedef struct roster_reader {
    *   80-99  schedulers that run inside another's job (Flux 90, HTCondor 80)
    *   30-79  batch schedulers; one that imitates another's variables needs more than that one
    *          (Slurm 70, PBS 60, LSF 55)
-   *   1-29   layers above a scheduler, and mere hints (Moab 20, Spark 10)
+   *   1-29   layers above or below a scheduler, and mere hints (Moab 20, cloud services 18,
+   *          Kubernetes 15, Spark 10)
    *   0      this machine, which always answers
    * Task
    *   95-100 launchers of one node's workers, which another launcher starts (torchrun 100)

@@ -8,6 +8,9 @@ namespace roster::command {
 
 [[noreturn]] void become(const Words& words);
 
+// Returns once the name resolves, and fails after so many seconds.
+void await_name(const std::string& name, const std::string& seconds);
+
 // `roster run`: starts the launcher's line, and looks after the launch until it has ended. The
 // tasks do not repeat the `warnings`.
 [[noreturn]] void run_launcher(const Line& line, const Words& warnings);
@@ -16,8 +19,9 @@ namespace roster::command {
 [[noreturn]] void supervise_task(const Words& words);
 
 // `roster spawn`: the launchers `local` and `shell`. The latter runs the shell code `serve` on each
-// node but `here`, and passes on all environment variables but those `kept_here`.
-[[noreturn]] void spawn_here(std::int64_t tasks, const Words& words);
+// node but `here`, and passes on all environment variables but those `kept_here`. The former
+// starts only `ranks`, if there are any.
+[[noreturn]] void spawn_here(std::int64_t size, Words ranks, const Words& words);
 [[noreturn]] void spawn_on_nodes(std::int64_t here, const Words& kept_here,
                                  const std::string& serve, const Words& words);
 [[noreturn]] void serve_node();

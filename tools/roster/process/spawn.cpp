@@ -130,10 +130,12 @@ class Node {
 
 }  // namespace
 
-void spawn_here(std::int64_t tasks, const Words& words) {
+void spawn_here(std::int64_t size, Words ranks, const Words& words) {
+  if (ranks.empty()) {
+    for (std::int64_t rank = 0; rank < size; ++rank) ranks.push_back(std::to_string(rank));
+  }
   Tasks all;
-  for (std::int64_t rank = 0; rank < tasks; ++rank)
-    all.start(std::to_string(rank), std::to_string(tasks), words, -1, -1);
+  for (const std::string& rank : ranks) all.start(rank, std::to_string(size), words, -1, -1);
   for (;;) {
     all.take_events();
     Poll poll;
