@@ -44,10 +44,14 @@ plugins/.libs/index: $(plugin_LTLIBRARIES)
 include libcommon/Makefile.mk
 include tools/roster/Makefile.mk
 
+include plugins/awsbatch/Makefile.mk
+include plugins/azureml/Makefile.mk
 include plugins/cobalt/Makefile.mk
 include plugins/flux/Makefile.mk
+include plugins/googlebatch/Makefile.mk
 include plugins/hostfile/Makefile.mk
 include plugins/htcondor/Makefile.mk
+include plugins/kubernetes/Makefile.mk
 include plugins/launchers/Makefile.mk
 include plugins/local/Makefile.mk
 include plugins/lsf/Makefile.mk
@@ -55,9 +59,12 @@ include plugins/moab/Makefile.mk
 include plugins/oar/Makefile.mk
 include plugins/pbs/Makefile.mk
 include plugins/pjm/Makefile.mk
+include plugins/sagemaker/Makefile.mk
 include plugins/sge/Makefile.mk
+include plugins/skypilot/Makefile.mk
 include plugins/slurm/Makefile.mk
 include plugins/spark/Makefile.mk
+include plugins/vertex/Makefile.mk
 
 include contrib/Makefile.mk
 include tests/Makefile.mk
