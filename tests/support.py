@@ -117,6 +117,19 @@ def compile_c(source, output, *flags, include=SOURCE / "libcommon/include"):
     return output
 
 
+def copy_roster(folder):
+    """Puts the command, its library and plugins where others can read them, whatever the build's
+    modes. Returns the variables that it needs there."""
+    real = ROSTER.parent / ".libs/roster"
+    (folder / "plugins").mkdir(parents=True)
+    for file in (real if real.exists() else ROSTER, LIBRARIES / "libroster.so.1"):
+        shutil.copy(file, folder)
+    for file in PLUGINS.glob("roster_*.so"):
+        shutil.copy(file, folder / "plugins")
+    succeed(["chmod", "-R", "a+rX", folder])
+    return {"LD_LIBRARY_PATH": folder, "ROSTER_MCA_mca_base_component_path": folder / "plugins"}
+
+
 def job_cases(pattern="*.json"):
     return [case for path in sorted((SOURCE / "tests/cases").glob(pattern))
             for case in json.loads(path.read_text())]

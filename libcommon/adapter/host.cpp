@@ -145,6 +145,23 @@ void Host::set_gpu_ids(const Ids& ids, const std::string& source) const {
   if (!ids.empty()) cite(ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE), source);
 }
 
+void Host::set_gpus_of_nodes(const std::vector<Ids>& nodes, const std::string& source) const {
+  // The text travels to every task, in an environment variable.
+  constexpr std::size_t most_bytes = 16 << 10;
+  std::string runs;
+  for (std::size_t node = 0, first = 0; node < nodes.size(); ++node) {
+    set_node(static_cast<std::int64_t>(node), ROSTER_NODE_FACT_GPUS, std::ssize(nodes[node]));
+    if (node + 1 < nodes.size() && nodes[node + 1] == nodes[node]) continue;
+    runs += cat(format_ids(nodes[node]), '*', node + 1 - first, ';');
+    first = node + 1;
+  }
+  if (runs.size() <= most_bytes) set_text(ROSTER_FACT_GPU_IDS_OF_NODES, runs);
+  if (const Count here = find_node(hostname()); here && here < std::ssize(nodes))
+    set_gpu_ids(nodes[*here], source);
+  cite(ROSTER_FACT_GPUS_HERE, source);
+  cite(ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE), source);
+}
+
 void Host::annotate(int fact, int kind, const std::string& text) const {
   if (ROSTER_HAS(&table_, annotate)) {
     check(table_.annotate(table_.context, fact, kind, text.c_str()));

@@ -100,6 +100,8 @@ class Host {
   // These two do nothing with a value that is missing or empty.
   void set(int fact, std::optional<std::int64_t> value) const;
   void set_text(int fact, std::string_view value) const;
+  // The count and the ids of each node, in their order.
+  void set_gpus_of_nodes(const std::vector<Ids>& nodes, const std::string& source) const;
   void set_gpu_ids(const Ids& ids, const std::string& source) const;
 
   // These name the setting as the fact's source. A number that is malformed breaks that fact alone.

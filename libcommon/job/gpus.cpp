@@ -134,6 +134,22 @@ Gpus without_record(Job& job, const TextMap& variables) {
   return gpus;
 }
 
+// Those of this host's node, where the scheduler has listed every node's.
+std::optional<List> ids_among_nodes(Job& job) {
+  const Text& runs = job.scheduler().reading.text(ROSTER_FACT_GPU_IDS_OF_NODES);
+  const Position here = runs ? job.allocation().whereabouts().here : std::nullopt;
+  if (!here) return std::nullopt;
+  std::int64_t before = *here;
+  for (const std::string_view run : split(*runs, ";")) {
+    const auto [ids, nodes] = cut(run, '*');
+    if ((before -= parse_integer(nodes, 1)) >= 0) continue;
+    List each;
+    for (const std::uint32_t id : parse_ids(ids)) each.push_back(cat(id));
+    return each;
+  }
+  return std::nullopt;
+}
+
 // A process sees only the first MIG instance of its list, so each task needs a list of its own.
 void keep_own_instances(Job& job, Gpus& gpus) {
   const List all = gpus.entries;
@@ -155,7 +171,7 @@ std::optional<List> granted_gpu_ids(Job& job) {
           ? if_known(job, [&] { return job.glance_at_scheduler().reading[fact].text; })
           : Text();
   const Text& told = steps ? steps : job.reported(fact).text;
-  if (!told || !(steps || job.allocation().was_read_here())) return std::nullopt;
+  if (!told || !(steps || job.allocation().was_read_here())) return ids_among_nodes(job);
   const auto ids = split(*told, ",");
   return List(ids.begin(), ids.end());
 }

@@ -5,6 +5,8 @@
 namespace roster {
 namespace {
 
+constexpr const char* by_drivers = "the driver's list and the device files";
+
 bool holds(const List& list, const std::string& item) {
   return std::ranges::find(list, item) != list.end();
 }
@@ -16,7 +18,7 @@ List first_numbers(std::int64_t count) {
 }
 
 // Whether the job has the node to itself, as far as its CPUs tell. Sites with launch nodes give
-// whole nodes, less some cores that they keep for the system.
+// whole nodes. Others may keep some cores for the system, or may have given them to another job.
 bool holds_whole_node(Job& job) {
   if (job.has_trait(ROSTER_TRAIT_DECLARED | ROSTER_TRAIT_NO_SCHEDULER |
                     ROSTER_TRAIT_CORES_AT_LEAST) ||
@@ -27,7 +29,15 @@ bool holds_whole_node(Job& job) {
   // A scheduler that counts slots gives a node one for each core, and not for each thread.
   const bool counts_slots = job.scheduler().reading[ROSTER_FACT_CORES_PER_SLOT].number.has_value();
   const Machine machine = job.world().machine();
-  return *cores >= (counts_slots ? machine.cores : machine.threads);
+  const std::int64_t all = counts_slots ? machine.cores : machine.threads;
+  if (*cores < all && *cores >= all - all / 8) {
+    job.warn(
+        "the job has ", *cores, " of this host's ", all,
+        " CPUs and was granted no GPU, so the GPUs may be another job's; if the node is yours, "
+        "list them in ",
+        usual_variable(machine.gpu_vendor));
+  }
+  return *cores >= all;
 }
 
 // A scheduler that counts none anywhere may just not know of GPUs.
@@ -44,7 +54,14 @@ bool only_other_nodes_have_gpus(Job& job) {
 // A launcher copies the script's list to every host, and a script may have a fixed one.
 bool reaches_outside(Job& job, const Visible& visible, const List& granted) {
   const HostGpus host = gpus_by_drivers(job.world());
-  if (!std::ranges::all_of(visible.ids, all_digits) || !std::ranges::all_of(granted, all_digits) ||
+  List cards = visible.ids;
+  for (std::string& id : cards) {
+    for (const HostGpus::Device& device : host.devices) {
+      if (lowered(device.uuid).starts_with(lowered(id))) id = device.card;
+    }
+  }
+  // Sites differ in whether the scheduler counts Intel's cards or tiles.
+  if (!std::ranges::all_of(cards, all_digits) || !std::ranges::all_of(granted, all_digits) ||
       visible.variable == usual_variable("intel"))
     return false;
   if (host.hides_some || (host.is_checked && host.cards() <= std::ssize(granted))) return false;
@@ -53,7 +70,7 @@ bool reaches_outside(Job& job, const Visible& visible, const List& granted) {
       !host.is_checked || job.world().variable("CUDA_MPS_PIPE_DIRECTORY") != nullptr ||
       job.world().variable("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") != nullptr;
   const auto is_within = [&](const List& all) {
-    return std::ranges::all_of(visible.ids, [&](const std::string& id) { return holds(all, id); });
+    return std::ranges::all_of(cards, [&](const std::string& id) { return holds(all, id); });
   };
   return !is_within(granted) &&
          !(may_be_renumbered && is_within(first_numbers(std::ssize(granted))));
@@ -100,17 +117,23 @@ Gpus by_schedulers_ids(Job& job, const Gpus& gpus, const List& granted) {
     job.warn("the job has ", granted.size(), " of this host's GPUs, but this process can open ",
              list.ids.size(), "; a container must be given their device files");
   }
-  return with_list(gpus, list, source_of(job, ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE)));
+  const bool are_others = list.ids != granted && gpus_by_drivers(job.world()).hides_some;
+  return with_list(
+      gpus, list,
+      are_others ? by_drivers : source_of(job, ROSTER_TEXT_FACT(ROSTER_FACT_GPU_IDS_HERE)));
 }
 
 Gpus by_list(Job& job, Gpus gpus, Visible visible) {
   if (visible.warning) job.warn(*visible.warning);
+  const std::string source = gpus.origin.found_variables.contains(visible.variable)
+                                 ? visible.variable
+                                 : "NVIDIA_VISIBLE_DEVICES";
   auto granted = visible.ids.empty() ? std::nullopt : if_known(job, [&] {
     return only_other_nodes_have_gpus(job) ? List() : granted_gpu_ids(job);
   });
   if (granted && reaches_outside(job, visible, *granted)) {
     job.warn(
-        visible.variable, " names the GPUs ", printable(join(visible.ids, ",")),
+        source, " names the GPUs ", printable(join(visible.ids, ",")),
         ", but on this host the job has ", granted->empty() ? "none" : join(*granted, ","),
         "; it may have been copied from another host. `roster exec` and `roster run` correct it");
     gpus = by_schedulers_ids(job, gpus, *granted);
@@ -121,8 +144,7 @@ Gpus by_list(Job& job, Gpus gpus, Visible visible) {
   if (granted && visible.ids == first_numbers(std::ssize(*granted)) &&
       !gpus_by_drivers(job.world()).hides_some)
     visible.ids = *granted;
-  const bool is_set = gpus.origin.found_variables.contains(visible.variable);
-  return with_list(gpus, visible, is_set ? visible.variable : "NVIDIA_VISIBLE_DEVICES");
+  return with_list(gpus, visible, source);
 }
 
 Gpus without_list(Job& job, Gpus gpus) {
@@ -134,7 +156,7 @@ Gpus without_list(Job& job, Gpus gpus) {
   if (const auto ids = granted_gpu_ids(job)) return by_schedulers_ids(job, gpus, *ids);
 
   const HostGpus host = host_gpus(job.world());
-  const char* source = host.is_checked ? "the driver's list and the device files" : "the machine";
+  const char* source = host.is_checked ? by_drivers : "the machine";
   if (granted && host.cards() == 0 && !host.is_checked)
     return counted(devices_of(host, first_numbers(*granted)));
   if (granted >= host.cards()) {
@@ -159,8 +181,9 @@ Gpus without_list(Job& job, Gpus gpus) {
     if (host.is_checked) gpus.count = 0;
   } else if (allocation.has_this_host() || allocation.whereabouts().here) {
     // Whatever hides some GPUs has left the job its own.
-    const bool are_the_jobs = host.hides_some || holds_whole_node(job);
-    return with_list(gpus, are_the_jobs ? devices_of(host, std::nullopt) : Visible(), source);
+    if (host.hides_some || holds_whole_node(job))
+      return with_list(gpus, devices_of(host, std::nullopt), source);
+    return with_list(gpus, {}, "the job shares this node, and was granted none");
   } else {
     gpus.count = host.cards() * host.devices_per_card;
   }

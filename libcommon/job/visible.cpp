@@ -56,7 +56,7 @@ Visible on_host(const HostGpus& host, const char* variable, std::string_view val
       found.warning =
           cat(variable, " names the GPU ", printable(entry), ", but this process can open ",
               count == 0 ? "none"
-                         : cat(count, count == 1 ? ", numbered 0" : ", numbered from 0",
+                         : cat(count, count == 1 ? " GPU, numbered 0" : " GPUs, numbered from 0",
                                "; unset it, or use those numbers"));
       break;
     }
@@ -83,11 +83,26 @@ Visible within_list(const Visible& outer, const char* variable, std::string_view
   return found;
 }
 
-// An image sets "all". With "void" or a directory, the GPUs were chosen by other means.
+// An image sets "all". With "void", a directory or a CDI name, the GPUs were chosen by other means.
 const char* containers_choice(const TextMap& variables) {
   const char* value = value_of(variables, container);
   const std::string_view word = value != nullptr ? trim(value) : "";
-  return word.empty() || word == "all" || word == "void" || word.starts_with('/') ? nullptr : value;
+  return word.empty() || word == "all" || word == "void" || word.starts_with('/') ||
+                 word.find('=') != std::string_view::npos
+             ? nullptr
+             : value;
+}
+
+// A privileged container has more device files than were chosen for it, so CUDA has yet to be told.
+// The choice has the host's numbers. Nothing if it cannot be about these files.
+std::optional<Visible> yet_to_choose(const HostGpus& host, const List& ids) {
+  Visible found{.variable = cuda, .ids = ids, .is_unapplied = true};
+  for (const std::string& id : ids) {
+    const auto device = std::ranges::find(host.devices, id, &HostGpus::Device::id);
+    if (is_uuid(id) ? !host.id_of(id) : device == host.devices.end()) return std::nullopt;
+    found.entries.push_back(is_uuid(id) ? id : cat(device - host.devices.begin()));
+  }
+  return ids.size() < host.devices.size() ? std::optional(found) : std::nullopt;
 }
 
 std::optional<Visible> of_nvidia(const TextMap& variables, const HostGpus& host) {
@@ -102,13 +117,13 @@ std::optional<Visible> of_nvidia(const TextMap& variables, const HostGpus& host)
   const bool has_instances = std::ranges::any_of(chosen.ids, [](const std::string& id) {
     return is_mig_instance(id) || id.find(':') != std::string::npos;
   });
-  if (host.is_checked && !has_instances && chosen.ids.size() != host.devices.size()) {
-    if (inner != nullptr || chosen.ids.size() > host.devices.size()) return without_outer();
-    // A privileged container has every device file, so CUDA has yet to be told of the choice.
-    chosen = on_host(host, container, outer);
-    chosen.variable = cuda;
-    chosen.is_unapplied = true;
-    return chosen;
+  if (host.is_checked && !has_instances) {
+    const bool is_applied = chosen.ids.size() == host.devices.size();
+    if (!is_applied && inner != nullptr) return without_outer();
+    if (!is_applied) return yet_to_choose(host, chosen.ids);
+    for (std::size_t i = 0; i < chosen.ids.size(); ++i) {
+      if (host.hides_some && !is_uuid(chosen.ids[i])) chosen.ids[i] = host.devices[i].id;
+    }
   }
   if (inner != nullptr) return within_list(chosen, cuda, inner);
   chosen.variable = cuda;

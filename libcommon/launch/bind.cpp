@@ -114,6 +114,10 @@ Affinity keep_to_part(Job& job, Changes& changes) {
     // A launcher that bound the task within its part's CPUs has done better.
     const Ids cpus = ids_in((layout.bound & ~pool.cpus).none() ? layout.bound : pool.cpus);
     changes.record.cpus = {*changes.record.writer, ids_in(*pool.of_job), cpus};
+    // The scheduler's own count of threads is for all of the node.
+    if (job.environment()[thread_count_variable] != nullptr && !users_thread_count(job))
+      changes.set(thread_count_variable,
+                  cat(std::min(core_limits(job, {}).usable(), std::ssize(cpus))), true);
     return {cpus, is_this_machine(job, layout)};
   });
 }

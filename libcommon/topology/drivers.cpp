@@ -44,7 +44,7 @@ TextMap read_fields(const std::string& path, char separator) {
 }
 
 // 0 or an errno value. The kernel applies a device cgroup to this call too.
-int try_access(const std::string& path, int mode = R_OK) {
+int try_access(const std::string& path, int mode = R_OK | W_OK) {
   return access((system_root() + path).c_str(), mode) == 0 ? 0 : errno;
 }
 

@@ -47,7 +47,10 @@ class Ad {
       if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"')) {
         value = value.substr(1, value.size() - 2);
       }
-      if (value != "undefined") values_[key] = value;
+      if (value == "undefined") return;
+      std::string& kept = values_[key] = value;
+      for (std::size_t at = 0; (at = kept.find("\\\"", at)) != std::string::npos;)
+        kept.erase(at++, 1);
     };
     host.read_lines(file, visit, Comments::keep);
     host.keep_only(file.text(), needed);
@@ -112,7 +115,7 @@ void report_end(const Host& host, const Ad& job) {
   for (const char* name : {"AllowedJobDuration", "AllowedExecuteDuration"}) {
     // A limit may be an expression, which only HTCondor can work out.
     const Count limit = all_digits(job[name].text()) ? job[name].number(0, UINT32_MAX) : Count();
-    if (!limit || least(shortest, limit) != limit) continue;
+    if (limit <= 0 || least(shortest, limit) != limit) continue;
     shortest = limit;
     host.cite(ROSTER_FACT_END_TIME, job[name].name());
   }

@@ -53,14 +53,14 @@ void read_properties(const Host& host) {
     host.warn_of(ROSTER_FACT_CORES_HERE, *unreadable, "; assuming one core for each slot");
   }
   host.keep_only(file.text(), needed);
-  const Count here = host.find_node(host.hostname());
+  std::vector<Ids> gpus;
   for (const auto& [node, granted] : nodes) {
-    const auto& [cpusets, gpus] = granted;
-    if (!cpusets.empty()) host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(cpusets));
-    if (has_gpus) host.set_node(node, ROSTER_NODE_FACT_GPUS, std::ssize(gpus));
-    if (node == here) host.set_gpu_ids({gpus.begin(), gpus.end()}, file.name());
+    if (!granted.cpusets.empty())
+      host.set_node(node, ROSTER_NODE_FACT_CORES, std::ssize(granted.cpusets));
+    gpus.resize(node + 1);
+    gpus[node].assign(granted.gpus.begin(), granted.gpus.end());
   }
-  if (has_gpus) host.cite(ROSTER_FACT_GPUS_HERE, file.name());
+  if (has_gpus) host.set_gpus_of_nodes(gpus, file.name());
 }
 
 // OAR_ARRAY_INDEX is 1 outside an array too.

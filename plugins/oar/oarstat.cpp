@@ -15,8 +15,10 @@ Count number_in(const Json& job, const char* key) {
   });
 }
 
-// The request has oarsub's words, and then the script's #OAR lines.
-bool asks_for_array(std::string_view request) {
+// The request has oarsub's words with the job's command, and then the script's #OAR lines.
+bool asks_for_array(std::string request, const std::string& command) {
+  if (const std::size_t at = request.rfind(command); at != std::string::npos)
+    request.erase(at, command.size());
   return std::ranges::any_of(split(request, " ;="), [](std::string_view word) {
     return word == "--array" || word == "--array-param-file";
   });
@@ -39,8 +41,11 @@ std::string read_job(const Host& host, const Json& reply, const std::string& id)
   host.set_text(ROSTER_FACT_QUEUE, job.value("queue", ""));
   host.cite(ROSTER_TEXT_FACT(ROSTER_FACT_QUEUE), "oarstat");
   const Json request = job.value("initial_request", Json());
+  const Json command = job.value("command", Json());
   const bool is_array = number_in(job, "array_index") > 1 ||
-                        (request.is_string() && asks_for_array(request.get<std::string>()));
+                        (request.is_string() &&
+                         asks_for_array(request.get<std::string>(),
+                                        command.is_string() ? command.get<std::string>() : ""));
   if (is_array) host.tell(ROSTER_FACT_ARRAY_ELEMENT, host.variable("OAR_ARRAY_INDEX"));
 
   Json needed{{"initial_request", is_array ? "--array" : ""}};

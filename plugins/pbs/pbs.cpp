@@ -1,6 +1,4 @@
 // TORQUE, OpenPBS and PBS Professional, and pbsdsh's ranks.
-#include <map>
-
 #include "adapter/start.hpp"
 #include "adapter/table.hpp"
 #include "hostlist/name.hpp"
@@ -49,21 +47,16 @@ void check_lines(const Host& host, std::int64_t lines) {
 void read_gpus(const Host& host, std::int64_t nodes) {
   const Setting file = host.variable("PBS_GPUFILE");
   if (!file) return;
-  std::map<std::int64_t, std::int64_t> gpus;
-  const auto here = host.find_node(host.hostname());
-  Ids own;
+  std::vector<Ids> gpus;
   host.try_read_lines(file, [&](const Line& line) {
     constexpr std::string_view mark = "-gpu";
     const std::size_t end = line.text.rfind(mark);
     const auto node = host.find_node(line.text.substr(0, end));
-    if (node) gpus[*node] += line.repeats;
-    if (node && node == here && end != std::string_view::npos)
-      own.push_back(parse_integer(line.text.substr(end + mark.size()), 0));
+    if (!node || end == std::string_view::npos) return;
+    gpus.resize(nodes);
+    gpus[*node].push_back(parse_integer(line.text.substr(end + mark.size()), 0));
   });
-  for (std::int64_t node = 0; node < nodes && !gpus.empty(); ++node)
-    host.set_node(node, ROSTER_NODE_FACT_GPUS, gpus.contains(node) ? gpus[node] : 0);
-  host.cite(ROSTER_FACT_GPUS_HERE, file.name());
-  host.set_gpu_ids(own, file.name());
+  if (!gpus.empty()) host.set_gpus_of_nodes(gpus, file.name());
 }
 
 // OpenPBS's MoM sets this limit to the job's memory on this host, or to one process's `pmem`.

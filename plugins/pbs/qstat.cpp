@@ -9,6 +9,9 @@ std::int64_t parse_size(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   const std::string unit = lowered(text.substr(digits));
   const std::size_t power = unit.empty() ? 0 : std::string_view("kmgtp").find(unit.front()) + 1;
+  if (const std::string rest = unit.substr(power > 0 ? 1 : 0);
+      !rest.empty() && rest != "b" && rest != "w")
+    fail("expected a size such as 2gb, found ", excerpt(text));
   const std::size_t shift = 10 * power + (unit.ends_with('w') ? 3 : 0);
   return parse_integer(text.substr(0, digits), 0, most >> shift) << shift;
 }

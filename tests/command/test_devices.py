@@ -1,12 +1,11 @@
 """Only the GPUs that a process can open, on made-up systems and with real file modes."""
 import json
 import os
-import shutil
 
 import pytest
 from machines import Tree
-from support import (LIBRARIES, PLUGINS, ROSTER, SANITIZED, SOURCE, model, need_namespaces,
-                     need_programs, pbs_job, roster, run, succeed)
+from support import (ROSTER, SANITIZED, SOURCE, copy_roster, model, need_namespaces, need_programs,
+                     pbs_job, roster, run, succeed)
 
 SLURM = {"SLURM_JOB_ID": 1, "SLURM_JOB_NODELIST": "n1", "SLURM_JOB_CPUS_PER_NODE": 1,
          "SLURM_TASKS_PER_NODE": 1, "SLURMD_NODENAME": "n1", "ROSTER_MCA_hostname": "n1"}
@@ -46,6 +45,12 @@ def seen(env):
     ([0], {"CUDA_VISIBLE_DEVICES": "GPU-2a"}, "GPU-2a", None, ""),
     ([0], {"CUDA_VISIBLE_DEVICES": "GPU-0abc"}, "", None, "names the GPU GPU-0abc"),
     ([0, 1, 2, 3], {"NVIDIA_VISIBLE_DEVICES": "GPU-1abc"}, "GPU-1abc", "GPU-1abc", ""),
+    ([0, 1], {"NVIDIA_VISIBLE_DEVICES": "nvidia.com/gpu=all"}, "2,3", None, ""),
+    ([0, 1], {"NVIDIA_VISIBLE_DEVICES": "3"}, "3", "1", ""),
+    ([0, 1], {"NVIDIA_VISIBLE_DEVICES": "1"}, "2,3", None, ""),
+    ([0, 1], {"NVIDIA_VISIBLE_DEVICES": "0,1"}, "2,3", None, ""),
+    ([0, 1, 2, 3], {**SLURM, "SLURM_JOB_GPUS": "2", "CUDA_VISIBLE_DEVICES": "GPU-0a"}, "2", "2",
+     "on this host the job has 2"),
     ([0], {"SLURM_JOB_ID": 5}, "2", None, "ssh login"),
     ([0], {**SLURM, "SLURM_JOB_GPUS": "2"}, "2", None, ""),
     ([0], {**SLURM, "SLURM_GPUS_ON_NODE": 1}, "2", None, ""),
@@ -119,8 +124,15 @@ def test_ids_of_a_capture_hold_only_on_its_host(tmp_path):
         return json.loads(roster("--replay", "-", "--here", "--mca", "hostname", host, "env",
                                  "--json", stdin=capture, env=more)).get("CUDA_VISIBLE_DEVICES")
 
-    assert exported("a") == "3" and exported("b") != "3"
+    assert (exported("a"), exported("b")) == ("3", "0")
     assert exported("c", CUDA_VISIBLE_DEVICES="3") == ""
+
+
+def test_nearly_whole_node_gets_no_gpu_but_a_warning(tmp_path):
+    env = nvidia(tmp_path, [0], [0])
+    Tree(1, 1, 1, 8).write_system(tmp_path)
+    ids, _, warning = seen(env | SLURM | {"SLURM_JOB_CPUS_PER_NODE": 7})
+    assert not ids and "7 of this host's 8 CPUs" in warning
 
 
 def test_info_names_the_source(tmp_path):
@@ -149,22 +161,17 @@ def test_task_opens_no_device_and_does_not_walk_the_machine(tmp_path):
                 if "information" in call or "cpu0/topology" in call or "roster_pbs" in call]
 
 
-def test_file_modes_count_for_a_user(tmp_path_factory):
+def test_file_modes_count_for_a_user(tmp_path):
     need_namespaces()
     if os.geteuid() != 0 or SANITIZED:
         pytest.skip("this needs root, and no sanitizer")
-    copy = tmp_path_factory.mktemp("copy")
-    real = ROSTER.parent / ".libs/roster"
-    for file in [real if real.exists() else ROSTER, LIBRARIES / "libroster.so.1",
-                 PLUGINS / "roster_local.so"]:
-        shutil.copy(file, copy)
-    setup = f"cp -r {copy} /mnt/r; chmod -R a+rX /mnt/r; nvidia 2; device nvidia0 600; " \
-        "device nvidia1 666"
+    copy_roster(tmp_path / "r")
+    setup = f"cp -a {tmp_path}/r /mnt; nvidia 2; device nvidia0 644; device nvidia1 666"
 
     def on_node(*variables):
         return run([SOURCE / "tests/command/pretend-node", setup, "LD_LIBRARY_PATH=/mnt/r",
-                    "ROSTER_MCA_mca_base_component_path=/mnt/r", *variables, "/mnt/r/roster",
-                    "get", "gpu_ids"])
+                    "ROSTER_MCA_mca_base_component_path=/mnt/r/plugins", *variables,
+                    "/mnt/r/roster", "get", "gpu_ids"])
 
     assert (on_node().stdout, on_node().stderr) == ("1\n", "")
     missing = on_node("CUDA_VISIBLE_DEVICES=1")

@@ -86,6 +86,25 @@ def test_oars_first_job_of_an_array(tmp_path, request_, index):
     assert (got["array_index"], got["submit_dir"]) == (index, "/home/user1")
 
 
+def test_option_of_the_program_makes_no_oar_array(tmp_path):
+    got = changed("oar-end-time-and-queue", tmp_path, ("oarsub --array 2", "oarsub"),
+                  ("/cap ", "/cap --array 5 "), ('"array_index" : 2', '"array_index" : 1'),
+                  OAR_ARRAY_INDEX=1)
+    assert got["array_index"] is None
+
+
+def test_htcondors_quotes(tmp_path):
+    (tmp_path / "ad").write_text('JobBatchName = "a \\"b\\""\n')
+    assert roster("get", "job_name", env={"_CONDOR_JOB_AD": tmp_path / "ad"}) == 'a "b"\n'
+
+
+def test_part_does_not_keep_openpbs_count_of_threads(tmp_path):
+    cpus = int(roster("cores", "--physical"))
+    job = pbs_job(tmp_path, "a", NCPUS=cpus, OMP_NUM_THREADS=cpus)
+    assert roster("--part", f"0/{cpus}", "exec", "--", "printenv", "OMP_NUM_THREADS",
+                  env=job) == "1\n"
+
+
 def test_flux_jobspec(tmp_path):
     system = {"job": {"name": "n"}, "queue": "q", "cwd": "/d", "environment": {"A": "hunter2"}}
     client = stand_ins(tmp_path, {"flux": '[ "$*" = "--parent job info \u01922 jobspec" ] && '

@@ -87,7 +87,9 @@ enum {
   ROSTER_FACT_SIGNAL_NOTICES = 16,
   /* Since 1.1. */
   ROSTER_FACT_SUBMIT_DIR = 17,
-  ROSTER_FACT_CPUS_HERE = 18 /* which of this host's CPUs are the job's, as "0-3,8" */
+  ROSTER_FACT_CPUS_HERE = 18, /* which of this host's CPUs are the job's, as "0-3,8" */
+  /* The GPU ids of every node, in runs of nodes that have the same: "0,1*2;*1;3*1". */
+  ROSTER_FACT_GPU_IDS_OF_NODES = 19
 };
 
 /* The facts of set_text() and set_number() share numbers, so annotate() takes a text as this. */
