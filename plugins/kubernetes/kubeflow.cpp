@@ -65,7 +65,8 @@ bool read_pytorch_job(const Host& host) {
   if (!has_master &&
       !(cut_suffix(job = own.stem, "-worker") && nodes && host.variable("PET_RDZV_ENDPOINT")))
     return false;
-  if (!nodes && !host.raw_variable("WORLD_SIZE")) return false;
+  // `roster run` replaces the counts, and its tasks must still know which job they are in.
+  if (!nodes && !host.variable("WORLD_SIZE") && !host.is_glance()) return false;
   if (report_job(host, job)) return true;
   if (nodes && !fixed_count(nodes)) {
     report_elastic_job(host);

@@ -107,10 +107,20 @@ void fuzz_counts(std::string_view input) {
 // Lines of NAME=VALUE, then after a form feed the file that "@" names.
 void fuzz_schedulers(std::string_view input) {
   const auto [settings, file] = cut(input, '\f');
-  Capture capture{.files = {{"@", std::string(file)}}, .hostname = "n1"};
+  Capture capture{.files = {{"@", std::string(file)},
+                            {"/etc/hosts", std::string(file)},
+                            {"@/input/config/resourceconfig.json", std::string(file)}},
+                  .hostname = "n1",
+                  .cpus = Cpus{.cores = {{0}}, .bound = {0}}};
   for (const std::string_view line : split(settings, "\n")) {
     const auto [name, value] = cut(line, '=');
     if (value.find('-') != std::string_view::npos && may_be_huge(value)) return;
+    if (name == "HOSTNAME") capture.hostname = value;
+    // A count of nodes makes as many names.
+    const bool counts_nodes = name.find("NODE") != std::string_view::npos ||
+                              name.ends_with("SIZE") || name.ends_with("COUNT") ||
+                              name.ends_with("PROCESSES") || name.ends_with("nodes");
+    if (counts_nodes && to_integer(trim(cut(value, ':').first)) > 9999) return;
     (name.starts_with("ras_") ? capture.parameters : capture.variables)[std::string(name)] = value;
   }
   run_plugins(capture);

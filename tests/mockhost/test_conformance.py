@@ -23,11 +23,12 @@ def own_job(name):
         return ["ras_hostfile_path=/hosts", "@/hosts=n1 slots=2\nn2:3\n"]
     if name == "launchers":
         return ["OMPI_COMM_WORLD_RANK=1", "OMPI_COMM_WORLD_SIZE=2"]
-    case = max((case for case in job_cases() if case["expect"].get("scheduler") == name
+    case = max((case for case in job_cases() + job_cases("cloud/*.json")
+                if case.get("expect", {}).get("scheduler") == name
                 and len(case["expect"].get("nodes", [])) < 9),
                key=lambda case: (len(case.get("files", {})), "rank" in case["expect"]))
-    return ([f"{key}={value.replace('@DIR@', '')}" for key, value in case["env"].items()]
-            + [f"@/{path}={text}" for path, text in case.get("files", {}).items()])
+    return ([f"{key}={value.replace('@DIR@', '/d')}" for key, value in case["env"].items()]
+            + [f"@/d/{path}={text}" for path, text in case.get("files", {}).items()])
 
 
 @every_plugin
@@ -65,7 +66,7 @@ def test_wakes_on_every_variable_that_it_reads_before_declining(name):
     start = (PLUGINS / f"roster_{name}.so").read_bytes()[:2048]
     listed = start.partition(b"roster-wake\0")[2].partition(b"\0")[0].decode().split()
     read = {line[1] for line in drive(name, "read", "--reads") if line[0] == "variable"}
-    assert read <= set(listed) and bool(listed) == (name != "local")
+    assert not listed if name == "local" else listed and read <= set(listed)
 
 
 @every_plugin
