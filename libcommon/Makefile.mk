@@ -63,7 +63,8 @@ libcommon_libcore_la_SOURCES = \
   %D%/placement/in_job.hpp %D%/placement/place.cpp %D%/placement/place.hpp \
   %D%/placement/seating.cpp %D%/placement/seating.hpp \
   %D%/launch/bind.cpp %D%/launch/bind.hpp %D%/launch/gpu_choice.cpp %D%/launch/gpu_choice.hpp \
-  %D%/launch/every_node.cpp %D%/launch/every_node.hpp \
+  %D%/launch/every_node.cpp %D%/launch/every_node.hpp %D%/launch/own_job.cpp \
+  %D%/launch/own_job.hpp \
   %D%/launch/libraries.cpp %D%/launch/libraries.hpp %D%/launch/line.cpp %D%/launch/line.hpp \
   %D%/launch/passing.cpp %D%/launch/passing.hpp %D%/launch/ranks.cpp %D%/launch/ranks.hpp \
   %D%/launch/request.cpp %D%/launch/request.hpp %D%/launch/run.cpp %D%/launch/run.hpp \

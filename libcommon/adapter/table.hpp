@@ -58,16 +58,19 @@ inline constexpr auto pointers_to = [] {
 inline constexpr std::array<roster_parameter, 0> no_parameters{};
 
 template <const auto& readers, const auto& parameters = no_parameters>
-constexpr roster_plugin table(const char* name) {
+constexpr roster_plugin table(const char* name, const char* placing_variables) {
   return {ROSTER_PLUGIN_ABI_MAJOR, sizeof(roster_plugin),          name,
-          ROSTER_VERSION_TEXT,     pointers_to<parameters>.data(), pointers_to<readers>.data()};
+          ROSTER_VERSION_TEXT,     pointers_to<parameters>.data(), pointers_to<readers>.data(),
+          placing_variables};
 }
 
 }  // namespace roster::plugin
 
 // ROSTER_PLUGIN("name", readers) or ROSTER_PLUGIN("name", readers, parameters), at file scope.
-#define ROSTER_PLUGIN(name, ...)                                                      \
-  const roster_plugin* roster_plugin_query() {                                        \
-    static constexpr roster_plugin plugin = roster::plugin::table<__VA_ARGS__>(name); \
-    return &plugin;                                                                   \
+#define ROSTER_PLUGIN(name, ...) ROSTER_PLUGIN_PLACED_BY(nullptr, name, __VA_ARGS__)
+// The same with the table's placing_variables.
+#define ROSTER_PLUGIN_PLACED_BY(variables, name, ...)                                            \
+  const roster_plugin* roster_plugin_query() {                                                   \
+    static constexpr roster_plugin plugin = roster::plugin::table<__VA_ARGS__>(name, variables); \
+    return &plugin;                                                                              \
   }

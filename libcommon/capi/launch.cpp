@@ -2,6 +2,7 @@
 #include "capi/job.hpp"
 #include "capi/map.hpp"
 #include "codec/codec.hpp"
+#include "launch/own_job.hpp"
 #include "launch/run.hpp"
 #include "launch/shell.hpp"
 #include "launch/table.hpp"
@@ -83,6 +84,16 @@ roster_status roster_job_start_task(roster_job* job, const char* const* words, r
   return guarded([&] {
     require(line);
     TaskStart start = use(job, [&](Job& read) { return start_of_task(read, copied(words)); });
+    auto result = std::make_unique<roster_line>(std::move(start.line));
+    start.affinity.set(job->job);
+    *line = result.release();
+  });
+}
+
+roster_status roster_job_start_own_job(roster_job* job, roster_line** line) {
+  return guarded([&] {
+    require(line);
+    TaskStart start = use(job, start_of_own_job);
     auto result = std::make_unique<roster_line>(std::move(start.line));
     start.affinity.set(job->job);
     *line = result.release();

@@ -203,11 +203,12 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   note_environment(job, request, written, is_own, changes, launch);
 
   CommandLine line{.settings = launch.settings};
+  line.settings["nodes"] = cat(table.node_count);
+  line.settings["wait"] = cat(seconds_of(job, "run_wait"));
+  if (own_ranks) line.settings["own_node"] = cat(table.here);
   if (job.has_trait(ROSTER_TRAIT_PLATFORM) && !tasks.is_all_here() &&
-      !is_address(launch.main_address)) {
+      !is_address(launch.main_address))
     line.settings["awaited_name"] = launch.main_address;
-    line.settings["wait"] = cat(seconds_of(job, "run_wait"));
-  }
   send_map(job, std::move(map), token, changes, line);
   changes.record.launch = std::move(launch);
   line.variables = std::move(changes).finish();

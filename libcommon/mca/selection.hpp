@@ -27,6 +27,7 @@ class Selector {
   std::vector<Candidate> candidates(int role, const IsSet& is_set);
 
   const std::vector<Plugin>& all_plugins();
+  const std::vector<Plugin>& loaded_plugins() const { return loader_.plugins(); }
   // Loads the others only if it is not loaded yet.
   bool has_plugin(std::string_view name);
   // Of plugins that were skipped, and of names and parameters that none of them knows.

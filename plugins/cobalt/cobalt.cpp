@@ -41,4 +41,4 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "co
 }  // namespace roster::plugin
 
 ROSTER_WAKES_ON("COBALT_JOBID COBALT_NODEFILE COBALT_PARTNAME");
-ROSTER_PLUGIN("cobalt", roster::plugin::readers)
+ROSTER_PLUGIN_PLACED_BY("COBALT_NODEFILE", "cobalt", roster::plugin::readers)

@@ -196,4 +196,5 @@ constexpr std::array parameters{
 }  // namespace roster::plugin::flux
 
 ROSTER_WAKES_ON("FLUX_JOB_ID FLUX_URI");
-ROSTER_PLUGIN("flux", roster::plugin::flux::readers, roster::plugin::flux::parameters)
+ROSTER_PLUGIN_PLACED_BY("FLUX_TASK_* FLUX_JOB_ID FLUX_JOB_SIZE FLUX_JOB_NNODES FLUX_PMI_*", "flux",
+                        roster::plugin::flux::readers, roster::plugin::flux::parameters)

@@ -202,4 +202,4 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "ht
 }  // namespace roster::plugin
 
 ROSTER_WAKES_ON("_CONDOR_JOB_AD BATCH_SYSTEM");
-ROSTER_PLUGIN("htcondor", roster::plugin::readers)
+ROSTER_PLUGIN_PLACED_BY("_CONDOR_PROCNO _CONDOR_NPROCS", "htcondor", roster::plugin::readers)

@@ -76,5 +76,7 @@ constexpr std::array parameters{
 }  // namespace roster::plugin::kubernetes
 
 ROSTER_WAKES_ON("KUBERNETES_SERVICE_HOST");
-ROSTER_PLUGIN("kubernetes", roster::plugin::kubernetes::readers,
-              roster::plugin::kubernetes::parameters)
+ROSTER_PLUGIN_PLACED_BY(
+    "PET_* JAX_NUM_PROCESSES JAX_PROCESS_ID JAX_COORDINATOR_ADDRESS *HYDRA_HOST_FILE "
+    "OMPI_MCA_orte_*",
+    "kubernetes", roster::plugin::kubernetes::readers, roster::plugin::kubernetes::parameters)

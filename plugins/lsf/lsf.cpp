@@ -246,4 +246,6 @@ constexpr std::array parameters{
 ROSTER_WAKES_ON(
     "LSB_JOBID LSB_MCPU_HOSTS LSB_HOSTS LSB_DJOB_HOSTFILE LSB_DJOB_RANKFILE JSM_NAMESPACE_RANK "
     "LSF_PM_TASKID");
-ROSTER_PLUGIN("lsf", roster::plugin::lsf::readers, roster::plugin::lsf::parameters)
+ROSTER_PLUGIN_PLACED_BY(
+    "LSB_HOSTS LSB_MCPU_HOSTS LSB_DJOB_* LSB_AFFINITY_HOSTFILE LSF_PM_TASKID JSM_*", "lsf",
+    roster::plugin::lsf::readers, roster::plugin::lsf::parameters)

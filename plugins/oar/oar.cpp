@@ -97,4 +97,4 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "oa
 }  // namespace roster::plugin::oar
 
 ROSTER_WAKES_ON("OAR_JOB_ID OAR_JOBID OAR_NODEFILE OAR_NODE_FILE OAR_FILE_NODES");
-ROSTER_PLUGIN("oar", roster::plugin::oar::readers)
+ROSTER_PLUGIN_PLACED_BY("OAR_NODE*FILE OAR_FILE_NODES", "oar", roster::plugin::oar::readers)

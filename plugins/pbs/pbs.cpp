@@ -177,4 +177,6 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pb
 }  // namespace roster::plugin::pbs
 
 ROSTER_WAKES_ON("PBS_JOBID PBS_NODEFILE PBS_TASKNUM");
-ROSTER_PLUGIN("pbs", roster::plugin::pbs::readers)
+ROSTER_PLUGIN_PLACED_BY(
+    "PBS_NODEFILE PBS_GPUFILE PBS_ENVIRONMENT PBS_TASKNUM PBS_*NODENUM PBS_NP PBS_NUM_* NCPUS",
+    "pbs", roster::plugin::pbs::readers)

@@ -75,4 +75,4 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "pj
 }  // namespace roster::plugin
 
 ROSTER_WAKES_ON("PJM_JOBID PJM_O_NODEINF PJM_VNODE PJM_NODE PJM_VNODE_CORE");
-ROSTER_PLUGIN("pjm", roster::plugin::readers)
+ROSTER_PLUGIN_PLACED_BY("PJM_O_NODEINF", "pjm", roster::plugin::readers)

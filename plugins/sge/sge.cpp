@@ -105,4 +105,5 @@ constexpr std::array parameters{
 }  // namespace roster::plugin::sge
 
 ROSTER_WAKES_ON("PE_HOSTFILE SGE_JOB_SPOOL_DIR");
-ROSTER_PLUGIN("sge", roster::plugin::sge::readers, roster::plugin::sge::parameters)
+ROSTER_PLUGIN_PLACED_BY("PE_HOSTFILE NSLOTS NHOSTS", "sge", roster::plugin::sge::readers,
+                        roster::plugin::sge::parameters)

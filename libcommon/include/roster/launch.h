@@ -76,6 +76,9 @@ roster_status roster_job_task_setting(roster_job* job, const char* key, const ch
 /* Sets this process's affinity, and makes the line of its program from the arguments that it got.
  */
 roster_status roster_job_start_task(roster_job* job, const char* const* words, roster_line** line);
+/* In a task, does the same for programs that are to be a job of their own on its cores and GPUs.
+ * The line has only variables. */
+roster_status roster_job_start_own_job(roster_job* job, roster_line** line);
 
 #pragma GCC visibility pop
 

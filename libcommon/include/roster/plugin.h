@@ -369,6 +369,9 @@ typedef struct roster_plugin {
   const char* version;
   const roster_parameter* const* parameters; /* ends with NULL; may be NULL itself */
   const roster_reader* const* readers;       /* ends with NULL */
+  /* Since 1.1; may be NULL. Shell patterns, separated by spaces, for the variables from which other
+   * programs learn of ranks and nodes. A line of `roster each` gets none of them. */
+  const char* placing_variables;
 } roster_plugin;
 
 __attribute__((visibility("default"))) const roster_plugin* roster_plugin_query(void);
