@@ -3,7 +3,12 @@ tools_roster_roster_SOURCES = \
   %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
   %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/request.hpp %D%/run.cpp %D%/session.cpp \
   %D%/session.hpp \
-  %D%/process/await_name.cpp %D%/process/channel.hpp %D%/process/descendants.cpp %D%/process/descendants.hpp \
+  %D%/each/commands.cpp %D%/each/commands.hpp %D%/each/each.cpp %D%/each/files.cpp \
+  %D%/each/files.hpp %D%/each/log.cpp %D%/each/log.hpp %D%/each/progress.cpp %D%/each/progress.hpp \
+  %D%/each/queue.cpp %D%/each/queue.hpp %D%/each/run_directory.cpp %D%/each/run_directory.hpp \
+  %D%/each/worker.cpp %D%/each/worker.hpp \
+  %D%/process/await_name.cpp %D%/process/channel.hpp \
+  %D%/process/descendants.cpp %D%/process/descendants.hpp \
   %D%/process/launcher.cpp %D%/process/outcome.cpp %D%/process/outcome.hpp %D%/process/process.hpp \
   %D%/process/reports.cpp %D%/process/reports.hpp %D%/process/shell_launcher.cpp \
   %D%/process/signal_sender.cpp %D%/process/signal_sender.hpp %D%/process/spawn.cpp \

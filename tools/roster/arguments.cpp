@@ -166,6 +166,38 @@ void add_run_options(CLI::App& app, Request& request) {
   add_dry_run(app, request);
 }
 
+void add_each_options(CLI::App& app, Request& request) {
+  request.contexts.emplace_back();
+  const auto set = [&request](const char* option) { return setter(request, option); };
+  add_text(app, "FILE", "", "A command on each line, or - for standard input",
+           [&](const std::string& file) { request.words.push_back(file); })
+      ->required()
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  add_text(app, "--per", "slot|node|gpu", "One line at a time on each; slot by default",
+           set("per"));
+  add_text(app, "-n,--np", "N", "So many lines at a time, or on each node or GPU", set("np"));
+  add_text(app, "-c,--cores-per-task", "C", "CPUs for each line", set("cores-per-task"));
+  add_switch(app, request, "oversubscribe", "Allow more lines at a time than slots");
+  constexpr std::int64_t most_parts = 4096;
+  app.add_option("--parts", request.parts, "Run N lines at a time here, each in a part of the job")
+      ->type_name("N")
+      ->check(CLI::Range(std::int64_t{1}, most_parts).description(""));
+  add_text(app, "--log", "DIR", "A directory that all nodes share; FILE.log by default",
+           request.log);
+  app.add_flag("--again", request.again, "Also run the lines that have succeeded");
+  app.add_option("--retries", request.retries, "Try a line that fails so many more times")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1000).description(""));
+  app.add_option("--timeout", request.timeout, "End a line after so long, as a failure")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.001, 1e8).description(""));
+  app.add_flag("--label", request.label,
+               "Start each line of output with the number of its command");
+  add_text(app, "--output", "DIR", "Write each line's output to DIR/LINE.out and DIR/LINE.err",
+           request.output);
+  app.add_flag("--status", request.status, "Tell what the log says, and run nothing");
+}
+
 void add_exec_options(CLI::App& app, Request& request) {
   add_count(app, request);
   auto* bind = app.add_flag("--bind", request.bind, bind_help);
@@ -200,7 +232,7 @@ struct Subcommand {
   void (*add_options)(CLI::App&, Request&);
 };
 
-constexpr std::array<Subcommand, 17> subcommands{{
+constexpr std::array<Subcommand, 18> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
     {"get", run_get, "Print one fact", help::get, add_get_options},
     {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
@@ -250,6 +282,8 @@ constexpr std::array<Subcommand, 17> subcommands{{
      add_exec_options},
     {"run", run_run, "Start a command's tasks on the job's nodes: run -- COMMAND", help::run,
      add_run_options},
+    {"each", run_each, "Run each line of a file on the job's nodes, and resume it: each FILE",
+     help::each, add_each_options},
     {"shell", run_shell, "Stand in for ssh, through the scheduler: shell HOST COMMAND", help::shell,
      add_dry_run},
 }};

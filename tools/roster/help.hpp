@@ -92,8 +92,15 @@ Examples:
   roster run --per node -- torchrun train.py
   roster run --per gpu --label --signal USR1@300 -- python train.py
   roster run -c 4 --bind --pin-threads -- ./hybrid
-  roster run -n 4 ./ocean : -n 8 ./air
-  for i in 0 1 2 3; do roster --part $i/4 run -- ./simulate $i & done; wait)";
+  roster run -n 4 ./ocean : -n 8 ./air)";
+
+inline constexpr const char* each =
+    R"(Each line runs once, with bash -c. Run again, it skips the lines that have succeeded.
+Examples:
+  roster each commands.txt
+  roster each commands.txt --per gpu --output logs
+  roster each --status commands.txt
+  seq -f 'roster run -- ./simulate %g' 100 | roster each - --log sweep.log --parts 4)";
 
 inline constexpr const char* shell = R"(Examples:
   roster shell n2 'df /tmp')";

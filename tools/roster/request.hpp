@@ -50,13 +50,23 @@ struct Request {
   Text head;
   Text from;
   Text on;
+
+  Text log;
+  Text output;
+  bool again = false;
+  bool status = false;
+  bool label = false;
+  std::int64_t parts = 0;
+  std::int64_t retries = 0;
+  double timeout = 0;
 };
 
 // Fills `request`, which also tells how far a bad command line got.
 // Returns the text of --help or --version where one is asked for.
 Text parse_arguments(Words arguments, Request& request);
 
-// `task`, `spawn` and `relay`, which only roster itself starts. It returns for any other command.
+// `task`, `spawn`, `relay` and `work`, which only roster itself starts. It returns for any other
+// command.
 void run_own_step(const Words& arguments);
 
 void run_show(const Request& request, Session& session);
@@ -75,6 +85,7 @@ void run_bind(const Request& request, Session& session);
 void run_env(const Request& request, Session& session);
 void run_exec(const Request& request, Session& session);
 void run_run(const Request& request, Session& session);
+void run_each(const Request& request, Session& session);
 void run_shell(const Request& request, Session& session);
 
 }  // namespace roster::command

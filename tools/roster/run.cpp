@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "each/worker.hpp"
 #include "process/process.hpp"
-#include "process/system.hpp"
 
 namespace roster::command {
 namespace {
@@ -43,16 +43,20 @@ Words list_after(const std::string& flag, const Words& words) {
 
 }  // namespace
 
-void run_run(const Request& request, Session& session) {
+Line plan_launch(Session& session, const std::vector<Context>& programs, bool reports) {
   const auto run = make<Run>(roster_run_create, path_of_self().c_str());
-  for (const Context& program : request.contexts) {
+  for (const Context& program : programs) {
     check(roster_run_add_program(run.get(), null_ended(program.command).data()));
     for (const auto& [option, value] : program.options)
       check(roster_run_set(run.get(), option.c_str(), value.c_str()));
-    warn_of_second_program(program.command);
   }
-  if (!request.dry_run) check(roster_run_set(run.get(), "reports", "true"));
-  const Line line(roster_job_plan_run, session.job(), run.get());
+  if (reports) check(roster_run_set(run.get(), "reports", "true"));
+  return {roster_job_plan_run, session.job(), run.get()};
+}
+
+void run_run(const Request& request, Session& session) {
+  for (const Context& program : request.contexts) warn_of_second_program(program.command);
+  const Line line = plan_launch(session, request.contexts, !request.dry_run);
   if (request.dry_run) {
     print_line(line);
     return;
@@ -88,6 +92,7 @@ void run_own_step(const Words& arguments) {
   if (arguments.size() < 2) return;
   const Words rest(arguments.begin() + 1, arguments.end());
   if (arguments.front() == "task") supervise_task(rest);
+  if (arguments.front() == "work") work(WorkOrder::parse(rest));
   if (arguments.front() == "relay") relay_spool(rest.front());
   if (arguments.front() != "spawn") return;
   open_standard_streams();

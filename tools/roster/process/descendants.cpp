@@ -150,6 +150,12 @@ void signal_descendants(int signal) {
   });
 }
 
+void suspend() {
+  signal_descendants(SIGSTOP);
+  std::ignore = raise(SIGSTOP);
+  signal_descendants(SIGCONT);
+}
+
 void end_descendants(double seconds) {
   constexpr int pause_ms = 10;
   if (seconds > 0 && has_descendants()) signal_descendants(SIGTERM);

@@ -13,6 +13,9 @@ bool has_descendants();
 
 void signal_descendants(int signal);
 
+// Ctrl-Z stops all that runs on this host, since the launcher would go on reading the terminal.
+void suspend();
+
 // Sends SIGTERM, and after so many seconds SIGKILL. It returns when none is left.
 void end_descendants(double seconds);
 

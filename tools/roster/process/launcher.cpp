@@ -2,6 +2,7 @@
 // the keeper, which can thus clean up even after SIGKILL. The keeper runs the launcher.
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -216,13 +217,6 @@ void leave_foreground() {
     ioctl(terminal.get(), TIOCNOTTY);
 }
 
-// Ctrl-Z stops all that runs on this host, since the launcher would go on reading the terminal.
-void suspend() {
-  signal_descendants(SIGSTOP);
-  std::ignore = raise(SIGSTOP);
-  signal_descendants(SIGCONT);
-}
-
 // A shell goes on with its script after Ctrl-C, unless the command has died of that.
 void die_of_interrupt() {
   sigset_t interrupt;
@@ -243,9 +237,7 @@ int pass_on_signals(const Signals& signals, pid_t keeper, const Fd& requests, bo
     while (const int signal = signals.take(&is_typed)) {
       was_interrupted |= signal == SIGINT && is_typed;
       if (signal == SIGTSTP) suspend();
-      // Schedulers warn of a limit with SIGXCPU, and then end the job.
-      const int meant =
-          signal == SIGQUIT || signal == SIGXCPU || signal == SIGALRM ? SIGTERM : signal;
+      const int meant = meaning_of(signal);
       if (is_passed_on(meant) && (meant != SIGHUP || !ignores_hangup))
         write_all(requests.get(), std::string(1, static_cast<char>(meant)));
     }
@@ -258,18 +250,36 @@ int pass_on_signals(const Signals& signals, pid_t keeper, const Fd& requests, bo
 
 void run_launcher(const Line& line, const Words& warnings) {
   open_standard_streams();
-  struct sigaction on_hangup{};
-  sigaction(SIGHUP, nullptr, &on_hangup);
+  const bool ignores_hangup = is_ignored(SIGHUP);
   const Signals signals;
   Pipe requests;
   const pid_t keeper = fork();
   if (keeper < 0) fail_with(bad_input, "cannot start the launcher", errno);
-  if (keeper > 0)
-    throw Exit{pass_on_signals(signals, keeper, requests.write, on_hangup.sa_handler == SIG_IGN)};
+  if (keeper > 0) throw Exit{pass_on_signals(signals, keeper, requests.write, ignores_hangup)};
   requests.write = Fd();
   leave_foreground();
   adopt_orphans();
   throw Exit{Keeper(line, warnings, signals, std::move(requests.read)).run()};
+}
+
+// No exception may leave the child, since it would undo what the parent still needs.
+pid_t start_launch(const Line& line, const Words& warnings, const ChildOptions& streams) {
+  const pid_t parent = getpid();
+  const pid_t id = fork();
+  if (id < 0) fail_with(bad_input, "cannot start the launcher", errno);
+  if (id > 0) return id;
+  try {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(bad_input);
+    take_streams(streams);
+    line.set_variables();
+    run_launcher(line, warnings);
+  } catch (const Exit& exit) {
+    _exit(exit.status);
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+  _exit(bad_input);
 }
 
 }  // namespace roster::command

@@ -3,6 +3,7 @@
 
 #include "../line.hpp"
 #include "../session.hpp"
+#include "system.hpp"
 
 namespace roster::command {
 
@@ -14,6 +15,12 @@ void await_name(const std::string& name, const std::string& seconds);
 // `roster run`: starts the launcher's line, and looks after the launch until it has ended. The
 // tasks do not repeat the `warnings`.
 [[noreturn]] void run_launcher(const Line& line, const Words& warnings);
+
+// The same in a child, for a command that has more to do meanwhile. It ends with this process.
+pid_t start_launch(const Line& line, const Words& warnings, const ChildOptions& streams);
+
+// With `reports`, the line is one for the two functions above.
+Line plan_launch(Session& session, const std::vector<Context>& programs, bool reports);
 
 // `roster task WORD...`: stays above one task's program.
 [[noreturn]] void supervise_task(const Words& words);

@@ -33,11 +33,8 @@ namespace {
                               volatile int& error) {
   const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (id != 0) return id;
-  if (options.leads_group) setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, options.signal_if_orphaned);
-  if (options.input >= 0) dup2(options.input, STDIN_FILENO);
-  if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
-  if (options.errors >= 0) dup2(options.errors, STDERR_FILENO);
+  take_streams(options);
   const struct sigaction standard{};
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE})
     sigaction(signal, &standard, nullptr);
@@ -109,6 +106,12 @@ void Poll::wait(const Deadline& deadline) {
        deadline ? static_cast<int>(std::clamp<std::int64_t>(left, 0, a_minute)) : -1);
 }
 
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
 Signals::Signals() {
   sigset_t all;
   sigfillset(&all);
@@ -128,6 +131,13 @@ int Signals::take(bool* is_typed) const {
 // The signal also comes when only the thread that forked has ended, so it is just a wake-up.
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it needs the signals blocked
 void Signals::watch_parent() { prctl(PR_SET_PDEATHSIG, SIGCHLD); }
+
+void take_streams(const ChildOptions& options) {
+  if (options.leads_group) setpgid(0, 0);
+  if (options.input >= 0) dup2(options.input, STDIN_FILENO);
+  if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
+  if (options.errors >= 0) dup2(options.errors, STDERR_FILENO);
+}
 
 pid_t start_child(const Words& words, const ChildOptions& options) {
   const auto arguments = null_ended(words);

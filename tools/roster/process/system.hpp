@@ -83,6 +83,12 @@ inline bool is_passed_on(int signal) {
   return asks_to_end(signal) || signal == SIGUSR1 || signal == SIGUSR2;
 }
 
+// Schedulers warn of a limit with SIGXCPU, and then end the job.
+inline int meaning_of(int signal) {
+  return signal == SIGQUIT || signal == SIGXCPU || signal == SIGALRM ? SIGTERM : signal;
+}
+bool is_ignored(int signal);
+
 // Blocks every signal, so that each arrives through a descriptor.
 class Signals {
  public:
@@ -109,6 +115,8 @@ struct ChildOptions {
   int signal_if_orphaned = 0;
 };
 
+// In a new child: its process group and its standard streams.
+void take_streams(const ChildOptions& options);
 // The child starts with no signal blocked or ignored. A Failure if it cannot be run.
 pid_t start_child(const Words& words, const ChildOptions& options);
 // As a shell gives it.

@@ -1,0 +1,242 @@
+// `roster each`: writes the list of lines that have yet to succeed, starts the workers, and
+// watches.
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <set>
+
+#include "../process/descendants.hpp"
+#include "../process/process.hpp"
+#include "progress.hpp"
+#include "queue.hpp"
+#include "run_directory.hpp"
+#include "worker.hpp"
+
+namespace roster::command {
+namespace {
+
+constexpr std::size_t failures_in_summary = 10;
+// A launch ends its own tasks sooner than this.
+constexpr double seconds_past_grace = 20;
+
+std::string log_directory(const Request& request) {
+  const std::string& file = request.words.front();
+  std::error_code unknown;
+  if (!request.log && (file == "-" || std::filesystem::is_fifo(file, unknown)))
+    throw Failure(bad_usage, "lines from standard input or a pipe need --log DIR");
+  if (request.log == "") throw Failure(bad_usage, "--log: expected a directory, found nothing");
+  return request.log.value_or(file + ".log");
+}
+
+int print_status(Log& log) {
+  if (!log.exists())
+    throw Failure(bad_input, "there is no log '" + log.directory() + "', so no line has run");
+  log.read();
+  std::string text;
+  for (const std::string& line : log.describe_failures(log.size())) text += line + '\n';
+  print(text + log.counts() + '\n');
+  return log.successes() == log.size() ? 0 : bad_input;
+}
+
+class Manager {
+ public:
+  Manager(const Request& request, Session& session, const Commands& commands, Log& log)
+      : request_(request), session_(session), commands_(commands), log_(log) {
+    order_.token = std::to_string(std::random_device()()) + std::to_string(getpid());
+    order_.retries = request.retries;
+    order_.timeout = request.timeout;
+    order_.label = request.label;
+    order_.output = request.output ? std::filesystem::absolute(*request.output).string() : "";
+    order_.parts = request.parts;
+  }
+
+  int run() {
+    if (!look_at_launch()) return 0;
+    if (!open_run()) {
+      say(log_.counts() +
+          (log_.size() > 0 ? "; nothing is left to run, but --again runs them all" : ""));
+      return 0;
+    }
+    order_.run = std::filesystem::absolute(run_->path());
+    watch();
+    run_.reset();
+    shm_unlink(shared_memory_name(order_.token, own_node_.value_or(0)).c_str());
+    log_.read();
+    for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
+    const bool is_done = log_.successes() == log_.size();
+    say(log_.counts() +
+        (is_done ? "" : "; the same command runs the rest, and --status lists the failures"));
+    if (is_done) return 0;
+    return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
+  }
+
+ private:
+  Line plan(const Settings& options) const {
+    return plan_launch(session_, {{.options = options, .command = order_.words()}}, true);
+  }
+
+  // This also refuses a launch that cannot work, before the log is touched. False on a node that
+  // gets no worker.
+  bool look_at_launch() {
+    const Settings& options = request_.contexts.front().options;
+    if (order_.parts > 0 && !options.empty())
+      throw Failure(
+          bad_usage,
+          "--parts goes with none of --per, -n and -c; give those to `roster run` in the lines");
+    const Line line = plan(order_.parts > 0 ? Settings{{"per", "node"}} : options);
+    if (line.setting("size") == "0") return false;
+    if (const Text node = line.setting("own_node")) own_node_ = std::stoll(*node);
+    if (own_node_ && order_.parts > 0)
+      throw Failure(bad_input,
+                    "--parts needs a script that runs once and starts tasks on the other nodes, "
+                    "but here every node runs it");
+    nodes_ = order_.parts > 0 ? 1 : std::stoll(*line.setting("nodes"));
+    wait_ = std::stod(*line.setting("wait"));
+    order_.grace = std::stod(*line.setting("grace"));
+    const char* id = nullptr;
+    check(roster_job_get_text(session_.job(), "job_id", &id));
+    job_ = id != nullptr ? id : "none";
+    warnings_ = session_.report();
+    return true;
+  }
+
+  // False if every line has succeeded.
+  bool open_run() {
+    const Pause pause = [&](double seconds) {
+      Poll poll;
+      poll.add(signals_.descriptor());
+      poll.wait(after(seconds));
+      take_signals();
+      if (asked_by_ != 0) throw Exit{by_signal + asked_by_};
+    };
+    const bool follows = own_node_ > 0;
+    while (!run_) {
+      const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, pause);
+      log_.read();
+      if (log_.size() == (request_.again ? 0 : log_.successes())) return false;
+      log_.create();
+      run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
+                     : RunDirectory::create(log_, last + 1, job_);
+    }
+    if (!follows) run_->write_list(commands_, log_, request_.again);
+    log_.read();
+    log_.forget_failures();
+    return true;
+  }
+
+  void start_workers(ChildOptions streams) {
+    const Fd nothing = open_null();
+    streams.input = nothing.get();
+    streams.leads_group = true;
+    if (order_.parts == 0) {
+      const Line line = plan(request_.contexts.front().options);
+      session_.restore_environment();
+      children_.insert(start_launch(line, warnings_, streams));
+      return;
+    }
+    session_.restore_environment();
+    std::string outer;
+    for (const auto& [key, value] : request_.parameters) {
+      if (key == "part") outer = value + ',';
+      if (key != "part") set_variable(("ROSTER_MCA_" + key).c_str(), value.c_str());
+    }
+    streams.signal_if_orphaned = SIGTERM;
+    for (std::int64_t part = 0; part < order_.parts; ++part) {
+      order_.part = outer + std::to_string(part) + '/' + std::to_string(order_.parts);
+      children_.insert(start_child(order_.words(), streams));
+    }
+  }
+
+  void watch() {
+    Progress progress(log_, nodes_);
+    adopt_orphans();
+    start_workers(progress.streams_for_child());
+    // The launcher has its own patience, but nothing else waits for another pod.
+    const Deadline begin_by = own_node_ ? Deadline(after(wait_)) : std::nullopt;
+    Deadline next_beat = after(0);
+    bool has_begun = false;
+    while (!children_.empty() ||
+           (has_begun && asked_by_ == 0 && own_node_ && run_->others_are_at_work())) {
+      Poll poll;
+      poll.add(signals_.descriptor());
+      progress.add_to(poll);
+      poll.wait(has_begun ? earlier(next_beat, progress.next_update())
+                          : after(std::min(0.002 * static_cast<double>(nodes_), 0.1)));
+      progress.update(poll);
+      take_signals();
+      reap();
+      has_begun = has_begun || run_->begin_if_all_are_there(nodes_);
+      if (!has_begun && has_passed(begin_by) && !kill_at_) {
+        say("not all " + std::to_string(nodes_) + " nodes came to '" + log_.directory() +
+            "' within run_wait seconds; all must run `roster each`, and share that directory");
+        end_workers(SIGTERM);
+      }
+      if (has_passed(kill_at_)) signal_descendants(SIGKILL);
+      if (!has_passed(next_beat)) continue;
+      run_->beat();
+      next_beat = after(has_begun && !children_.empty() ? 1 : 0.2);
+    }
+    if (kill_at_) end_descendants(1);
+  }
+
+  void reap() {
+    int status = 0;
+    for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
+      // A launch ends the other workers itself.
+      if (children_.erase(id) > 0 && status != 0 && !kill_at_) end_workers(SIGTERM);
+    }
+  }
+
+  void end_workers(int signal) {
+    for (const pid_t child : children_) kill(child, signal);
+    kill_at_ = earlier(kill_at_, after(order_.grace + seconds_past_grace));
+  }
+
+  void take_signals() {
+    while (const int signal = signals_.take()) {
+      if (signal == SIGTSTP) suspend();
+      const int meant = meaning_of(signal);
+      if (!is_passed_on(meant) || (meant == SIGHUP && ignores_hangup_)) continue;
+      if (asks_to_end(meant)) {
+        if (asked_by_ == 0) asked_by_ = meant;
+        end_workers(meant);
+      } else if (order_.parts == 0) {
+        for (const pid_t child : children_) kill(child, meant);
+      }
+    }
+  }
+
+  const Request& request_;
+  Session& session_;
+  const Commands& commands_;
+  Log& log_;
+  WorkOrder order_;
+  Words warnings_;
+  std::string job_;
+  std::int64_t nodes_ = 1;
+  std::optional<std::int64_t> own_node_;  // where every node runs this command
+  double wait_ = 0;
+  bool ignores_hangup_ = is_ignored(SIGHUP);
+  Signals signals_;
+  std::unique_ptr<RunDirectory> run_;
+  std::set<pid_t> children_;
+  int asked_by_ = 0;
+  Deadline kill_at_;
+};
+
+}  // namespace
+
+void run_each(const Request& request, Session& session) {
+  open_standard_streams();
+  const std::string directory = log_directory(request);
+  const Commands commands(request.words.front());
+  Log log(directory, commands);
+  const int status =
+      request.status ? print_status(log) : Manager(request, session, commands, log).run();
+  if (status != 0) throw Exit{status};
+}
+
+}  // namespace roster::command

@@ -1,0 +1,185 @@
+#include "run_directory.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <random>
+
+#include "../session.hpp"
+
+namespace roster::command {
+namespace {
+
+// A heartbeat comes every second. File locks tell sooner, and also of a job that is suspended, but
+// some file systems have none, or keep them to one host.
+constexpr double seconds_until_stale = 10;
+constexpr double seconds_until_node_is_lost = 60;
+// The workers of a command that was killed get this long to end.
+constexpr double seconds_for_last_workers = 45;
+
+void remove_tree(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+std::string owner_of(const std::string& job) {
+  return "host " + host_name() + "\njob " + job + '\n';
+}
+
+std::string heartbeats(const std::string& work) {
+  std::string all;
+  for (const std::string& name : names_in(work)) {
+    if (name.starts_with("beat-")) all += contents(work + '/' + name).value_or("");
+  }
+  return all;
+}
+
+// 0, or an errno value.
+int try_lock(const std::string& run) {
+  const Fd file(open((run + "/owner").c_str(), O_RDWR | O_CLOEXEC));
+  return file && flock(file.get(), LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+}
+
+}  // namespace
+
+Fd hold_run(const std::string& path) {
+  Fd file = open_or_fail(path + "/owner", O_RDONLY);
+  flock(file.get(), LOCK_SH);
+  return file;
+}
+
+std::int64_t RunDirectory::await_end_of_last_run(const Log& log, const Pause& pause) {
+  const std::int64_t run = log.last_run();
+  const std::string path = log.path_of_run(run);
+  const std::string work = path + "/work";
+  const std::string first_beats = heartbeats(work);
+  std::string owner = contents(path + "/owner").value_or("");
+  const bool was_here = owner.starts_with("host " + host_name() + '\n');
+  const Deadline stale_at = after(seconds_until_stale);
+  const Deadline give_up_at = after(seconds_for_last_workers);
+  for (; !names_in(work).empty(); pause(0.1)) {
+    const int lock = try_lock(path);
+    if ((lock == 0 && was_here) || (lock != EWOULDBLOCK && has_passed(stale_at))) break;
+    if (heartbeats(work) == first_beats && !has_passed(give_up_at)) continue;
+    // It may have been the run's end that changed them.
+    pause(0.3);
+    if (names_in(work).empty()) break;
+    std::ranges::replace(owner, '\n', ' ');
+    throw Failure(bad_input, "another `roster each` is using the log '" + log.directory() + "' (" +
+                                 owner.substr(0, owner.find_last_not_of(' ') + 1) +
+                                 "); wait for it to end, or give this one its own lines and --log");
+  }
+  // A worker of that run that starts late then finds nothing to claim.
+  remove_tree(work);
+  return run;
+}
+
+// It appears whole, or not at all.
+std::unique_ptr<RunDirectory> RunDirectory::create(const Log& log, std::int64_t run,
+                                                   const std::string& job) {
+  const std::string draft = log.directory() + "/.new-" + std::to_string(std::random_device()());
+  try {
+    std::error_code error;
+    std::filesystem::create_directories(draft + "/work/claims", error);
+    if (error)
+      fail_with(bad_input, "cannot write in the log '" + log.directory() + "'", error.value());
+    write_file(draft + "/owner", owner_of(job));
+    write_file(draft + "/work/begun", "");
+    Fd lock = hold_run(draft);
+    if (rename(draft.c_str(), log.path_of_run(run).c_str()) == 0)
+      return std::make_unique<RunDirectory>(log.path_of_run(run), 0, std::move(lock));
+    if (errno != EEXIST && errno != ENOTEMPTY)
+      fail_with(bad_input, "cannot make '" + log.path_of_run(run) + "'", errno);
+  } catch (const Failure&) {
+    remove_tree(draft);
+    throw;
+  }
+  remove_tree(draft);
+  return nullptr;
+}
+
+// An earlier run of a job of the same name has begun, or has no heartbeat.
+std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::string& job,
+                                                 std::int64_t node, double seconds,
+                                                 const Pause& pause) {
+  std::map<std::string, Text> first_beats;
+  for (const Deadline end = after(seconds); !has_passed(end); pause(0.1)) {
+    const std::string path = log.path_of_run(log.last_run());
+    const Text beat = contents(path + "/work/beat-0");
+    if (beat && first_beats.emplace(path, beat).first->second != beat &&
+        contents(path + "/work/begun") == "" &&
+        contents(path + "/owner").value_or("").ends_with("\njob " + job + '\n'))
+      return std::make_unique<RunDirectory>(path, node, hold_run(path));
+  }
+  throw Failure(
+      bad_input,
+      "the job's first node did not start a run in '" + log.directory() +
+          "' within run_wait seconds; all nodes must run `roster each`, and share that directory");
+}
+
+RunDirectory::RunDirectory(std::string path, std::int64_t node, Fd lock)
+    : path_(std::move(path)), node_(node), lock_(std::move(lock)) {
+  beat();
+}
+
+// The last node to end removes what the run no longer needs.
+RunDirectory::~RunDirectory() {
+  unlink((path_ + "/work/beat-" + std::to_string(node_)).c_str());
+  try {
+    if (heartbeats(path_ + "/work").empty()) remove_tree(path_ + "/work");
+  } catch (const Failure& failure) {
+    say(failure.what());
+  }
+}
+
+// The list starts with the count of its lines, and has "LINE COPY TEXT" for each.
+void RunDirectory::write_list(const Commands& commands, const Log& log, bool again) const {
+  std::string list = std::to_string(log.size() - (again ? 0 : log.successes())) + '\n';
+  std::string taken_back;
+  for (std::size_t i = 0; i < log.size(); ++i) {
+    const Command& command = commands.all()[i];
+    if (log.has_succeeded(i) && !again) continue;
+    if (log.has_succeeded(i)) taken_back += record_of(command, fate::to_run_again, host_name(), 0);
+    ((list += std::to_string(command.line) + ' ' + std::to_string(command.copy) + ' ') +=
+     command.text) += '\n';
+  }
+  write_file(path_ + "/work/list", list);
+  if (!taken_back.empty()) write_file(path_ + "/again", taken_back);
+}
+
+bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
+  const std::string mark = path_ + "/work/begun";
+  if (node_ != 0) return contents(mark) != "";
+  if (std::ranges::count_if(names_in(path_), [](auto& name) { return name.starts_with("node-"); }) <
+      nodes)
+    return false;
+  write_file(mark, "yes\n");
+  return true;
+}
+
+// It writes in place, so that it needs no more room on a disk that is full.
+void RunDirectory::beat() {
+  if (beats_ < 0) return;
+  const Fd file(open((path_ + "/work/beat-" + std::to_string(node_)).c_str(),
+                     O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  write_all(file.get(), std::to_string(++beats_) + '\n');
+}
+
+bool RunDirectory::others_are_at_work() {
+  const std::string work = path_ + "/work/";
+  if (std::exchange(beats_, -1) >= 0) unlink((work + "beat-" + std::to_string(node_)).c_str());
+  bool is_any_alive = false;
+  for (const std::string& name : names_in(work)) {
+    if (!name.starts_with("beat-")) continue;
+    auto& [latest, stale_at] = others_[name];
+    if (const Text beat = contents(work + name); beat != std::exchange(latest, beat))
+      stale_at = after(seconds_until_node_is_lost);
+    is_any_alive |= !has_passed(stale_at);
+  }
+  return is_any_alive;
+}
+
+}  // namespace roster::command

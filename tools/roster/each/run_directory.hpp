@@ -1,0 +1,50 @@
+// One run's directory in the log. Its subdirectory `work` exists only while the run lasts, and
+// holds the list of lines, the nodes' claims, and a heartbeat of each `roster each` that takes
+// part.
+#pragma once
+
+#include "files.hpp"
+#include "log.hpp"
+
+namespace roster::command {
+
+// Lets so many seconds pass, or ends the command if it is told to.
+using Pause = std::function<void(double seconds)>;
+
+class RunDirectory {
+ public:
+  // Returns the last run's number once nothing of it runs any more. Refuses one that goes on.
+  static std::int64_t await_end_of_last_run(const Log& log, const Pause& pause);
+  // Null if another command has made that run first.
+  static std::unique_ptr<RunDirectory> create(const Log& log, std::int64_t run,
+                                              const std::string& job);
+  // Where every node runs the script, the others take part in the first node's run.
+  static std::unique_ptr<RunDirectory> join(const Log& log, const std::string& job,
+                                            std::int64_t node, double seconds, const Pause& pause);
+
+  RunDirectory(std::string path, std::int64_t node, Fd lock);
+  RunDirectory(const RunDirectory&) = delete;
+  RunDirectory& operator=(const RunDirectory&) = delete;
+  ~RunDirectory();
+
+  const std::string& path() const { return path_; }
+  void write_list(const Commands& commands, const Log& log, bool again) const;
+
+  // No line starts before all nodes have shown that they see this directory.
+  bool begin_if_all_are_there(std::int64_t nodes);
+  void beat();
+  // Says that this node's workers have ended, and returns whether other nodes' are still at work.
+  bool others_are_at_work();
+
+ private:
+  std::string path_;
+  std::int64_t node_;
+  Fd lock_;
+  std::int64_t beats_ = 0;
+  std::map<std::string, std::pair<Text, Deadline>> others_;  // each heartbeat, and when it is stale
+};
+
+// A run goes on for as long as any process holds this.
+Fd hold_run(const std::string& path);
+
+}  // namespace roster::command
