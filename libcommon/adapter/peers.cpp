@@ -19,7 +19,9 @@ void report_peers(const Host& host, const Peers& peers) {
       fail("this node's index ", *peers.here, " is not below the ", peers.count, " nodes");
     const bool is_alone = peers.count == 1;
     const std::int64_t cores = host.core_count();
-    const std::int64_t slots = peers.slots.value_or(is_alone ? cores : 1);
+    // "auto", "cpu" and "gpu" leave the count to torchrun.
+    const Setting told = host.variable("PET_NPROC_PER_NODE");
+    const std::int64_t slots = all_digits(told.text()) ? *told.number(1) : is_alone ? cores : 1;
     host.set(ROSTER_FACT_CORES_HERE, cores);
     host.cite(ROSTER_FACT_CORES_HERE, "the machine and its cgroup");
     const List names =
@@ -35,6 +37,8 @@ void report_peers(const Host& host, const Peers& peers) {
     for (std::int64_t node = 0; peers.gpus && node < peers.count; ++node)
       host.set_node(node, ROSTER_NODE_FACT_GPUS, *peers.gpus);
   });
+  // The parts' ports follow from the one that the platform gave the whole job.
+  host.tell(ROSTER_FACT_MAIN_PORT, host.variable("MASTER_PORT"), 1, UINT16_MAX);
   warn_of_unlimited_pod(host);
 }
 

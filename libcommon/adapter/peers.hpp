@@ -13,12 +13,12 @@ struct Peers {
   List names;          // empty if only their count is known
   std::int64_t count = std::ssize(names);
   Count here;
-  Count slots;  // of each
-  Count gpus;
+  Count gpus;  // of each
 };
 
-// Unless the slots are told, a lone node has one for each CPU, as with no scheduler. Several have
-// one each: every node must work out the same ranks, and their CPUs may differ after all.
+// Unless torchrun is told the slots, a lone node has one for each CPU, as with no scheduler.
+// Several have one each: every node must work out the same ranks, and their CPUs may differ after
+// all.
 void report_peers(const Host& host, const Peers& peers);
 // A job of just this host, such as an element of an array.
 void report_lone_node(const Host& host);

@@ -212,6 +212,8 @@ const NodeTable& Job::nodes() {
 
 Text Job::why_unnamed() {
   if (!has_trait(ROSTER_TRAIT_UNNAMED)) return std::nullopt;
+  if (is_script_ && !has_trait(ROSTER_TRAIT_PLATFORM))
+    return cat("under ", scheduler().name, ", slots that share a host have no names of their own");
   return cat(scheduler().name, " tells how many nodes this job has, but not their names");
 }
 

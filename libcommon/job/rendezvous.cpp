@@ -28,6 +28,15 @@ Text chosen(Job& job, const char* name) {
   return std::string(trim(value));
 }
 
+// On a platform these variables are the whole job's, whoever set them, so a part has others.
+Text chosen_for_part(Job& job, const char* name) {
+  return is_part_on_platform(job) ? std::nullopt : chosen(job, name);
+}
+
+std::int64_t port_in(const std::string& text) {
+  return within("MASTER_PORT", [&] { return parse_integer(text, 1, UINT16_MAX); });
+}
+
 std::int64_t job_port(Job& job) {
   if (const Count told = job.number(ROSTER_FACT_MAIN_PORT)) return *told;
   const Text& id = job.text(ROSTER_FACT_JOB_ID);
@@ -127,6 +136,13 @@ bool listens_beside_other_parts(Job& job) {
 
 }  // namespace
 
+bool is_part_on_platform(Job& job) {
+  return if_known(job, [&] {
+    return !parts_in_force(job).empty() && job.has_trait(ROSTER_TRAIT_PLATFORM) &&
+           job.allocation().is_cut() && !job.in_task();
+  });
+}
+
 bool is_loopback(std::string_view address) {
   if (is_address(address))
     return address.starts_with("127.") || address == "::1" || address == "[::1]" ||
@@ -140,7 +156,10 @@ std::string loopback_warning(const std::string& address) {
              "unset it");
 }
 
-Text users_main_address(Job& job) { return chosen(job, "MASTER_ADDR"); }
+Text users_main_address(Job& job) {
+  const bool is_of_other_node = is_part_on_platform(job) && job.allocation().span().first_node > 0;
+  return is_of_other_node ? std::nullopt : chosen(job, "MASTER_ADDR");
+}
 
 Text misplaced_rank_zero(Job& job) {
   return job.notes().quietly([&] {
@@ -152,7 +171,7 @@ Text misplaced_rank_zero(Job& job) {
 
 Text main_address(Job& job) {
   if (const Text fault = misplaced_rank_zero(job)) job.warn(*fault);
-  Text own = chosen(job, "MASTER_ADDR");
+  Text own = users_main_address(job);
   if (!own) {
     Text address = job_address(job);
     // A launcher that was given the address has it in its final form.
@@ -197,9 +216,8 @@ std::int64_t port_of_part(std::int64_t port, const Span& span, std::int64_t job_
 }
 
 std::int64_t main_port(Job& job) {
-  if (const Text own = chosen(job, "MASTER_PORT")) {
-    const std::int64_t port =
-        within("MASTER_PORT", [&] { return parse_integer(*own, 1, UINT16_MAX); });
+  if (const Text own = chosen_for_part(job, "MASTER_PORT")) {
+    const std::int64_t port = port_in(*own);
     if (if_known(job, [&] { return listens_beside_other_parts(job); }))
       job.warn(
           "MASTER_PORT is set, so the parts that share this part's first node will all listen on ",

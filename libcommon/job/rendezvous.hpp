@@ -10,6 +10,8 @@ Text main_address(Job& job);
 std::int64_t main_port(Job& job);
 
 // MASTER_ADDR, unless roster set it.
+// The platform's own rendezvous variables are then about the whole job, and not about this process.
+bool is_part_on_platform(Job& job);
 Text users_main_address(Job& job);
 bool is_loopback(std::string_view address);
 // For a launch on several hosts whose main address is a loopback one.

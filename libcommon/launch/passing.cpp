@@ -43,6 +43,11 @@ Changes changes_for_launcher(Job& job, bool is_all_here) {
   // The tasks get their GPUs from the record, or from their own host.
   for (const char* name : visibility_variables()) changes.unset(name);
   for (const char* name : rank_variables) changes.unset(name);
+  // The record has the launch's address and port, which a platform's own need not be.
+  if (job.has_trait(ROSTER_TRAIT_PLATFORM)) {
+    for (const char* name : {"MASTER_ADDR", "MASTER_PORT", "PET_MASTER_ADDR", "PET_MASTER_PORT"})
+      changes.unset(name);
+  }
   changes.unset(part_parameter_variable);
   changes.stop_copying_into_containers();
   for (const auto& [key, given] : job.parameters().assignments()) {

@@ -51,7 +51,10 @@ List libraries_of_programs(Job& job, const RunRequest& request) {
 std::string choose_address(Job& job, std::uint32_t first_node, const Reading& written,
                            bool is_on_one_node) {
   const NodeTable& nodes = job.nodes();
-  if (const Text own = users_main_address(job)) {
+  // On a platform, MASTER_ADDR is the job's first node, whoever set it.
+  const std::uint32_t in_job = job.allocation().in_reading(first_node);
+  if (const Text own =
+          in_job > 0 && job.has_trait(ROSTER_TRAIT_PLATFORM) ? Text() : users_main_address(job)) {
     if (const Position node = HostMatcher().find(nodes.names(), *own);
         node && node != first_node && !is_loopback(*own)) {
       fail("MASTER_ADDR is ", printable(*own), ", but rank 0 will run on ", nodes.name(first_node),
@@ -66,9 +69,8 @@ std::string choose_address(Job& job, std::uint32_t first_node, const Reading& wr
   if (job.why_unnamed()) {
     if (is_on_one_node) return "localhost";
     const Text& told = job.text(ROSTER_FACT_MAIN_HOST);
-    if (told && job.allocation().in_reading(first_node) == 0) return *told;
-    fail(*job.why_unnamed(),
-         ", so the tasks cannot find rank 0; set MASTER_ADDR to its node's address");
+    if (told && in_job == 0) return *told;
+    fail(*job.why_unnamed(), advice_without_names(in_job));
   }
   if (is_loopback(nodes.name(first_node)) && !is_on_one_node)
     return reachable(job.setup().hostname());
@@ -187,8 +189,12 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   const char* temporary = job.setup().live().variable("TMPDIR");
   const std::string file_prefix =
       cat(temporary != nullptr && *temporary == '/' ? temporary : "/tmp", "/roster-", token);
-  auto [name, written] = own_ranks ? Launcher{std::string(local_launcher)}
-                                   : choose_launcher(job, {table, job.setup().live(), file_prefix});
+  const bool starts_alone =
+      own_ranks || (is_on_every_node && (table.flags & ROSTER_LAUNCH_MPI) == 0 &&
+                    job.parameters().text("run_launcher") == nullptr);
+  auto [name, written] = starts_alone
+                             ? Launcher{std::string(local_launcher)}
+                             : choose_launcher(job, {table, job.setup().live(), file_prefix});
   const bool is_own = written.words.empty();
   if (is_own) written = own_launchers_line(job, name, request, map, own_ranks);
   if (written.has(ROSTER_TRAIT_NEW_JOB) && has_chosen_gpus && tasks.has(ROSTER_LAUNCH_SHARES_NODE))

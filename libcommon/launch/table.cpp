@@ -40,7 +40,10 @@ LaunchTable::LaunchTable(Job& job, const std::vector<Block>& blocks, const Launc
     if (!allocation.share(node).whole()) flags_ |= ROSTER_LAUNCH_SHARES_NODE;
     if (tasks[node] > nodes.slots(node)) flags_ |= ROSTER_LAUNCH_PAST_SLOTS;
     // A scheduler's launcher knows only the scheduler's own spelling.
-    names_.emplace_back(job.scheduler().reading.nodes.name(allocation.in_reading(node)));
+    const bool is_localhost = node == allocation.here() && job.has_trait(ROSTER_TRAIT_EVERY_NODE);
+    names_.emplace_back(is_localhost
+                            ? "localhost"
+                            : job.scheduler().reading.nodes.name(allocation.in_reading(node)));
     tasks_.push_back(tasks[node]);
     cores_.push_back(cores ? (*cores)[node].value_or(-1) : -1);
     const Count granted = gpus ? gpus->granted(node) : std::nullopt;

@@ -41,7 +41,7 @@ std::string needed_address(Job& job) {
   if (!job.notes().quietly([&] { return main_address(job); })) {
     job.nodes();
     if (const Text why = job.why_unnamed())
-      fail(*why, "; set MASTER_ADDR to the first node's address");
+      fail(*why, advice_without_names(job.allocation().span().first_node));
     fail(
         "this launch spans several hosts and no scheduler lists them; set MASTER_ADDR to rank 0's "
         "host, or ROSTER_MCA_ras_hostfile_path to the launch's host file");
@@ -100,6 +100,17 @@ void describe_launch(Changes& changes, Job& job, std::optional<CountRule> count)
   changes.offer("PET_NODE_RANK", chosen ? chosen : launch.host_index);
 }
 
+void replace_platforms_variables(Changes& changes, Job& job, const std::string& address,
+                                 std::int64_t port) {
+  const Launch launch = find_launch(job);
+  changes.set("PET_NNODES", cat(launch.hosts.value_or(1)));
+  for (const char* prefix : {"", "PET_"}) {
+    changes.set(cat(prefix, "MASTER_ADDR"), address);
+    changes.set(cat(prefix, "MASTER_PORT"), cat(port));
+    if (launch.host_index) changes.set(cat(prefix, "NODE_RANK"), cat(*launch.host_index));
+  }
+}
+
 void describe_task(Changes& changes, Job& job) {
   const Task task = task_of(job);
   for (const auto& [name, told] : {std::pair{"RANK", task.rank},
@@ -121,6 +132,11 @@ void describe_task(Changes& changes, Job& job) {
 }
 
 }  // namespace
+
+const char* advice_without_names(std::size_t first_node) {
+  return first_node == 0 ? "; set MASTER_ADDR to the first node's address"
+                         : "; a launch on several nodes must start on the first";
+}
 
 std::span<const char* const> user_variables() { return offered; }
 
@@ -195,6 +211,7 @@ void add_task_variables(Job& job, std::optional<CountRule> count, Changes& chang
   describe_hardware(changes, job);
   describe_launch(changes, job, count);
   describe_task(changes, job);
+  if (is_part_on_platform(job)) replace_platforms_variables(changes, job, address, port);
   changes.renew_copies_in_containers();
   changes.clear_exports(false);
 }

@@ -28,6 +28,9 @@ void add_gpu_list(Job& job, const GpuSection& list, Changes& changes);
 // Those in which the user's value wins, and which a capture must therefore hold.
 std::span<const char* const> user_variables();
 
+// Where the nodes have no names, and rank 0 is to run on this one of the job's.
+const char* advice_without_names(std::size_t first_node);
+
 // As `eval` takes them.
 void write_shell_lines(Writer& out, const std::vector<Variable>& variables);
 void write_json_object(Writer& out, const std::vector<Variable>& variables);

@@ -16,7 +16,7 @@ List read_hosts(const Host& host, const Setting& file) {
   return names;
 }
 
-// Only the first line is known to be in the nodes' order, so the index counts before the file.
+// All nodes have the same file, so its order counts if it starts with the main node.
 void report_nodes(const Host& host, const Setting& file, std::int64_t tasks) {
   Peers peers{.source = file.name(),
               .names = read_hosts(host, file),
@@ -33,12 +33,13 @@ void report_nodes(const Host& host, const Setting& file, std::int64_t tasks) {
   const auto own = std::ranges::find_if(
       peers.names, [&](auto& name) { return same_host(name, host.hostname()); });
   const Count line = own != peers.names.end() ? Count(own - peers.names.begin()) : std::nullopt;
-  if (!peers.here) peers.here = line;
   const Setting main = host.variable("BATCH_MAIN_NODE_HOSTNAME");
-  const std::string first(main || peers.names.empty() ? main.text() : peers.names.front());
-  if (std::ssize(peers.names) != peers.count || (line && line != peers.here)) {
+  if (std::ssize(peers.names) != peers.count ||
+      (main && !same_host(main.text(), peers.names.front()))) {
     peers.names.clear();
-    host.set_text(ROSTER_FACT_MAIN_HOST, first);
+    host.tell_text(ROSTER_FACT_MAIN_HOST, main);
+  } else if (line) {
+    peers.here = line;
   }
   report_peers(host, peers);
 }

@@ -11,12 +11,6 @@ bool cut_suffix(std::string& text, std::string_view suffix) {
   return true;
 }
 
-// "auto", "cpu" and "gpu" leave the count to torchrun.
-Count processes_per_node(const Host& host) {
-  const Setting told = host.variable("PET_NPROC_PER_NODE");
-  return all_digits(told.text()) ? told.number(1) : std::nullopt;
-}
-
 // Nothing for an elastic job, which has MIN:MAX.
 Count fixed_count(const Setting& nodes) {
   const auto [least, most] = cut(nodes.text(), ':');
@@ -29,6 +23,10 @@ void report_elastic_job(const Host& host) {
       ROSTER_FACT_NODES,
       "PET_NNODES is a range, so the job is elastic and has no fixed nodes; start torchrun "
       "itself, and `roster exec` below it");
+}
+
+void check_count_of_parameter(const Host& host, const Peers& peers) {
+  host.check_count(host.parameter("ras_kubernetes_nodes"), peers.count, "nodes by " + peers.source);
 }
 
 void report_port(const Host& host) {
@@ -57,13 +55,15 @@ void name_trainers_pods(const Host& host, const std::string& address, Peers& pee
 // JOB-master-0 and then JOB-worker-0 and so on, each with a Service of its name. From version 1.7
 // WORLD_SIZE may count processes, but PET_NNODES is there too.
 bool read_pytorch_job(const Host& host) {
-  const PodName master(host.any_variable({"PET_MASTER_ADDR", "MASTER_ADDR"}).text());
   const PodName own(host.hostname());
+  const std::string_view address = host.any_variable({"PET_MASTER_ADDR", "MASTER_ADDR"}).text();
+  // Some controllers give the master itself no other address.
+  const PodName master = address == "localhost" ? own : PodName(address);
   const Setting nodes = host.variable("PET_NNODES");
   std::string job = master.stem;
   const bool has_master = master.index == 0 && cut_suffix(job, "-master");
   if (!has_master &&
-      !(cut_suffix(job = own.stem, "-worker") && nodes && host.variable("PET_RDZV_ENDPOINT")))
+      !(cut_suffix(job = own.stem, "-worker") && nodes && !host.variable("JOB_COMPLETION_INDEX")))
     return false;
   // `roster run` replaces the counts, and its tasks must still know which job they are in.
   if (!nodes && !host.variable("WORLD_SIZE") && !host.is_glance()) return false;
@@ -79,7 +79,6 @@ bool read_pytorch_job(const Host& host) {
   if (!peers.here && own.index && own.stem == job + "-worker")
     peers.here = *own.index + (has_master ? 1 : 0);
   if (!peers.here && own.stem == master.stem) peers.here = 0;
-  peers.slots = processes_per_node(host);
   if (has_master) peers.names.push_back(master.with_index(0));
   for (std::int64_t worker = 0; std::ssize(peers.names) < peers.count; ++worker)
     peers.names.push_back(cat(job, "-worker-", worker, has_master ? master.domain : ""));
@@ -107,11 +106,9 @@ bool read_trainer_job(const Host& host) {
     report_elastic_job(host);
     return true;
   }
-  Peers peers{.source = nodes.name(),
-              .count = *fixed_count(nodes),
-              .here = index.number(),
-              .slots = processes_per_node(host)};
+  Peers peers{.source = nodes.name(), .count = *fixed_count(nodes), .here = index.number()};
   name_trainers_pods(host, address, peers);
+  check_count_of_parameter(host, peers);
   report_port(host);
   if (is_jax)
     host.tell(ROSTER_FACT_MAIN_PORT, Setting("JAX_COORDINATOR_ADDRESS", std::string(port).c_str()),

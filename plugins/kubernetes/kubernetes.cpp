@@ -31,16 +31,25 @@ bool read_indexed_job(const Host& host) {
          " is set, but JOB_COMPLETION_INDEX is not; give the Job completionMode: Indexed");
   if (!index) return false;
   const PodName own(host.hostname());
-  if (report_job(host, own.index && own.index == to_integer(index.text()) ? own.stem : ""))
-    return true;
-  if (nodes) {
-    Peers peers{
-        .source = nodes.name(), .count = *nodes.number(1, max_nodes), .here = index.number()};
+  std::string job = own.index && own.index == to_integer(index.text()) ? own.stem : "";
+  if (job.ends_with("-node-0")) job.resize(job.rfind("-node-0"));
+  if (report_job(host, job)) return true;
+  // A manifest may set PyTorch's variables by hand, as does Volcano's plugin `pytorch`.
+  const bool has_address = static_cast<bool>(host.variable("MASTER_ADDR"));
+  Peers peers = nodes         ? Peers{.source = nodes.name(),
+                                      .count = *nodes.number(1, max_nodes),
+                                      .here = index.number()}
+                : has_address ? pods_by_rank(host)
+                              : Peers();
+  if (nodes || (peers.count > 1 && peers.here &&
+                (peers.here == index.number() || index.name() == "VC_TASK_INDEX"))) {
     name_indexed_pods(host, peers);
-    if (peers.names.empty() && peers.count > 1 && !host.variable("MASTER_ADDR"))
+    if (peers.names.empty() && peers.count > 1 && !has_address) {
       host.warn(
-          "this pod has no subdomain, so the pods cannot find each other by name; give them one, "
-          "and a headless Service of that name");
+          "this pod has no subdomain, or is on the host's network, so the pods' names are not "
+          "known; "
+          "give them a subdomain and a headless Service of that name, or set MASTER_ADDR");
+    }
     report_peers(host, peers);
     return true;
   }
@@ -56,11 +65,22 @@ bool read_indexed_job(const Host& host) {
   return true;
 }
 
+// A pod that is one of several must not pass for a job of its own.
+bool read_job_without_ranks(const Host& host) {
+  const Setting size = host.any_variable({"PET_NNODES", "LWS_GROUP_SIZE", "VC_WORKER_NUM"});
+  if (!size || size.text() == "1" || host.parameter("ras_kubernetes_nodes")) return false;
+  if (size.name() == "VC_WORKER_NUM" && host.variable("MASTER_ADDR")) return false;
+  if (report_job(host, "")) return true;
+  host.warn_of(ROSTER_FACT_NODES, size.name(), " is ", excerpt(size.text()),
+               ", but neither this pod's name nor its variables tell its place among them");
+  return true;
+}
+
 Outcome read_allocation(const Host& host) {
   if (!host.variable("KUBERNETES_SERVICE_HOST"))
     return not_mine("KUBERNETES_SERVICE_HOST is not set");
   for (const auto read : {read_mpi_job, read_leader_worker_set, read_volcano_job, read_pytorch_job,
-                          read_trainer_job, read_indexed_job}) {
+                          read_trainer_job, read_job_without_ranks, read_indexed_job}) {
     if (read(host)) return done();
   }
   return not_mine("this pod has no variable of an Indexed Job or of an operator");

@@ -47,6 +47,9 @@ void name_indexed_pods(const Host& host, Peers& peers) {
     peers.names = numbered_names(pod, peers.count);
     return;
   }
+  // On the host's network a pod has the machine's name, which is no id that all pods share.
+  constexpr std::int64_t usual_port = 29500;
+  if (peers.count > 1) host.set(ROSTER_FACT_MAIN_PORT, usual_port);
 }
 
 }  // namespace roster::plugin::kubernetes

@@ -71,6 +71,40 @@ def test_layouts(tmp_path, words, ranks):
     assert ["".join(each) for each in said] == ranks
 
 
+def trainer(node, _=None):
+    return {**POD, "PET_NNODES": 3, "PET_NODE_RANK": node, "JOB_COMPLETION_INDEX": node,
+            "PET_MASTER_ADDR": "t-node-0-0.t", "PET_MASTER_PORT": 29500,
+            "ROSTER_MCA_hostname": f"t-node-0-{node}"}
+
+
+@pytest.mark.parametrize("command", ["run", "exec"])
+@pytest.mark.parametrize("kind, first", [(trainer, "t-node-0-1.t"), (pytorchjob, "p-worker-0")])
+def test_part_does_not_keep_the_platforms_rendezvous(command, kind, first):
+    code = "echo $MASTER_ADDR $PET_MASTER_ADDR $PET_NODE_RANK/$PET_NNODES $(roster get num_nodes)" \
+        " $MASTER_PORT $PET_MASTER_PORT $(roster get main_port)"
+    said = [roster("--part", "1-2/3", command, "--", "sh", "-c", code, env=kind(node)).split()
+            for node in (1, 2)]
+    port = said[0][-1]
+    assert said == [[first, first, f"{node}/2", "2", port, port, port] for node in (0, 1)]
+    assert port not in ("29500", "23456")
+
+
+@pytest.mark.parametrize("host, variables, rank", [
+    ("p-master-0", {"RANK": 0, "WORLD_SIZE": 3, "MASTER_ADDR": "localhost"}, 0),
+    ("p-worker-1", {"PET_NNODES": 3}, 1),
+    ("t-1", {"JOB_COMPLETION_INDEX": 1, "RANK": 1, "WORLD_SIZE": 3, "MASTER_ADDR": "t-0.t"}, 1),
+    ("metal", {"LWS_GROUP_SIZE": 3}, None), ("metal", {"VC_WORKER_NUM": 3}, None)])
+def test_pod_that_is_told_a_size_never_runs_alone(host, variables, rank):
+    done = run([ROSTER, "run", "--", "printenv", "RANK", "WORLD_SIZE"],
+               env={**POD, **variables, "ROSTER_MCA_hostname": host})
+    assert (done.returncode, done.stdout) == ((1, "") if rank is None else (0, f"{rank}\n3\n"))
+
+
+def test_machines_names_do_not_change_the_port():
+    assert len({roster("get", "main_port", env=indexed(node) | {"ROSTER_MCA_hostname": host})
+                for node, host in enumerate(("gpu-0", "gpu-7"))}) == 1
+
+
 def test_failure_and_input_go_by_the_jobs_ranks():
     done = run([ROSTER, "run", "--label", "--", "sh", "-c", "cat; echo x; exit 3"], env=indexed(2),
                stdin="only for rank 0\n")
@@ -83,7 +117,7 @@ def test_what_needs_names_or_other_nodes_is_refused(tmp_path):
     assert [node["name"] for node in model(env=awsbatch(1))["nodes"]] == [None] * 3
     for words in ("show", "env", "info"):
         assert "unnamed" not in roster(words, env=awsbatch(1))
-    assert "MASTER_ADDR" in refusal("--part", "1-2/3", "run", "--", "true", env=awsbatch(1))
+    assert "on the first" in refusal("--part", "1-2/3", "run", "--", "true", env=awsbatch(1))
     assert "another node" in refusal("shell", "t-0.t", "true", env=indexed(1))
     assert roster("shell", "t-1.t", "echo", "here", env=indexed(1)) == "here\n"
     env = indexed(1) | stand_ins(tmp_path, {"mpirun": "exit 1"})
