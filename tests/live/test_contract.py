@@ -1,4 +1,4 @@
-"""The rules of docs/run.md under every launcher that runs here, as check-launch judges them."""
+"""The rules of docs/run.md and each.md under every launcher here, as check-launch judges them."""
 import os
 import sys
 
@@ -10,21 +10,23 @@ import clusters
 import support
 
 TIMEOUT = 240
-CHECKS = 24
+CHECKS = 33
 
 
 def judge(compiler=None):
     program = f"--mpi {compile_report(compiler, 'mpi_world.c')}" if compiler else ""
-    return f"{sys.executable} {clusters.LIVE}/check-launch {support.ROSTER} {program} --linger 1"
+    return f"{sys.executable} {clusters.LIVE}/check-launch {support.ROSTER} run each {program} " \
+        "--linger 1"
 
 
 def check_verdict(output, skipped):
+    """With no GPUs, the check of those is among the skipped."""
     assert output.splitlines()[-1] == f"{CHECKS - skipped} passed, 0 failed, {skipped} skipped"
 
 
 def test_one_host_with_no_launcher(tmp_path):
     # There is no MPI to check, and no scheduler's shell.
-    check_verdict(in_job(tmp_path, None, ["laptop"], judge(), TWO_CPUS, TIMEOUT), 2)
+    check_verdict(in_job(tmp_path, None, ["laptop"], judge(), TWO_CPUS, TIMEOUT), 3)
 
 
 @pytest.mark.parametrize("mpi, scheduler", [
@@ -33,19 +35,19 @@ def test_pretend_hosts(tmp_path, mpi, scheduler):
     hosts = ["oak3", "oak1"]
     job = job_of(scheduler, tmp_path, [host for host in hosts for _ in range(2)])
     compiler = MPIS[mpi][1] if mpi in MPIS else None
-    check_verdict(in_job(tmp_path, mpi, hosts, judge(compiler), job, TIMEOUT), 0 if compiler else 1)
+    check_verdict(in_job(tmp_path, mpi, hosts, judge(compiler), job, TIMEOUT), 1 if compiler else 2)
 
 
 def test_intel_mpi_on_20_hosts(tmp_path):
     hosts = [f"elm{number}" for number in range(1, 21)]
     job = job_of("lsf", tmp_path, [host for host in hosts for _ in range(2)])
-    check_verdict(in_job(tmp_path, "intel", hosts, judge(), job, TIMEOUT), 1)
+    check_verdict(in_job(tmp_path, "intel", hosts, judge(), job, TIMEOUT), 2)
 
 
 def test_slurm(tmp_path):
     support.need_programs("mpicc.openmpi")
-    with clusters.start_slurm(HOME=tmp_path, **clusters.OPEN_MPI) as slurm:
-        check_verdict(slurm.sbatch("-N2 -w n[01-02] --ntasks-per-node=2 -t 20",
+    with clusters.start_slurm(HOME=tmp_path, GPUS=4, **clusters.OPEN_MPI) as slurm:
+        check_verdict(slurm.sbatch("-N2 -w n[01-02] --ntasks-per-node=2 --gres=gpu:2 -t 20",
                                    judge("mpicc.openmpi"), tmp_path, TIMEOUT), 0)
 
 
@@ -56,4 +58,4 @@ def test_grid_engine(tmp_path):
     script = f'PATH="{clusters.search_path()}"\n{judge("mpicc.openmpi")}'
     with clusters.start(clusters.Cluster, "gridengine-cluster") as cell:
         check_verdict(cell.batch("qsub -V -cwd -j y -o output -l h_rt=1200 -pe round 4 "
-                                 "-q all.q@n1,all.q@n2", script, tmp_path, TIMEOUT), 0)
+                                 "-q all.q@n1,all.q@n2", script, tmp_path, TIMEOUT), 1)
