@@ -7,6 +7,7 @@
 #include "job/job_section.hpp"
 #include "job/memory.hpp"
 #include "job/rendezvous.hpp"
+#include "launch/line.hpp"
 #include "launch/passing.hpp"
 #include "launch/variables.hpp"
 
@@ -125,6 +126,11 @@ TaskStart start_of_own_job(Job& job) {
     changes.set(cat(prefix, "MASTER_ADDR"), "localhost");
     changes.set(cat(prefix, "MASTER_PORT"), cat(port));
   }
+  // Open MPI 4 programs that start side by side fail now and then over their common directory.
+  const char* temporary = job.setup().live().variable("TMPDIR");
+  changes.set("OMPI_MCA_orte_top_session_dir",
+              cat(temporary != nullptr && *temporary == '/' ? temporary : "/tmp", "/ompi.roster-",
+                  new_token()));
   if (!users_thread_count(job)) changes.set(thread_count_variable, cat(cores), true);
   changes.clear_exports(true);
   changes.stop_copying_into_containers();

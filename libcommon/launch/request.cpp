@@ -16,6 +16,7 @@ constexpr auto switches = std::to_array<std::pair<std::string_view, bool RunRequ
      {"pin-threads", &RunRequest::pin_threads},
      {"label", &RunRequest::label},
      {"mpi", &RunRequest::mpi},
+     {"workers", &RunRequest::workers},
      {"reports", &RunRequest::reports}});
 
 // False if it is no option of the whole launch.

@@ -192,9 +192,10 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   const bool starts_alone =
       own_ranks || (is_on_every_node && (table.flags & ROSTER_LAUNCH_MPI) == 0 &&
                     job.parameters().text("run_launcher") == nullptr);
-  auto [name, written] = starts_alone
-                             ? Launcher{std::string(local_launcher)}
-                             : choose_launcher(job, {table, job.setup().live(), file_prefix});
+  auto [name, written] =
+      starts_alone
+          ? Launcher{std::string(local_launcher)}
+          : choose_launcher(job, {table, job.setup().live(), file_prefix}, !request.workers);
   const bool is_own = written.words.empty();
   if (is_own) written = own_launchers_line(job, name, request, map, own_ranks);
   if (written.has(ROSTER_TRAIT_NEW_JOB) && has_chosen_gpus && tasks.has(ROSTER_LAUNCH_SHARES_NODE))
@@ -202,7 +203,9 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
 
   launch.launcher = is_own ? "roster" : name;
   launch.traits = written[ROSTER_FACT_TRAITS].number.value_or(0);
-  launch.main_address = choose_address(job, first_node, written, table.node_count == 1);
+  launch.main_address = request.workers
+                            ? "localhost"
+                            : choose_address(job, first_node, written, table.node_count == 1);
   launch.settings = launch_settings(job, request, written,
                                     own_ranks ? std::ssize(*own_ranks) : map.size(), token);
   if (is_own) launch.settings["shares_streams"] = "true";

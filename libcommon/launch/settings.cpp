@@ -57,6 +57,7 @@ TextMap launch_settings(Job& job, const RunRequest& request, const Reading& writ
     if (holds) settings[key] = value;
   };
   add_if(request.label, "label");
+  add_if(request.workers, "whole_lines");
   add_if(request.output.has_value(), "output",
          std::filesystem::path(directory) / request.output.value_or(""));
   if (request.signal) add_warning_signal(job, request, settings);

@@ -95,7 +95,7 @@ bool has_schedulers_shell(Job& job, std::uint32_t node) {
   return try_shells(job, node, ROSTER_LAUNCH_DAEMON, Asking::never).has_value();
 }
 
-Launcher choose_launcher(Job& job, const StartRequest& request) {
+Launcher choose_launcher(Job& job, const StartRequest& request, bool tasks_meet) {
   const roster_launch& launch = request.launch;
   const bool is_all_here = launch.node_count == 1 && launch.here == 0;
   const bool is_alone = is_all_here && launch.tasks[0] == 1;
@@ -103,7 +103,7 @@ Launcher choose_launcher(Job& job, const StartRequest& request) {
   const Text named = narrow_to_named(job, choices);
   std::string reasons;
   for (const auto& [reader, is_schedulers] : choices) {
-    if (!is_schedulers && !named && is_alone) break;
+    if (!is_schedulers && !named && (is_alone || (is_all_here && !tasks_meet))) break;
     if (auto line = try_starter(job, *reader, request, named.has_value(), reasons))
       return {reader->name, std::move(*line)};
   }

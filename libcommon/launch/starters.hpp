@@ -14,7 +14,7 @@ struct Launcher {
   Reading line;  // has no words for roster's own
 };
 
-Launcher choose_launcher(Job& job, const StartRequest& request);
+Launcher choose_launcher(Job& job, const StartRequest& request, bool tasks_meet);
 
 // The scheduler's, for one task on this node of the job or its part. Nothing if it has none.
 std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned flags = 0);

@@ -190,7 +190,13 @@ void add_each_options(CLI::App& app, Request& request) {
       ->check(CLI::Range(0, 1000).description(""));
   app.add_option("--timeout", request.timeout, "End a line after so long, as a failure")
       ->type_name("SECONDS")
-      ->check(CLI::Range(0.001, 1e8).description(""));
+      ->check([](const std::string& text) {
+        char* end = nullptr;
+        const double seconds = std::strtod(text.c_str(), &end);
+        return *end == '\0' && seconds >= 0.001 && seconds <= 1e8
+                   ? ""
+                   : "expected a number of seconds above 0";
+      });
   app.add_flag("--label", request.label,
                "Start each line of output with the number of its command");
   add_text(app, "--output", "DIR", "Write each line's output to DIR/LINE.out and DIR/LINE.err",

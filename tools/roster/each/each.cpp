@@ -10,6 +10,7 @@
 
 #include "../process/descendants.hpp"
 #include "../process/process.hpp"
+#include "files.hpp"
 #include "progress.hpp"
 #include "queue.hpp"
 #include "run_directory.hpp"
@@ -37,6 +38,8 @@ int print_status(Log& log) {
   log.read();
   std::string text;
   for (const std::string& line : log.describe_failures(log.size())) text += line + '\n';
+  if (!names_in(log.path_of_run(log.last_run()) + "/work").empty())
+    text += "the last run is still going, or was killed\n";
   print(text + log.counts() + '\n');
   return log.successes() == log.size() ? 0 : bad_input;
 }
@@ -49,6 +52,8 @@ class Manager {
     order_.retries = request.retries;
     order_.timeout = request.timeout;
     order_.label = request.label;
+    if (request.output == "")
+      throw Failure(bad_usage, "--output: expected a directory, found nothing");
     order_.output = request.output ? std::filesystem::absolute(*request.output).string() : "";
     order_.parts = request.parts;
   }
@@ -67,14 +72,18 @@ class Manager {
     log_.read();
     for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
     const bool is_done = log_.successes() == log_.size();
-    say(log_.counts() +
-        (is_done ? "" : "; the same command runs the rest, and --status lists the failures"));
-    if (is_done) return 0;
+    say(log_.counts() + (is_done ? "" : "; the same command runs those that have not succeeded"));
+    // What failed then was the way of their output.
+    if (is_done)
+      return asked_by_ == 0 && launch_status_ != by_signal + SIGPIPE && launch_status_ != 0
+                 ? bad_input
+                 : 0;
     return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
   }
 
  private:
-  Line plan(const Settings& options) const {
+  Line plan(Settings options) const {
+    options.emplace_back("workers", "true");
     return plan_launch(session_, {{.options = options, .command = order_.words()}}, true);
   }
 
@@ -117,14 +126,42 @@ class Manager {
       const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, pause);
       log_.read();
       if (log_.size() == (request_.again ? 0 : log_.successes())) return false;
+      make_output_directory();
       log_.create();
       run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
                      : RunDirectory::create(log_, last + 1, job_);
     }
+    if (!follows) keep_displaced_output();
     if (!follows) run_->write_list(commands_, log_, request_.again);
     log_.read();
     log_.forget_failures();
     return true;
+  }
+
+  void make_output_directory() const {
+    std::error_code error;
+    if (request_.output) std::filesystem::create_directories(order_.output, error);
+    if (error)
+      fail_with(bad_input, "cannot make '" + *request_.output + "' for --output", error.value());
+  }
+
+  // After an edit, a line's files may hold the results of a command that will not run again.
+  void keep_displaced_output() const {
+    std::string example;
+    for (std::size_t i = 0; i < log_.size() && request_.output; ++i) {
+      const auto found = log_.displaced().find(commands_.all()[i].line);
+      if (found == log_.displaced().end() || (log_.has_succeeded(i) && !request_.again)) continue;
+      for (const char* ending : {".err", ".out"}) {
+        const std::string path = *request_.output + '/' + std::to_string(found->first) + ending;
+        const std::string aside = path + ".run-" + std::to_string(found->second);
+        if (access(aside.c_str(), F_OK) == 0) continue;
+        if (rename(path.c_str(), aside.c_str()) == 0) example = aside;
+      }
+    }
+    if (!example.empty())
+      say("warning: lines have moved or changed, so the output of those that had their numbers is "
+          "kept under names such as '" +
+          example + "'");
   }
 
   void start_workers(ChildOptions streams) {
@@ -153,6 +190,7 @@ class Manager {
   void watch() {
     Progress progress(log_, nodes_);
     adopt_orphans();
+    claim_ending_signals();
     start_workers(progress.streams_for_child());
     // The launcher has its own patience, but nothing else waits for another pod.
     const Deadline begin_by = own_node_ ? Deadline(after(wait_)) : std::nullopt;
@@ -186,7 +224,9 @@ class Manager {
     int status = 0;
     for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
       // A launch ends the other workers itself.
-      if (children_.erase(id) > 0 && status != 0 && !kill_at_) end_workers(SIGTERM);
+      if (children_.erase(id) == 0 || status == 0 || kill_at_) continue;
+      launch_status_ = status_of(status);
+      end_workers(SIGTERM);
     }
   }
 
@@ -224,6 +264,7 @@ class Manager {
   std::unique_ptr<RunDirectory> run_;
   std::set<pid_t> children_;
   int asked_by_ = 0;
+  int launch_status_ = 0;
   Deadline kill_at_;
 };
 

@@ -131,8 +131,13 @@ void Log::take(std::string_view record) {
   if (record.ends_with('\r')) record.remove_suffix(1);
   if (line < 1 || copy < 0 || copy > UINT32_MAX || length != std::ssize(record)) return;
   const auto command = commands_.find(record, copy);
-  if (!command) return;
   const bool succeeded = fate == fate::succeeded;
+  if (succeeded && (!command || commands_.all()[*command].line != line)) {
+    displaced_[line] = latest_read_;
+  } else if (fate != fate::to_run_again) {
+    displaced_.erase(line);
+  }
+  if (!command) return;
   successes_ = successes_ + (succeeded ? 1 : 0) - (has_succeeded_[*command] ? 1 : 0);
   has_succeeded_[*command] = succeeded;
   failures_.erase(*command);
@@ -152,7 +157,11 @@ Words Log::describe_failures(std::size_t most) const {
   constexpr std::size_t most_shown = 200;
   Words lines;
   for (const auto& [index, what] : failures_) {
-    if (lines.size() == most) break;
+    if (lines.size() == most) {
+      lines.push_back("and " + std::to_string(failures_.size() - most) +
+                      " more, which --status lists");
+      break;
+    }
     const Command& command = commands_.all()[index];
     std::string& line = lines.emplace_back("line " + std::to_string(command.line) + ' ' + what +
                                            ": " + std::string(command.text.substr(0, most_shown)) +

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <system_error>
 
 #include "../session.hpp"
 #include "run_directory.hpp"
@@ -22,12 +23,14 @@ constexpr std::int64_t bytes_around_command = 128;
 
 }  // namespace
 
-// It starts as zeros.
+// It starts as zeros. A worker that starts after another has ended gets a new one, and finds all
+// lines claimed.
 struct Queue::Node {
   std::int64_t workers_attached;
   std::int64_t workers_busy;
   bool has_begun;
   bool has_torn_record;
+  bool has_given_up;
   Clock::time_point next_look;
   Clock::time_point next_sync;
 
@@ -57,7 +60,10 @@ std::string shared_memory_name(const std::string& token, std::int64_t node) {
 }
 
 Queue::Queue(const std::string& run, const std::string& token, const Crew& crew)
-    : run_(run), memory_name_(shared_memory_name(token, crew.node)), crew_(crew) {
+    : run_(run),
+      memory_name_(shared_memory_name(token, crew.node)),
+      crew_(crew),
+      name_(std::to_string(crew.node) + '.' + std::to_string(getpid())) {
   if (!contents(run + "/work/begun")) {
     throw Failure(bad_input, host_name() + " does not see '" + run +
                                  "'; give --log a directory that all nodes share");
@@ -116,14 +122,14 @@ std::string Queue::claim_path(std::int64_t number) const {
 }
 
 // A claim is a symbolic link, which is made whole or not at all. It reaches from the end of the one
-// before it to "OFFSET LINES NODE".
+// before it to "OFFSET LINES WORKER".
 std::optional<Queue::Position> Queue::end_of_claim(std::int64_t number, bool* is_own) const {
   std::array<char, 96> buffer{};
   const ssize_t size = readlink(claim_path(number).c_str(), buffer.data(), buffer.size());
   if (size < 0) return std::nullopt;
   std::string_view text(buffer.data(), size);
   const Position end{take_number(text), take_number(text)};
-  if (is_own != nullptr) *is_own = take_number(text) == crew_.node;
+  if (is_own != nullptr) *is_own = text == name_;
   return end;
 }
 
@@ -152,6 +158,14 @@ std::int64_t Queue::batch_size(std::int64_t left) const {
   return std::clamp<std::int64_t>(std::max(std::min(by_pace, by_share), free_workers), 1, left);
 }
 
+// The lines that are running have their room, and may finish.
+bool Queue::give_up(int error) {
+  if (!std::exchange(node_->has_given_up, true))
+    say("there is no room for more results in '" + run_ + "' (" +
+        std::generic_category().message(error) + "), so " + host_name() + " starts no more lines");
+  return false;
+}
+
 bool Queue::claim_batch() {
   std::string_view head = line_at(0);
   if (node_->claims_known == 0) node_->end_of_claims = {std::ssize(head), 0};
@@ -171,11 +185,12 @@ bool Queue::claim_batch() {
         end.offset - start.offset + (end.lines - start.lines) * bytes_around_command;
     if (fallocate(results_.get(), FALLOC_FL_KEEP_SIZE, node_->bytes_reserved, bytes) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
-      fail_with(bad_input, "there is no room for more results in '" + run_ + "'", errno);
+      return give_up(errno);
 
-    const std::string claim = std::to_string(end.offset) + ' ' + std::to_string(end.lines) + ' ' +
-                              std::to_string(crew_.node);
+    const std::string claim =
+        std::to_string(end.offset) + ' ' + std::to_string(end.lines) + ' ' + name_;
     bool is_own = symlink(claim.c_str(), claim_path(node_->claims_known).c_str()) == 0;
+    if (!is_own && (errno == ENOSPC || errno == EDQUOT)) return give_up(errno);
     if (!is_own && errno != EEXIST)
       fail_with(bad_input, "cannot claim lines in '" + run_ + "'", errno);
     // NFS also answers so where it had to repeat a request that succeeded.

@@ -43,11 +43,13 @@ class Queue {
   std::optional<Position> end_of_claim(std::int64_t number, bool* is_own = nullptr) const;
   void skip_others_claims();
   std::int64_t batch_size(std::int64_t left) const;
+  bool give_up(int error);
   bool claim_batch();
 
   std::string run_;
   std::string memory_name_;
   Crew crew_;
+  std::string name_;  // this worker's alone
   Fd hold_;
   Fd memory_;
   Node* node_ = nullptr;

@@ -67,6 +67,7 @@ std::int64_t RunDirectory::await_end_of_last_run(const Log& log, const Pause& pa
     // It may have been the run's end that changed them.
     pause(0.3);
     if (names_in(work).empty()) break;
+    if (owner.ends_with("\njob none\n")) owner.erase(owner.find('\n'));
     std::ranges::replace(owner, '\n', ' ');
     throw Failure(bad_input, "another `roster each` is using the log '" + log.directory() + "' (" +
                                  owner.substr(0, owner.find_last_not_of(' ') + 1) +

@@ -19,6 +19,15 @@ constexpr double seconds_to_end = 2;
 // What a successful line leaves running gets this long to finish, as tee or gzip would.
 constexpr double seconds_for_leftovers = 5;
 
+// A launch in a line ends its tasks within this time past their own, and must not be killed first.
+constexpr double seconds_for_inner_launch = 14;
+
+// Every further line would fail, and be to no one's use.
+bool output_is_closed() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  return poll(&output, 1, 0) > 0 && (output.revents & POLLERR) != 0;
+}
+
 // Makes this process's environment and CPUs those of its lines.
 Crew settle_in(const WorkOrder& order) {
   Request request;
@@ -51,9 +60,8 @@ Crew settle_in(const WorkOrder& order) {
 class Worker {
  public:
   explicit Worker(const WorkOrder& order) : order_(order) {
-    // With a handler, these reach a line only through this process, which thus knows of them first.
-    for (const int signal : {SIGTERM, SIGINT, SIGHUP})
-      std::ignore = std::signal(signal, [](int) {});
+    // They then reach a line only through this process, which thus knows of them first.
+    claim_ending_signals();
     adopt_orphans();
   }
 
@@ -76,6 +84,7 @@ class Worker {
     for (std::int64_t retries = order_.retries;; --retries) {
       const auto start = Clock::now();
       const std::string fate = run_once(command);
+      if (fate != fate::succeeded && output_is_closed()) asked_by_ = SIGPIPE;
       if (asked_by_ != 0) return;
       const bool is_last = fate == fate::succeeded || retries == 0;
       if (is_last)
@@ -86,6 +95,8 @@ class Worker {
       if (is_last) return;
     }
   }
+
+  double grace() const { return order_.grace + (order_.parts > 0 ? seconds_for_inner_launch : 0); }
 
   std::string name_of(const Command& command) const {
     return "line " + std::to_string(command.line) + " on " + host_ + ' ';
@@ -112,7 +123,7 @@ class Worker {
       wait_once(streams, has_passed(kill_at_) ? after(0.05) : kill_at_ ? kill_at_ : limit);
       if (!end_ && !kill_at_ && has_passed(limit)) {
         timed_out = true;
-        end_line(SIGTERM, seconds_to_end);
+        end_line(SIGTERM, order_.parts > 0 ? grace() : seconds_to_end);
       }
       if (!end_ && has_passed(kill_at_)) signal_descendants(SIGKILL);
     }
@@ -152,7 +163,7 @@ class Worker {
     }
     const int before = asked_by_;
     take_signals();
-    if (asked_by_ != before) end_line(asked_by_, order_.grace);
+    if (asked_by_ != before) end_line(asked_by_, grace());
     // Its SIGCHLD may have come with the signals that were just taken.
     if (!end_ && waitpid(child_, &status, WNOHANG) > 0) {
       end_ = status;

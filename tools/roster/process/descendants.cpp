@@ -189,6 +189,10 @@ std::vector<pid_t> signal_task(pid_t task, int signal) {
   return handlers;
 }
 
+void claim_ending_signals() {
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::ignore = std::signal(signal, [](int) {});
+}
+
 bool is_running(pid_t id) { return read_process(id).has_value(); }
 
 // Whichever end of the pipe the kernel closes first makes the other send its signal.

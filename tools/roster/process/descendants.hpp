@@ -27,6 +27,10 @@ Text end_holders_of_output(double seconds);
 // Returns those that have a handler for it.
 std::vector<pid_t> signal_task(pid_t task, int signal);
 
+// Has signal_task() leave this process's descendants to it, as it does for any that has handlers.
+// The signals must be blocked, and taken through Signals.
+void claim_ending_signals();
+
 bool is_running(pid_t id);
 
 // Has the kernel kill a process group if this process is killed before it can do so itself.

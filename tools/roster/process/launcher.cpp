@@ -64,7 +64,7 @@ class Keeper {
         grace_(std::stod(*line.setting("grace"))),
         window_(line.setting("short_reads") ? short_input_window : input_window),
         reader_(line.setting("token").value_or("none")),
-        outcome_(std::stoll(*line.setting("size")), warnings) {
+        outcome_(std::stoll(*line.setting("size")), warnings, line.setting("label").has_value()) {
     files_.write(line);
     Pipe errors;
     Pipe input;
@@ -222,6 +222,7 @@ void die_of_interrupt() {
   sigset_t interrupt;
   sigemptyset(&interrupt);
   sigaddset(&interrupt, SIGINT);
+  std::ignore = std::signal(SIGINT, SIG_DFL);
   std::ignore = raise(SIGINT);
   pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
 }
@@ -255,7 +256,10 @@ void run_launcher(const Line& line, const Words& warnings) {
   Pipe requests;
   const pid_t keeper = fork();
   if (keeper < 0) fail_with(bad_input, "cannot start the launcher", errno);
-  if (keeper > 0) throw Exit{pass_on_signals(signals, keeper, requests.write, ignores_hangup)};
+  if (keeper > 0) {
+    claim_ending_signals();
+    throw Exit{pass_on_signals(signals, keeper, requests.write, ignores_hangup)};
+  }
   requests.write = Fd();
   leave_foreground();
   adopt_orphans();

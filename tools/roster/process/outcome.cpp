@@ -16,7 +16,8 @@ constexpr std::size_t longest_line = std::size_t{16} << 20;
 void Outcome::add_piece(const Report& report, std::size_t stream, bool ends_line) {
   std::string& line = unfinished_[{report.rank, stream}] += report.text;
   if (!ends_line && line.size() < longest_line) return;
-  streams_[stream] += std::to_string(report.rank) + ": " + line + '\n';
+  streams_[stream] += (labels_ ? std::to_string(report.rank) + ": " : "") + line +
+                      (ends_line || labels_ ? "\n" : "");
   unfinished_.erase({report.rank, stream});
 }
 

@@ -10,8 +10,8 @@ namespace roster::command {
 
 class Outcome {
  public:
-  Outcome(std::int64_t size, const Words& warnings)
-      : size_(size), warned_(warnings.begin(), warnings.end()) {}
+  Outcome(std::int64_t size, const Words& warnings, bool labels)
+      : size_(size), labels_(labels), warned_(warnings.begin(), warnings.end()) {}
 
   void take(const Report& report);
   void pass_on_errors(std::string_view text);
@@ -30,6 +30,7 @@ class Outcome {
   void say_on_own_line(const std::string& message);
 
   std::int64_t size_;
+  bool labels_;
   std::set<std::string> warned_;
   std::map<std::pair<std::int64_t, std::size_t>, std::string> unfinished_;  // by rank and stream
   std::array<std::string, 2> streams_;
