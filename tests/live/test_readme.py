@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 from launchers import MPIS, in_job, job_of
-from running import check_tasks
 
 import clusters
 import support
@@ -13,6 +12,8 @@ import support
 TORCH = os.environ.get("ROSTER_TEST_TORCH")
 TIMEOUT = 300
 HOSTS = ["n01", "n01", "n02", "n02"]
+# No line ends before all have begun, so each has a worker of its own.
+SIMULATE = 'report line; touch begun$1; until [ $(ls begun* | wc -l) = 4 ]; do sleep 0.1; done'
 pytestmark = pytest.mark.skipif(
     not TORCH, reason="ROSTER_TEST_TORCH does not name the prefix of an installed PyTorch")
 
@@ -24,9 +25,10 @@ def script(tmp_path):
     (tmp_path / "own").mkdir()
     for name in ("torchrun", "python"):
         (tmp_path / "own" / name).symlink_to(f"{TORCH}/bin/{name}")
-    for path, code in (("simulate", "report simulate$1"), ("own/make", 'echo $* > given.to.make')):
+    for path, code in (("simulate", SIMULATE), ("own/make", 'echo $* > given.to.make')):
         (tmp_path / path).write_text(f"#!/bin/sh\n{code}\n")
         (tmp_path / path).chmod(0o755)
+    (tmp_path / "commands.txt").write_text("".join(f"./simulate {line}\n" for line in range(4)))
     lines = (support.SOURCE / "README.md").read_text().split("\n\n")[2].splitlines()
     return "\n".join([
         "export PATH=$PWD/own:$PATH GLOO_SOCKET_IFNAME=lo PYTHONDONTWRITEBYTECODE=1",
@@ -38,11 +40,10 @@ def check_results(folder):
     for training in ("torchrun", "python"):
         results = [json.loads(path.read_text()) for path in sorted((folder / training).iterdir())]
         assert results == [{"host": host, "sum": 10} for host in HOSTS]
-    parts = [clusters.reports(folder, f"simulate{part}") for part in range(4)]
-    for tasks, host in zip(parts, HOSTS):
-        check_tasks(tasks, [host])
-    assert len({(task.host, task.environment["CUDA_VISIBLE_DEVICES"]) for [task] in parts}) == 4
-    assert len({task.environment["MASTER_PORT"] for [task] in parts}) == 4
+    lines = clusters.reports(folder, "line")
+    assert [(line.host, len(line.model["gpu_ids"])) for line in lines] == [(h, 1) for h in HOSTS]
+    assert len({(line.host, line.environment["CUDA_VISIBLE_DEVICES"]) for line in lines}) == 4
+    assert len({(line.host, line.environment["MASTER_PORT"]) for line in lines}) == 4
     assert (folder / "given.to.make").read_text() == f"-j{min(2, int(support.roster('cores')))}\n"
 
 

@@ -71,8 +71,8 @@ def test_eight_parts_run_at_once_each_on_its_own_gpu(slurm, tmp_path, nodes):
         '#!/bin/sh\nreport part; touch "begun$1"\n'
         'until [ "$(ls begun* | wc -l)" = 8 ]; do sleep 0.1; done\n')
     (tmp_path / "simulate").chmod(0o755)
-    slurm.sbatch(f"-N2 -w {nodes} --ntasks-per-node=4 --gres=gpu:4 --mem=4000", recipe("Sub-jobs"),
-                 tmp_path)
+    slurm.sbatch(f"-N2 -w {nodes} --ntasks-per-node=4 --gres=gpu:4 --mem=4000",
+                 recipe("Sub-jobs", 1), tmp_path)
     parts = reports(tmp_path, "part")
     assert len({(part.host, part.environment["CUDA_VISIBLE_DEVICES"]) for part in parts}) == 8
     assert len({part.environment["MASTER_PORT"] for part in parts}) == 8

@@ -1,0 +1,147 @@
+"""`roster each` across nodes: real Slurm, pretend hosts, pods, and disks that fail."""
+import os
+import subprocess
+from collections import Counter
+
+import pytest
+from launchers import MPIS, in_job, job_of
+
+import clusters
+import support
+
+TORCH = os.environ.get("ROSTER_TEST_TORCH")
+TWO = "-N2 -w n[01-02] --ntasks-per-node=2"
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory):
+    with clusters.start_slurm(HOME=tmp_path_factory.mktemp("home"), GPUS=4,
+                              **clusters.OPEN_MPI) as cluster:
+        yield cluster
+
+
+def test_recipe_is_one_step_with_a_gpu_for_each_line(slurm, tmp_path):
+    (tmp_path / "simulate").write_text(
+        '#!/bin/sh\nreport line; touch "begun$1"\n'
+        'until [ "$(ls begun* | wc -l)" = 8 ]; do sleep 0.1; done\n')
+    (tmp_path / "simulate").chmod(0o755)
+    said = slurm.sbatch("-N2 -w n[01-02] --ntasks-per-node=4 --gres=gpu:4",
+                        clusters.recipe("Sub-jobs") + "srun -N1 -n1 printenv SLURM_STEP_ID",
+                        tmp_path)
+    assert said.splitlines() == ["roster: 8 lines: 8 succeeded", "1"]
+    lines = clusters.reports(tmp_path, "line")
+    assert sorted((line.host, line.environment["CUDA_VISIBLE_DEVICES"]) for line in lines) == [
+        (host, gpu) for host in ("n01", "n02") for gpu in "0123"]
+    assert {(line.model["num_nodes"], line.model["rank"]) for line in lines} == {(1, None)}
+
+
+def test_requeued_job_resumes(slurm, tmp_path):
+    (tmp_path / "lines").write_text("".join(
+        f"echo {line} >> ran; [ {line} -le 6 -o -e requeued ] || sleep 100\n"
+        for line in range(1, 13)))
+    (tmp_path / "job").write_text("#!/bin/sh\nroster each lines && touch done\n")
+    slurm.run(f"""job=$(sbatch --parsable --requeue {TWO} job)
+        until [ "$(cat ran 2> /dev/null | wc -l)" = 10 ]; do sleep 0.1; done
+        touch requeued; scontrol requeue $job
+        until [ "$(squeue -h -j $job -o %T)" = PENDING ]; do sleep 0.1; done
+        scontrol update job=$job StartTime=now""", tmp_path)
+    assert clusters.wait_for(tmp_path / "done", 200)
+    assert Counter(map(int, (tmp_path / "ran").read_text().split())) == {
+        line: 2 if 7 <= line <= 10 else 1 for line in range(1, 13)}
+
+
+def check_alone(folder, run, command, says):
+    (folder / "lines").write_text(f"{command} > $ROSTER_LINE.said\n" * 3)
+    run("roster each lines")
+    assert [(folder / f"{line}.said").read_text() for line in (1, 2, 3)] == [says] * 3
+
+
+def world_size(folder, compiler):
+    (folder / "size.c").write_text(
+        "#include <mpi.h>\n#include <stdio.h>\nint main(void) { int size; MPI_Init(0, 0);\n"
+        'MPI_Comm_size(MPI_COMM_WORLD, &size); printf("%d", size); return MPI_Finalize(); }\n')
+    support.succeed([compiler, folder / "size.c", "-o", folder / "size"])
+    return "./size"
+
+
+@pytest.mark.parametrize("mpi", MPIS)
+def test_mpi_program_runs_alone_under_slurm(slurm, tmp_path, mpi):
+    support.need_programs(*MPIS[mpi])
+    check_alone(tmp_path, lambda script: slurm.sbatch(TWO, script, tmp_path),
+                world_size(tmp_path, MPIS[mpi][1]), "1")
+
+
+@pytest.mark.parametrize("mpi", MPIS)
+def test_mpi_program_runs_alone_under_its_own_launcher(tmp_path, mpi):
+    support.need_programs(*MPIS[mpi])
+    job = job_of("pbs", tmp_path, ["a", "a", "b"])
+    check_alone(tmp_path, lambda script: in_job(tmp_path, mpi, ["a", "b"], script, job),
+                "PATH=$PATH:/usr/bin " + world_size(tmp_path, MPIS[mpi][1]), "1")
+
+
+@pytest.mark.skipif(not TORCH,
+                    reason="ROSTER_TEST_TORCH does not name the prefix of an installed PyTorch")
+def test_torchrun_runs_alone(slurm, tmp_path):
+    (tmp_path / "train.py").write_text(
+        "import torch.distributed as d\nd.init_process_group('gloo')\nprint(d.get_world_size())\n")
+    (tmp_path / "lines").write_text(f"{TORCH}/bin/torchrun train.py > $ROSTER_LINE.said\n" * 2)
+    slurm.sbatch("-N1 -w n01 -n2", "GLOO_SOCKET_IFNAME=lo roster each lines", tmp_path, 200)
+    assert [(tmp_path / f"{line}.said").read_text() for line in (1, 2)] == ["1\n"] * 2
+
+
+def test_log_that_one_node_lacks_runs_no_line(tmp_path):
+    (tmp_path / "lines").write_text("touch ran\n" * 4)
+    (tmp_path / "local").mkdir()
+    shells = {"blaunch": 'exec unshare --mount sh -c \'mount -t tmpfs none "$HOME/local" &&\n'
+                         'exec pretend-ssh "$@"\' sh "$@"'}
+    said = in_job(tmp_path, None, ["a", "b"], "! roster each lines --log local/log 2>&1",
+                  job_of("lsf", tmp_path, ["a", "b"]), shells=shells)
+    assert "b does not see" in said and not (tmp_path / "ran").exists()
+
+
+def test_full_disk_loses_no_line(tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "lines").write_text(
+        "".join(f"echo {line} >> ran; [ {line} != 20 ] || cat /dev/zero > disk/fill || true\n"
+                for line in range(1, 601)))
+    said = in_job(tmp_path, None, ["a"], """mount -t tmpfs -o size=300k none disk
+        roster each lines --log disk/log 2>&1 || wc -l < ran > first
+        rm disk/fill; roster each lines --log disk/log""", {"HWLOC_SYNTHETIC": "pu:2"})
+    assert "no room" in said and 20 <= int((tmp_path / "first").read_text()) < 600
+    assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 601))
+
+
+def test_pods_that_share_a_volume(tmp_path):
+    (tmp_path / "lines").write_text("".join(
+        f"echo {line} >> ran; touch on$JOB_POD; until [ -e on0 -a -e on1 ]; do sleep 0.05; done\n"
+        for line in range(20)))
+    for _ in range(2):
+        pods = [subprocess.Popen([support.ROSTER, "each", "lines"], cwd=tmp_path, env=(
+            support.environment(KUBERNETES_SERVICE_HOST="10.0.0.1", JOB_COMPLETION_INDEX=pod,
+                                JOB_POD=pod, ROSTER_MCA_hostname=f"sweep-{pod}",
+                                ROSTER_MCA_ras_kubernetes_nodes=2))) for pod in (1, 0)]
+        assert [pod.wait(60) for pod in pods] == [0, 0]
+        assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(20))
+
+
+@pytest.mark.parametrize("label", ["", "--label"])
+def test_output_stays_whole_under_mpirun(tmp_path, label):
+    (tmp_path / "lines").write_text("".join(f"seq -f {line}-%g 20000\n" for line in range(1, 5)))
+    said = in_job(tmp_path, "openmpi", ["a", "b"], f"""roster each lines {label} > all
+        roster each lines --again 2>&1 > /dev/full || echo status $?""",
+                  job_of("pbs", tmp_path, ["a", "a", "b", "b"]))
+    assert sorted((tmp_path / "all").read_text().splitlines()) == sorted(
+        f"{line}: " * bool(label) + f"{line}-{number}"
+        for line in range(1, 5) for number in range(1, 20001))
+    assert "No space left" in said and said.endswith("status 1\n")
+
+
+@pytest.mark.parametrize("options", ["", "--parts 2"])
+def test_launch_in_a_line_gets_one_signal_and_its_time(slurm, tmp_path, options):
+    (tmp_path / "save").write_text(
+        "trap 'echo term >> got; asked=1' TERM; touch ready\n"
+        "until [ $asked ]; do sleep 0.1; done; sleep 1; echo saved >> got")
+    (tmp_path / "lines").write_text("roster run -n 1 -- bash save\n")
+    slurm.sbatch(TWO, f"""roster each lines {options} &
+        until [ -e ready ]; do sleep 0.1; done; kill $!; wait $! || [ $? = 143 ]""", tmp_path)
+    assert (tmp_path / "got").read_text() == "term\nsaved\n"
