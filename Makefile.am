@@ -72,6 +72,6 @@ include tests/Makefile.mk
 dist_man_MANS = docs/man/roster.1 docs/man/roster.3
 dist_doc_DATA = README.md CHANGELOG.md LICENSE \
   docs/architecture.md docs/binding.md docs/c-api.md docs/cloud.md docs/commands.md \
-  docs/facts.md docs/installing.md docs/limits.md docs/packed-map.md docs/parameters.md docs/performance.md \
+  docs/each.md docs/facts.md docs/installing.md docs/limits.md docs/packed-map.md docs/parameters.md docs/performance.md \
   docs/plugins.md docs/recipes.md docs/run.md docs/runtimes.md docs/schedulers.md \
   docs/troubleshooting.md
