@@ -241,6 +241,8 @@ Outcome start_by_hydra(const Host& host) {
   // MPICH 4.0's -genvlist never finds the last variable of its environment.
   start.unset("ROSTER_LAST");
   start.set("ROSTER_LAST", "");
+  // Hydra ends the launch where a node lacks the working directory. Each task enters that itself.
+  start.add({"-wdir", "/"});
   start.add_command();
   return done();
 }
