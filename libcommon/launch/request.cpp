@@ -17,6 +17,7 @@ constexpr auto switches = std::to_array<std::pair<std::string_view, bool RunRequ
      {"label", &RunRequest::label},
      {"mpi", &RunRequest::mpi},
      {"workers", &RunRequest::workers},
+     {"probes", &RunRequest::probes},
      {"reports", &RunRequest::reports}});
 
 // False if it is no option of the whole launch.

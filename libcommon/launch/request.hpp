@@ -24,6 +24,7 @@ struct RunRequest {
   bool mpi = false;
   bool reports = false;  // the caller reads the tasks' reports, as `roster run` does
   bool workers = false;  // the tasks are those of `roster each`, which never meet
+  bool probes = false;   // the tasks are those of `roster check`
   Text output;
   Count signal;
   std::int64_t seconds_before_end = 0;

@@ -203,9 +203,11 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
 
   launch.launcher = is_own ? "roster" : name;
   launch.traits = written[ROSTER_FACT_TRAITS].number.value_or(0);
-  launch.main_address = request.workers
-                            ? "localhost"
-                            : choose_address(job, first_node, written, table.node_count == 1);
+  // Probes that are sent to only some nodes do not meet.
+  const bool meets =
+      !request.workers && (!request.probes || table.node_count == std::ssize(job.nodes()));
+  launch.main_address =
+      meets ? choose_address(job, first_node, written, table.node_count == 1) : "localhost";
   launch.settings = launch_settings(job, request, written,
                                     own_ranks ? std::ssize(*own_ranks) : map.size(), token);
   if (is_own) launch.settings["shares_streams"] = "true";
@@ -215,6 +217,11 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   line.settings["nodes"] = cat(table.node_count);
   line.settings["wait"] = cat(seconds_of(job, "run_wait"));
   if (own_ranks) line.settings["own_node"] = cat(table.here);
+  if (request.probes) {
+    line.settings["timeout"] = cat(seconds_of(job, "check_timeout", 1));
+    line.settings["working_directory"] = working_directory(job);
+    if (!job.why_unnamed()) line.settings["named"] = "true";
+  }
   if (job.has_trait(ROSTER_TRAIT_PLATFORM) && !tasks.is_all_here() &&
       !is_address(launch.main_address))
     line.settings["awaited_name"] = launch.main_address;

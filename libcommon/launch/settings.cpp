@@ -42,10 +42,10 @@ void add_warning_signal(Job& job, const RunRequest& request, TextMap& settings) 
 
 }  // namespace
 
-std::int64_t seconds_of(Job& job, const char* parameter) {
+std::int64_t seconds_of(Job& job, const char* parameter, std::int64_t least) {
   constexpr std::int64_t a_day = 86400;
   return within(cat("parameter ", parameter),
-                [&] { return parse_integer(job.parameters().text(parameter), 0, a_day); });
+                [&] { return parse_integer(job.parameters().text(parameter), least, a_day); });
 }
 
 TextMap launch_settings(Job& job, const RunRequest& request, const Reading& written,
@@ -56,6 +56,11 @@ TextMap launch_settings(Job& job, const RunRequest& request, const Reading& writ
   const auto add_if = [&](bool holds, const char* key, const std::string& value = "true") {
     if (holds) settings[key] = value;
   };
+  if (request.probes) {
+    // A probe has nothing to save, and enters the directory itself, so that it can tell of that.
+    settings["grace"] = "1";
+    settings["directory"] = "/";
+  }
   add_if(request.label, "label");
   add_if(request.workers, "whole_lines");
   add_if(request.output.has_value(), "output",

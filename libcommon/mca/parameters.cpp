@@ -103,6 +103,8 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   declarations_.push_back(
       {"run_wait", ROSTER_PARAMETER_INTEGER, "120", "",
        "seconds that `run` waits in a pod or a cloud for the main address to resolve"});
+  declarations_.push_back(
+      {"check_timeout", ROSTER_PARAMETER_INTEGER, "20", "", "seconds within which `check` ends"});
   text("run_directory", "a directory that all nodes share, for the few files that must reach them");
   flag("verbose", "say what was tried and why it lost");
 }

@@ -3,6 +3,10 @@ tools_roster_roster_SOURCES = \
   %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
   %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/request.hpp %D%/run.cpp %D%/session.cpp \
   %D%/session.hpp \
+  %D%/check/caller.cpp %D%/check/check.cpp %D%/check/inspection.cpp %D%/check/listener.cpp \
+  %D%/check/meeting.hpp %D%/check/probe.cpp %D%/check/probe.hpp %D%/check/probe_launch.cpp \
+  %D%/check/probe_launch.hpp %D%/check/table.cpp %D%/check/table.hpp %D%/check/verdict.cpp \
+  %D%/check/verdict.hpp \
   %D%/each/commands.cpp %D%/each/commands.hpp %D%/each/each.cpp %D%/each/files.cpp \
   %D%/each/files.hpp %D%/each/log.cpp %D%/each/log.hpp %D%/each/progress.cpp %D%/each/progress.hpp \
   %D%/each/queue.cpp %D%/each/queue.hpp %D%/each/run_directory.cpp %D%/each/run_directory.hpp \

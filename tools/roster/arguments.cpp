@@ -213,7 +213,8 @@ void add_exec_options(CLI::App& app, Request& request) {
 }
 
 bool takes_command(const Request& request) {
-  return request.run == run_exec || request.run == run_run || request.run == run_shell;
+  return request.run == run_exec || request.run == run_run || request.run == run_shell ||
+         request.run == run_check;
 }
 
 void add_get_options(CLI::App& app, Request& request) {
@@ -238,7 +239,7 @@ struct Subcommand {
   void (*add_options)(CLI::App&, Request&);
 };
 
-constexpr std::array<Subcommand, 18> subcommands{{
+constexpr std::array<Subcommand, 19> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
     {"get", run_get, "Print one fact", help::get, add_get_options},
     {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
@@ -290,6 +291,11 @@ constexpr std::array<Subcommand, 18> subcommands{{
      add_run_options},
     {"each", run_each, "Run each line of a file on the job's nodes, and resume it: each FILE",
      help::each, add_each_options},
+    {"check", run_check, "Find what would hang or slow the job: check [-- COMMAND]", help::check,
+     [](CLI::App& app, Request& request) {
+       add_json(app, request);
+       app.prefix_command();
+     }},
     {"shell", run_shell, "Stand in for ssh, through the scheduler: shell HOST COMMAND", help::shell,
      add_dry_run},
 }};

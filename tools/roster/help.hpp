@@ -102,6 +102,13 @@ Examples:
   roster each --status commands.txt
   seq -f 'roster run -- ./simulate %g' 100 | roster each - --log sweep.log --parts 4)";
 
+inline constexpr const char* check =
+    R"(Starts a probe on each node, and ends within check_timeout seconds (20). COMMAND is looked for, not run.
+Examples:
+  roster check
+  roster check -- python train.py && roster run -- python train.py
+  roster check --json --mca check_timeout 60)";
+
 inline constexpr const char* shell = R"(Examples:
   roster shell n2 'df /tmp')";
 

@@ -65,8 +65,8 @@ struct Request {
 // Returns the text of --help or --version where one is asked for.
 Text parse_arguments(Words arguments, Request& request);
 
-// `task`, `spawn`, `relay` and `work`, which only roster itself starts. It returns for any other
-// command.
+// `task`, `spawn`, `relay`, `work` and `probe`, which only roster itself starts. It returns for any
+// other command.
 void run_own_step(const Words& arguments);
 
 void run_show(const Request& request, Session& session);
@@ -86,6 +86,7 @@ void run_env(const Request& request, Session& session);
 void run_exec(const Request& request, Session& session);
 void run_run(const Request& request, Session& session);
 void run_each(const Request& request, Session& session);
+void run_check(const Request& request, Session& session);
 void run_shell(const Request& request, Session& session);
 
 }  // namespace roster::command

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "check/probe.hpp"
 #include "each/worker.hpp"
 #include "process/process.hpp"
 
@@ -93,6 +94,7 @@ void run_own_step(const Words& arguments) {
   const Words rest(arguments.begin() + 1, arguments.end());
   if (arguments.front() == "task") supervise_task(rest);
   if (arguments.front() == "work") work(WorkOrder::parse(rest));
+  if (arguments.front() == "probe") probe(ProbeOrder::parse(rest));
   if (arguments.front() == "relay") relay_spool(rest.front());
   if (arguments.front() != "spawn") return;
   open_standard_streams();

@@ -27,7 +27,7 @@ roster_status roster_run_add_program(roster_run* run, const char* const* command
  *   For the latest program: "np", "hostfile", "host", "map-by" and "oversubscribe".
  *   For all: "per", "cores-per-task", "output", "signal", and as "true" or "false" "bind",
  *   "own-gpus", "pin-threads", "label" and "mpi".
- * "reports" and "workers" are for the roster command alone. */
+ * "reports", "workers" and "probes" are for the roster command alone. */
 roster_status roster_run_set(roster_run* run, const char* option, const char* value);
 
 /* A command line. To start it, write its files, change the environment and run its words. Remove

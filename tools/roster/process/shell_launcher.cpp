@@ -1,5 +1,4 @@
 // The launcher `shell`: one `roster shell` for each node, which runs `roster spawn --serve` there.
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -42,14 +41,6 @@ std::vector<roster_rank> ranks_on(const Map& map, std::int64_t node) {
   std::vector<roster_rank> ranks(count);
   check(roster_map_ranks_on(map.get(), node, ranks.data(), count, &count));
   return ranks;
-}
-
-// Each node takes two descriptors.
-void allow_more_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 class Shells {

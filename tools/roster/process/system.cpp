@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -58,6 +59,13 @@ Pipe::Pipe() {
 }
 
 Fd open_null() { return Fd(open("/dev/null", O_RDWR | O_CLOEXEC)); }
+
+void allow_more_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 void make_nonblocking(const Fd& descriptor) { fcntl(descriptor.get(), F_SETFL, O_NONBLOCK); }
 

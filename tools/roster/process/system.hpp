@@ -44,6 +44,8 @@ struct Pipe {
 };
 
 Fd open_null();
+// For a process that holds some for each node.
+void allow_more_descriptors();
 void make_nonblocking(const Fd& descriptor);
 // Puts /dev/null in the place of a standard stream that is closed, so that no pipe gets its number.
 void open_standard_streams();

@@ -1,0 +1,27 @@
+// What `roster check` prints.
+#pragma once
+
+#include "../api.hpp"
+
+namespace roster::command {
+
+using Count = std::optional<std::int64_t>;
+
+// What is not known is empty.
+struct Row {
+  std::string name;
+  Count cpus;
+  Count gpus;
+  Count memory;
+  std::optional<bool> connects;
+  Words problems;
+  Words notes;
+};
+
+void print_table(const std::vector<Row>& rows);
+void print_json(const std::vector<Row>& rows);
+
+// Such as "7.8 GiB". It is coarse, so that machines of one kind come out alike.
+std::string describe_bytes(std::int64_t bytes);
+
+}  // namespace roster::command

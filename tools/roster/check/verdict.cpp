@@ -1,0 +1,87 @@
+#include "verdict.hpp"
+
+#include <algorithm>
+
+namespace roster::command {
+namespace {
+
+struct Witness {
+  const ProbeLaunch* launch = nullptr;
+  const ProbeState* probe = nullptr;
+};
+
+// For each node, the first launch in which its probe finished, or else the last that tried it.
+std::vector<Witness> choose_witnesses(const std::list<ProbeLaunch>& launches) {
+  std::vector<Witness> witnesses(launches.front().nodes().size());
+  for (const ProbeLaunch& launch : launches) {
+    for (std::size_t rank = 0; rank < launch.nodes().size(); ++rank) {
+      Witness& witness = witnesses[launch.nodes()[rank]];
+      if (witness.probe == nullptr || !witness.probe->has_checked)
+        witness = {&launch, &launch.probes()[rank]};
+    }
+  }
+  return witnesses;
+}
+
+std::string describe_silence(const Witness& witness) {
+  const ProbeLaunch& launch = *witness.launch;
+  const std::string leave_out = "leave the node out of the job, and tell the site's staff.";
+  if (witness.probe->has_started)
+    return std::string("the probe ") + (launch.is_running() ? "hung" : "ended") + " while " +
+           witness.probe->step + ". If that happens again, " + leave_out + launch.launchers_words();
+  if (launch.is_running())
+    return "no task started in time. If the cluster is only slow, raise the parameter "
+           "check_timeout; otherwise " +
+           leave_out + launch.launchers_words();
+  return "no task could be started. The node must be up, let the launcher in, and have " +
+         path_of_self() + "; otherwise " + leave_out + launch.launchers_words();
+}
+
+}  // namespace
+
+std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const Words& names, Count own_node) {
+  const ProbeLaunch& whole = launches.front();
+  const std::vector<Witness> witnesses = choose_witnesses(launches);
+  // A node that could not get to the listener has heard nothing of the others.
+  const bool hears_others = !own_node || whole.probes()[*own_node].row.connects == true;
+  // Nobody is to blame for missing a listener that was not there, or not for long.
+  const bool had_listener = own_node > 0 || (whole.listens() == true && !whole.has_failed());
+
+  std::vector<Row> rows;
+  bool is_any_silent = false;
+  for (std::size_t node = 0; node < witnesses.size(); ++node) {
+    const ProbeState& probe = *witnesses[node].probe;
+    Row& row = rows.emplace_back(probe.row);
+    row.name = names.empty() ? "node" + std::to_string(node) : names[node];
+    const bool is_other = own_node && std::cmp_not_equal(node, *own_node);
+    if (!probe.has_checked && !is_other) {
+      is_any_silent = true;
+      row.problems.push_back(describe_silence(witnesses[node]));
+    } else if (!probe.has_checked && hears_others) {
+      is_any_silent = true;
+      row.problems.emplace_back(
+          "no report came in time. The node is not running yet, does not run `roster check`, or "
+          "cannot reach the main address; its own log tells which. If it only starts late, raise "
+          "the parameter check_timeout.");
+    } else if (!row.connects && !probe.obstacle.empty() && had_listener) {
+      row.connects = false;
+      row.problems.push_back(probe.obstacle);
+    }
+  }
+  // Nothing else may pass for a healthy job.
+  const bool is_explained =
+      is_any_silent || whole.listens() == false || whole.have_all_met() ||
+      std::ranges::any_of(rows, [](const Row& row) { return row.connects == false; });
+  for (Row& row : rows) {
+    if (is_explained || row.connects == true) continue;
+    row.problems.push_back(
+        "a task can start here, but the launch on all nodes " +
+        std::string(whole.is_running()
+                        ? "did not get through in time. Raise the parameter check_timeout, or"
+                        : "failed. Try another run_launcher, or") +
+        " tell the site's staff." + whole.launchers_words());
+  }
+  return rows;
+}
+
+}  // namespace roster::command
