@@ -31,6 +31,7 @@ libcommon_libcore_la_SOURCES = \
   %D%/seats/cores.cpp %D%/seats/cores.hpp %D%/seats/near.cpp %D%/seats/near.hpp %D%/seats/plan.cpp \
   %D%/seats/plan.hpp \
   %D%/world/capture.hpp %D%/world/capture_format.cpp %D%/world/capture_worlds.cpp \
+  %D%/world/fork_barrier.cpp %D%/world/fork_barrier.hpp \
   %D%/world/client.cpp %D%/world/client.hpp %D%/world/live.cpp %D%/world/live.hpp \
   %D%/world/user.cpp %D%/world/user.hpp %D%/world/world.hpp %D%/world/yaml.cpp %D%/world/yaml.hpp \
   %D%/rankmap/blocks.cpp %D%/rankmap/blocks.hpp %D%/rankmap/map.cpp %D%/rankmap/map.hpp \

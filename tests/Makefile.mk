@@ -58,7 +58,7 @@ CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockho
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \
   %D%/cases/real %D%/cases/facts %D%/cases/cloud %D%/cases/grant %D%/cases/parts %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
-  %D%/mockhost/faulty_plugin.c %D%/api/for_user.c %D%/compat/version1_pmix %D%/compat/version2 \
+  %D%/mockhost/faulty_plugin.c %D%/api/for_user.c %D%/api/forks.c %D%/compat/version1_pmix %D%/compat/version2 \
   %D%/compat/version2_tasks %D%/compat/version3 %D%/compat/each_log1 %D%/command/pretend-node
 
 check-core: all

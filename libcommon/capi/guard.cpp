@@ -60,7 +60,7 @@ std::vector<std::string_view> listed(const char* const* null_ended) {
 void write_to(roster_sink sink, void* data, const std::function<void(Writer&)>& write) {
   require(sink);
   Writer out([&](std::string_view piece) {
-    if (!piece.empty() && sink(data, piece.data(), piece.size()) != 0) throw Stopped();
+    if (!piece.empty() && call_back(sink, data, piece.data(), piece.size()) != 0) throw Stopped();
   });
   write(out);
   out.flush();

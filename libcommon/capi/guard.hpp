@@ -8,6 +8,7 @@
 
 #include "text/values.hpp"
 #include "text/writer.hpp"
+#include "world/fork_barrier.hpp"
 
 namespace roster::capi {
 
@@ -16,12 +17,19 @@ roster_status note_failure() noexcept;
 
 template <typename Work>
 roster_status guarded(const Work& work) noexcept {
+  const DelayForks at_work;
   try {
     work();
     return ROSTER_OK;
   } catch (...) {
     return note_failure();
   }
+}
+
+// The caller's function may fork, or wait for a thread that does.
+auto call_back(auto function, auto... arguments) {
+  const AllowForks meanwhile;
+  return function(arguments...);
 }
 
 template <typename... Pointers>

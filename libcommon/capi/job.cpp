@@ -73,7 +73,10 @@ roster_status roster_job_open(const roster_options* options, unsigned flags, ros
   });
 }
 
-void roster_job_destroy(roster_job* job) { delete job; }
+void roster_job_destroy(roster_job* job) {
+  const DelayForks at_work;
+  delete job;
+}
 
 roster_status roster_job_get_text(roster_job* job, const char* name, const char** text) {
   return guarded([&] {
@@ -157,7 +160,7 @@ roster_status roster_job_turns(roster_job* job, roster_turn_visitor visit, void*
       return &read.readable_nodes();
     });
     nodes->turns.for_each([&](std::uint32_t node, std::int64_t slots) {
-      visit(data, node, slots);
+      call_back(visit, data, node, slots);
       return true;
     });
   });
@@ -177,11 +180,11 @@ roster_status roster_job_core_limits(roster_job* job, unsigned flags, roster_lim
     const CoreLimits limits = limits_of(job, flags);
     const std::int64_t allowed =
         job->job.world().cpus().allowed_count((flags & ROSTER_CORES_PHYSICAL) != 0);
-    visit(data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
-    visit(data, "allowed", allowed);
-    visit(data, "bound", limits.bound);
-    visit(data, "cgroup", limits.quota.value_or(ROSTER_UNKNOWN));
-    visit(data, "usable", limits.usable());
+    call_back(visit, data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
+    call_back(visit, data, "allowed", allowed);
+    call_back(visit, data, "bound", limits.bound);
+    call_back(visit, data, "cgroup", limits.quota.value_or(ROSTER_UNKNOWN));
+    call_back(visit, data, "usable", limits.usable());
   });
 }
 
@@ -197,9 +200,9 @@ roster_status roster_job_memory_limits(roster_job* job, unsigned flags, roster_l
   return guarded([&] {
     require(visit);
     const MemoryLimits limits = memory_of(job, flags);
-    visit(data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
-    visit(data, "cgroup", limits.machine.cgroup.value_or(ROSTER_UNKNOWN));
-    visit(data, "machine", limits.machine.installed.value_or(ROSTER_UNKNOWN));
-    visit(data, "usable", limits.usable.value_or(ROSTER_UNKNOWN));
+    call_back(visit, data, "scheduler", limits.grant.value_or(ROSTER_UNKNOWN));
+    call_back(visit, data, "cgroup", limits.machine.cgroup.value_or(ROSTER_UNKNOWN));
+    call_back(visit, data, "machine", limits.machine.installed.value_or(ROSTER_UNKNOWN));
+    call_back(visit, data, "usable", limits.usable.value_or(ROSTER_UNKNOWN));
   });
 }

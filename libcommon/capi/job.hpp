@@ -65,7 +65,7 @@ std::vector<Variable> change_environment(roster_job* handle, const Add& add) {
 inline void visit_variables(const std::vector<Variable>& variables, roster_variable_visitor visit,
                             void* data) {
   for (const auto& [name, value] : variables)
-    visit(data, name.c_str(), value ? value->c_str() : nullptr);
+    call_back(visit, data, name.c_str(), value ? value->c_str() : nullptr);
 }
 
 }  // namespace roster::capi

@@ -36,7 +36,7 @@ void visit(const CommandLine& line, roster_variable_visitor set, roster_word_vis
   if (!line.files.empty())
     fail("this launch needs files for its hosts; plan it with roster_job_plan_run()");
   visit_variables(line.variables, set, data);
-  for (const std::string& word : line.words) add(data, word.c_str());
+  for (const std::string& word : line.words) call_back(add, data, word.c_str());
 }
 
 }  // namespace

@@ -14,6 +14,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "world/fork_barrier.hpp"
+
 namespace roster {
 namespace {
 
@@ -135,7 +137,10 @@ void listen(Child& child, Stream& output, Stream& complaint, std::int64_t second
     ended = child.has_ended();
     std::array<pollfd, 2> streams{
         {{output.ours.get(), POLLIN, 0}, {complaint.ours.get(), POLLIN, 0}}};
-    quiet = poll(streams.data(), streams.size(), ended ? 0 : (output.ours ? 20 : 1)) == 0;
+    {
+      const AllowForks meanwhile;
+      quiet = poll(streams.data(), streams.size(), ended ? 0 : (output.ours ? 20 : 1)) == 0;
+    }
     if (streams[0].revents != 0) output.take_some();
     if (streams[1].revents != 0) complaint.take_some();
     complaint.text.resize(std::min(complaint.text.size(), most_complaint_bytes));

@@ -2,8 +2,8 @@
 import re
 
 import pytest
-from support import (LIBRARIES, PLUGINS, PROGRAMS, SANITIZED, SOURCE, need_programs, run, succeed,
-                     valgrind_reports)
+from support import (LIBRARIES, PLUGINS, PROGRAMS, SANITIZED, SOURCE, compile_c, need_programs, run,
+                     succeed, valgrind_reports)
 
 
 def declared():
@@ -15,6 +15,14 @@ def declared():
 def test_threads_on_separate_handles():
     done = run([PROGRAMS / "threads", PLUGINS])
     assert (done.returncode, done.stdout, done.stderr) == (0, "0 faults\n", "")
+
+
+def test_children_forked_beside_busy_threads(tmp_path):
+    if SANITIZED:
+        pytest.skip("the sanitizers watch this build")
+    program = compile_c(SOURCE / "tests/api/forks.c", tmp_path / "forks", "-pthread",
+                        f"-L{LIBRARIES}", "-lroster", f"-Wl,-rpath,{LIBRARIES}")
+    assert succeed([program], env={"HWLOC_PLUGINS_PATH": "/nowhere"}, timeout=200) == "150\n"
 
 
 def test_tour_under_valgrind():

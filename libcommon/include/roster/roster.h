@@ -4,6 +4,11 @@
  * if the parameter `ask` allows it. Threads may use it at the same
  * time on separate handles; one handle needs the caller's lock, even for reading.
  *
+ * Since 1.1, any thread may call fork() at any time. The fork waits for the other threads' calls
+ * into this library, except while they wait for a scheduler's client or run your callback. The
+ * child may use the library, but must not use or destroy a handle that another thread was using at
+ * the fork. If your program uses hwloc itself in other threads, that is not covered.
+ *
  * A function that returns roster_status writes its results only if it succeeds. If it fails, its
  * handles stay usable and keep all that they have handed out, and roster_last_error() says why.
  * A pointer may be NULL only where its function says so. Strings that you pass are copied.
