@@ -16,20 +16,6 @@ constexpr std::size_t most_rows = 16;
 constexpr std::string_view symbols =
     "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-Ids numa_nodes_of(const Layout& layout, const Cores& cores) {
-  std::set<std::uint32_t> nodes;
-  for (const Core& core : cores) {
-    if (core.domain < layout.domains.size()) nodes.insert(layout.domains[core.domain].numa);
-  }
-  return {nodes.begin(), nodes.end()};
-}
-
-List gpus_of(const Binding& binding, const Seat& seat) {
-  List ids(binding.gpu_ids.begin() + seat.first_gpu, binding.gpu_ids.begin() + seat.end_gpu);
-  std::erase(ids, "");
-  return ids;
-}
-
 std::string counted(std::size_t count, const char* thing) {
   return cat(count, ' ', thing, count == 1 ? "" : "s");
 }
@@ -123,7 +109,7 @@ class Picture {
 
   void write_table(Writer& out) const {
     using Row = std::array<std::string, 6>;
-    std::vector<Row> rows{{"task", "threads", "NUMA", "GPUs", "card", "CPUs"}};
+    std::vector<Row> rows{{"task", "threads", "NUMA", "GPUs", "NIC", "CPUs"}};
     const auto cell = [](const std::string& text) {
       return text.empty() ? "-" : shortened(printable(text), 15);
     };
@@ -198,6 +184,20 @@ class Picture {
 };
 
 }  // namespace
+
+Ids numa_nodes_of(const Layout& layout, const Cores& cores) {
+  std::set<std::uint32_t> nodes;
+  for (const Core& core : cores) {
+    if (core.domain < layout.domains.size()) nodes.insert(layout.domains[core.domain].numa);
+  }
+  return {nodes.begin(), nodes.end()};
+}
+
+List gpus_of(const Binding& binding, const Seat& seat) {
+  List ids(binding.gpu_ids.begin() + seat.first_gpu, binding.gpu_ids.begin() + seat.end_gpu);
+  std::erase(ids, "");
+  return ids;
+}
 
 void write_binding_json(Writer& out, const Binding& binding) {
   out.write("{\"tasks\": [");

@@ -13,8 +13,9 @@ typedef struct {
   roster_job* jobs[4];
   roster_plan* plans[2];
   roster_map* maps[5];
+  roster_binding* binding;
   roster_run* run;
-  roster_line* lines[3];
+  roster_line* lines[4];
   roster_hostlist* lists[4];
   char* folded;
   char* capture;
@@ -214,6 +215,14 @@ static roster_status tour_launching(handles* h) {
   CHECK(copies == 0 && has(h->text, "word=spawn;word=--tasks=2;word=--;word=true;"));
   TRY(roster_job_write_binding(h->jobs[2], 1, 1, NULL, 1, keep, h));
   CHECK(has(h->text, "\"threads\": 1,"));
+  char listed[64] = "";
+  CHECK(sscanf(strstr(h->text, "\"cpus\""), "\"cpus\": \"%63[0-9,-]", listed) == 1);
+  TRY(roster_job_plan_binding(h->jobs[2], 1, 1, NULL, &h->binding));
+  int64_t threads = 0;
+  const char* cpus = NULL;
+  TRY(roster_binding_number(h->binding, 0, "threads", &threads));
+  TRY(roster_binding_text(h->binding, 0, "cpus", &cpus));
+  CHECK(roster_binding_count(h->binding) == 1 && threads == 1 && strcmp(cpus, listed) == 0);
   /* Outside a task the process is alone, and keeps all its CPUs. */
   TRY(roster_job_bind(h->jobs[2], ROSTER_BIND_OWN_GPUS, keep_variable, h));
   CHECK(has(h->text, "OMP_NUM_THREADS="));
@@ -272,6 +281,9 @@ static roster_status tour_task(handles* h) {
   CHECK(has(h->text, ";RANK=1;WORLD_SIZE=2;"));
   TRY(roster_job_launch_map(job, &h->maps[4]));
   CHECK(roster_map_number(h->maps[4], ROSTER_MAP_RANKS) == 2);
+  TRY(roster_job_start_own_job(job, &h->lines[3]));
+  TRY(roster_line_variables(h->lines[3], keep_variable, h));
+  CHECK(roster_line_words(h->lines[3])[0] == NULL && !has(h->text, ";WORLD_SIZE=2;"));
   return ROSTER_OK;
 }
 
@@ -364,8 +376,9 @@ roster_status tour(const char* plugins, int (*recover)(void)) {
   for (int i = 0; i < 4; ++i) roster_hostlist_destroy(h.lists[i]);
   for (int i = 0; i < 5; ++i) roster_map_destroy(h.maps[i]);
   for (int i = 0; i < 2; ++i) roster_plan_destroy(h.plans[i]);
-  for (int i = 0; i < 3; ++i) roster_line_destroy(h.lines[i]);
+  for (int i = 0; i < 4; ++i) roster_line_destroy(h.lines[i]);
   roster_run_destroy(h.run);
+  roster_binding_destroy(h.binding);
   for (int i = 0; i < 4; ++i) roster_job_destroy(h.jobs[i]);
   for (int i = 0; i < 2; ++i) roster_options_destroy(h.options[i]);
   return status;

@@ -68,7 +68,7 @@ NUMA 1   .. ..
 NUMA 2   00 11  GPU 1
 NUMA 3   -- --  GPU 0  mlx5_1
 
-task  threads  NUMA  GPUs  card    CPUs
+task  threads  NUMA  GPUs  NIC     CPUs
 0     2        2     0     mlx5_1  8-9,24-25
 1     2        2     1     mlx5_1  10-11,26-27
 2     4        0     3     mlx5_0  0-3,16-19

@@ -244,6 +244,23 @@ roster_status roster_job_bind(roster_job* job, unsigned flags, roster_variable_v
 roster_status roster_job_write_binding(roster_job* job, int64_t tasks, int64_t cores_per_task,
                                        const char* cpus, int json, roster_sink sink, void* data);
 
+/* Since 1.1: the same plan as an object, which is yours to destroy. It does not need its job. */
+typedef struct roster_binding roster_binding;
+roster_status roster_job_plan_binding(roster_job* job, int64_t tasks, int64_t cores_per_task,
+                                      const char* cpus, roster_binding** binding);
+/* Accepts NULL. */
+void roster_binding_destroy(roster_binding* binding);
+/* Returns the number of tasks in the plan, or ROSTER_UNKNOWN for NULL. */
+int64_t roster_binding_count(const roster_binding* binding);
+/* Gets "threads", the number of OpenMP threads that a task should run: one for each of its cores.
+ */
+roster_status roster_binding_number(const roster_binding* binding, int64_t local_rank,
+                                    const char* name, int64_t* number);
+/* Gets a task's "cpus" or "numa" nodes as a list such as "0-7,64-71", its "gpus" as ids joined by
+ * commas, or its "nic", which is NULL if it has none. The text lasts as long as the plan. */
+roster_status roster_binding_text(const roster_binding* binding, int64_t local_rank,
+                                  const char* name, const char** text);
+
 /* The short way to the launch line of one program; roster/launch.h has every option. It visits the
  * changes to the environment, in the order in which to make them, and then the words. `per` is
  * "slot", "node", "gpu" or a number of tasks, `self` the path of the roster command on the job's
