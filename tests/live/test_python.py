@@ -183,6 +183,71 @@ def test_child_forked_while_another_thread_reads():
     assert done.stdout.split() == ["0"] * 5, done.stderr
 
 
+def test_short_functions_answer_as_the_commands(enter):
+    enter({**SLURM, "SLURM_CPUS_ON_NODE": "64", "SLURM_MEM_PER_NODE": "100",
+           "SLURM_JOB_GPUS": "1,3", "CUDA_VISIBLE_DEVICES": "1,3"}, "n1")
+    assert (roster.Job().cores, roster.memory(), roster.gpus()) == (64, 100 << 20, 2)
+    assert roster.cores() == int(support.roster("cores", env=os.environ))
+    assert roster.cores() <= len(os.sched_getaffinity(0))
+
+
+def test_parameters_of_other_types(tmp_path):
+    (tmp_path / "hosts").write_text("a.example slots=2\n")
+    given = {"short_names": True, "ras_hostfile_path": tmp_path / "hosts", "ask_timeout": 2.0}
+    assert roster.Job(parameters=given).nodes[0].name == "a"
+    assert roster.Job(parameters=given | {"short_names": False}).nodes[0].name == "a.example"
+    with pytest.raises(TypeError):
+        roster.Job(parameters={"strict": None})
+
+
+def test_recipe_for_testing_ones_own_code(enter, tmp_path):
+    enter({**SLURM, "ROSTER_MCA_part": "1/2", "CUDA_VISIBLE_DEVICES": "7"}, "n2")
+    module = {}
+    exec(clusters.recipe("Testing your own code"), module)
+    [test] = [value for name, value in module.items() if name.startswith("test_")]
+    test(tmp_path)
+    assert roster.Job().scheduler == "slurm"
+
+
+def test_interrupt_never_shortens_a_result():
+    done = python("""if True:
+        import signal, roster
+        job = roster.Job()
+        whole = job.host_file()
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for moment in range(1, 30):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, moment / 1000)
+                while job.host_file() == whole:
+                    pass
+                print("shortened")
+            except KeyboardInterrupt:
+                print("raised")""", SLURM_JOB_NODELIST="n[1-30000]", ROSTER_LIBRARY=LIBRARY)
+    assert (done.stdout.split(), done.stderr) == (["raised"] * 29, "")
+
+
+def test_slow_client_blocks_neither_threads_nor_fork(tmp_path):
+    # The client ends only once the main thread has done all its work.
+    for name in ("scontrol", "squeue"):
+        (tmp_path / name).write_text(f"#!/bin/sh\ncd {tmp_path}; : > asked\n"
+                                     "until [ -e free ]; do /bin/sleep 0.02; done\n")
+        (tmp_path / name).chmod(0o755)
+    done = python(f"""if True:
+        import os, threading, time, roster
+        os.chdir("{tmp_path}")
+        job = roster.Job(parameters={{"ask": "auto", "ask_timeout": 300}}, check=False)
+        thread = threading.Thread(target=lambda: job.end_time)
+        thread.start()
+        while not os.path.exists("asked"):
+            time.sleep(0.01)
+        if os.fork() == 0:
+            os._exit(job.num_nodes)
+        print(os.wait()[1] >> 8, roster.Job().job_id, roster.HostList(["a1", "a2"]))
+        open("free", "w")""", **SLURM, ROSTER_LIBRARY=LIBRARY, PATH=tmp_path,
+                  ROSTER_MCA_hostname="n1")
+    assert done.stdout == "2 7 a[1-2]\n", done.stderr
+
+
 def test_host_list():
     hosts = roster.HostList("n[08-10],login,n08")
     assert list(hosts) == ["n08", "n09", "n10", "login", "n08"]

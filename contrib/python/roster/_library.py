@@ -4,13 +4,16 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
+import operator
 import os
 import shutil
+import sys
 import sysconfig
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint32, c_void_p
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from ctypes import (POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint32, c_void_p,
+                    py_object)
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +37,14 @@ class CRank(ctypes.Structure):
 
 
 Sink = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
-VariableVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_char_p)
+VariableVisitor = ctypes.CFUNCTYPE(None, py_object, c_char_p, c_char_p)
+LineVariableVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_char_p)
 WordVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 LimitVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int64)
 TurnVisitor = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64)
 _OUT, _NUMBERS, _TEXTS = POINTER(c_void_p), POINTER(c_int64), POINTER(c_char_p)
 _SINK = [Sink, c_void_p]
-_LINE = [VariableVisitor, WordVisitor, c_void_p]
+_VARIABLES = [VariableVisitor, py_object]
 
 # The result's type, then the arguments'. An int result is a roster_status.
 _PROTOTYPES: dict[str, list[Any]] = {
@@ -79,8 +83,8 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "job_memory_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
     "job_usable_cores": [c_int, c_void_p, c_uint, _NUMBERS],
     "job_core_limits": [c_int, c_void_p, c_uint, LimitVisitor, c_void_p],
-    "job_variables": [c_int, c_void_p, c_char_p, VariableVisitor, c_void_p],
-    "job_bind": [c_int, c_void_p, c_uint, VariableVisitor, c_void_p],
+    "job_variables": [c_int, c_void_p, c_char_p, *_VARIABLES],
+    "job_bind": [c_int, c_void_p, c_uint, *_VARIABLES],
     "job_write_binding": [c_int, c_void_p, c_int64, c_int64, c_char_p, c_int, *_SINK],
     "run_create": [c_int, c_char_p, _OUT],
     "run_destroy": [None, c_void_p],
@@ -89,10 +93,11 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "job_plan_run": [c_int, c_void_p, c_void_p, _OUT],
     "line_destroy": [None, c_void_p],
     "line_words": [_TEXTS, c_void_p],
-    "line_variables": [c_int, c_void_p, VariableVisitor, c_void_p],
+    "line_variables": [c_int, c_void_p, *_VARIABLES],
     "line_file": [c_char_p, c_void_p, c_int64],
     "line_write_file": [c_int, c_void_p, c_int64, *_SINK],
-    "job_shell_line": [c_int, c_void_p, c_char_p, c_char_p, *_LINE],
+    "job_shell_line": [c_int, c_void_p, c_char_p, c_char_p, LineVariableVisitor, WordVisitor,
+                       c_void_p],
     "job_write_hosts": [c_int, c_void_p, *[c_char_p] * 4, *_SINK],
     "job_write": [c_int, c_void_p, c_int, *_SINK],
     "host_format": [c_char_p, c_int64],
@@ -121,8 +126,8 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "map_write": [c_int, c_void_p, c_void_p, c_char_p, c_char_p, *_SINK],
 }
 
-# ctypes lets go of the GIL, and a handle has no lock of its own. A fork waits for this one, so that
-# the child finds no handle half changed and no lock held.
+# ctypes lets go of the GIL, and a handle has no lock of its own. This one is for all handles but
+# jobs. Calls on them are short, so a fork waits for it, and the child finds none half changed.
 _lock = threading.RLock()
 os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release,
                     after_in_child=_lock.release)
@@ -167,17 +172,28 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+@contextlib.contextmanager
+def _locked(arguments: Sequence[object]) -> Iterator[None]:
+    with contextlib.ExitStack() as locks:
+        for job in arguments:
+            if isinstance(job, JobHandle):
+                locks.enter_context(job.turn())
+        if any(isinstance(each, Handle) and each.is_shared for each in arguments):
+            locks.enter_context(_lock)
+        yield
+
+
 def call(name: str, *arguments: object) -> Any:
     """Calls roster_NAME with texts encoded, and raises if it returns a failing status."""
     encoded = [c_string(each) if isinstance(each, (str, os.PathLike)) else each
                for each in arguments]
-    with _lock:
+    with _locked(arguments):
         result = getattr(library(), f"roster_{name}")(*encoded)
-        if _PROTOTYPES[name][0] is not c_int or result == 0:
-            return result
-        if result == ERROR_MEMORY:
-            raise MemoryError
-        raise RosterError(os.fsdecode(library().roster_last_error()))
+    if _PROTOTYPES[name][0] is not c_int or result == 0:
+        return result
+    if result == ERROR_MEMORY:
+        raise MemoryError
+    raise RosterError(os.fsdecode(library().roster_last_error()))
 
 
 class Handle:
@@ -185,9 +201,45 @@ class Handle:
 
     def __init__(self, kind: str, maker: str, *arguments: object) -> None:
         self._as_parameter_ = c_void_p()
+        # The other kinds never leave the function that made them.
+        self.is_shared = kind in ("hostlist", "map")
         call(maker, *arguments, ctypes.byref(self._as_parameter_))
         destroy = getattr(library(), f"roster_{kind}_destroy")
-        weakref.finalize(self, destroy, self._as_parameter_).atexit = False
+        self.finalizer = weakref.finalize(self, destroy, self._as_parameter_)
+        self.finalizer.atexit = False
+
+
+class JobHandle:
+    """A job may wait seconds for a scheduler's client, so it has a lock of its own, for which no
+    fork waits. A child opens anew a job that another thread was using."""
+
+    _all: weakref.WeakSet[JobHandle] = weakref.WeakSet()
+
+    def __init__(self, open_job: Callable[[], Handle]) -> None:
+        self._open = open_job
+        self._handle: Handle | None = open_job()
+        self._lock = threading.RLock()
+        self._all.add(self)
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._lock:
+            self._handle = self._handle or self._open()
+            self._as_parameter_ = self._handle._as_parameter_
+            yield
+
+    @classmethod
+    def _after_fork(cls) -> None:
+        for job in list(cls._all):
+            if job._lock.acquire(blocking=False):
+                job._lock.release()
+                continue
+            if job._handle:
+                job._handle.finalizer.detach()
+            job._handle, job._lock = None, threading.RLock()
+
+
+os.register_at_fork(after_in_child=JobHandle._after_fork)
 
 
 def library_version() -> str:
@@ -223,7 +275,7 @@ def get_number(name: str, *arguments: object) -> int | None:
 
 def get_text(name: str, *arguments: object) -> str | None:
     text = c_char_p()
-    with _lock:  # another thread could change the handle that owns the text
+    with _locked(arguments):  # another thread could change the handle that owns the text
         call(name, *arguments, ctypes.byref(text))
         return decoded(text.value)
 
@@ -247,15 +299,57 @@ def numbered(name: str, *arguments: object) -> list[str]:
     return found
 
 
+def call_with_visitors(name: str, *arguments: object,
+                       visitors: Mapping[Any, Callable[..., object]]) -> None:
+    """Calls roster_NAME, whose last arguments are callbacks of those types, and their data.
+
+    ctypes drops an exception that leaves a callback, and a signal handler can raise one before the
+    callback's first line. Handlers run only in the main thread, so the call gets another.
+    """
+    failures: list[BaseException] = []
+
+    def callback(visit: Callable[..., object], _: object, *values: object) -> int:
+        try:
+            if not failures:
+                visit(*values)
+        except BaseException as error:
+            failures.append(error)
+        return len(failures)
+
+    def work() -> None:
+        try:
+            callbacks = [kind(functools.partial(callback, visit))
+                         for kind, visit in visitors.items()]
+            call(name, *arguments, *callbacks, None)
+        except BaseException as error:
+            failures.append(error)
+
+    thread = threading.Thread(target=work, daemon=True)
+    try:
+        if threading.current_thread() is threading.main_thread() and not sys.is_finalizing():
+            thread.start()
+            thread.join()
+        else:
+            work()
+    except BaseException as error:
+        failures.insert(0, error)
+    if failures:
+        raise failures[0]
+
+
+def visited(name: str, *arguments: object) -> dict[str, Any]:
+    """The environment variables that a function visits. The callback runs no Python code, so it
+    is safe in this thread, which is the one that roster_job_bind must bind."""
+    found: dict[bytes, bytes | None] = {}
+    call(name, *arguments, VariableVisitor(operator.setitem), py_object(found))
+    return {os.fsdecode(key): decoded(value) for key, value in found.items()}
+
+
 def written(name: str, *arguments: object) -> str:
     """All that a function gives to its sink."""
     pieces: list[bytes] = []
-
-    def take(_: object, start: int, size: int) -> int:
-        pieces.append(ctypes.string_at(start, size))
-        return 0
-
-    call(name, *arguments, Sink(take), None)
+    call_with_visitors(name, *arguments, visitors={
+        Sink: lambda start, size: pieces.append(ctypes.string_at(start, size))})
     return os.fsdecode(b"".join(pieces))
 
 

@@ -5,11 +5,23 @@ import os
 from collections.abc import Mapping, Sequence
 from ctypes import c_uint32
 from dataclasses import dataclass, field, replace
+from typing import Union
 
 from ._library import Handle, c_strings, call
 
 _RECORD = 1
 _REPLAY_HERE, _REPLAY_OWN_CLOCK = 1, 2
+Parameters = Mapping[str, Union[str, bool, int, float, "os.PathLike[str]"]]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if not isinstance(value, (str, int, float)):
+        raise TypeError(f"a parameter takes text, a boolean, a number or a path, not {value!r}")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @dataclass(frozen=True)
@@ -23,7 +35,7 @@ class User:
 
 @dataclass(frozen=True)
 class Options:
-    parameters: Mapping[str, str] = field(default_factory=dict)
+    parameters: Parameters = field(default_factory=dict)
     environment: Mapping[str, str] | None = None
     user: User | None = None
     replay: str | os.PathLike[str] | None = None
@@ -35,7 +47,7 @@ class Options:
         options = Handle("options", "options_create")
         call("options_set_default", options, "ask", "auto")
         for key, value in self.parameters.items():
-            call("options_set", options, key, value)
+            call("options_set", options, key, _as_text(value))
         if self.environment is not None:
             entries = c_strings(f"{name}={value}" for name, value in self.environment.items())
             call("options_set_environment", options, entries)

@@ -4,7 +4,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from ._library import Handle, written
+from ._library import JobHandle, written
 
 OWN_GPUS, PIN_THREADS = 1, 4
 
@@ -21,7 +21,7 @@ class Seat:
     nic: str | None
 
 
-def plan_text(job: Handle, tasks: int | None, cores_per_task: int | None, cpus: str | None,
+def plan_text(job: JobHandle, tasks: int | None, cores_per_task: int | None, cpus: str | None,
               as_json: bool) -> str:
     # The library takes -1 for no choice, and refuses 0.
     counts = (-1 if count is None else max(count, 0) for count in (tasks, cores_per_task))

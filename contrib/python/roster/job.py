@@ -1,25 +1,28 @@
 """The allocation and the task: what `roster show --json` prints."""
 from __future__ import annotations
 
+import contextlib
 import copy
 import enum
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ._facts import read, types
-from ._library import (Handle, LimitVisitor, RosterError, TurnVisitor, VariableVisitor, call,
-                       decoded, get_number, get_text, known, numbered, written)
-from ._options import Options, User
+from ._library import (JobHandle, LimitVisitor, RosterError, TurnVisitor, call_with_visitors,
+                       get_number, get_text, known, numbered, visited, written)
+from ._options import Options, Parameters, User
 from .binding import OWN_GPUS, PIN_THREADS, Seat, plan_text, seats_in
 from .hostlist import HostList
 from .launch import LaunchLine, Program, plan_run, shell_line
 
 _CORES_OF_JOB, _CORES_PHYSICAL = 1, 2
 _MEMORY_OF_JOB = 1
+_PLUGIN_PATHS = ("ROSTER_MCA_mca_base_component_path", "ROSTER_MCA_extra_plugin_path")
+_replayed: list[Path] = []
 
 
 class _Report(enum.IntEnum):
@@ -76,10 +79,13 @@ class Job:
     A Job can be copied, pickled, and used by threads and forked children.
     """
 
-    def __init__(self, *, parameters: Mapping[str, str] | None = None,
+    def __init__(self, *, parameters: Parameters | None = None,
                  environment: Mapping[str, str] | None = None,
                  replay: str | os.PathLike[str] | None = None, here: bool = False,
                  user: User | None = None, check: bool = True) -> None:
+        if _replayed and replay is None and environment is None:
+            replay, environment = _replayed[-1], {
+                name: value for name, value in os.environ.items() if name in _PLUGIN_PATHS}
         if here and replay is None:
             raise ValueError("here=True needs a capture to replay")
         self._open(Options(dict(parameters or {}), environment and dict(environment), user,
@@ -91,7 +97,7 @@ class Job:
 
     def _open(self, options: Options) -> None:
         self._options = options
-        self._handle: Handle = options.open_job()
+        self._handle = JobHandle(options.open_job)
         self._nodes: tuple[Node, ...] | None = None
 
     def __getstate__(self) -> Options:
@@ -168,14 +174,14 @@ class Job:
     def turns(self) -> list[tuple[int, int]]:
         """The slots in the scheduler's rank order, as (node, slots) for each run on one node."""
         found: list[tuple[int, int]] = []
-        call("job_turns", self._handle,
-             TurnVisitor(lambda _, node, slots: found.append((node, slots))), None)
+        call_with_visitors("job_turns", self._handle, visitors={
+            TurnVisitor: lambda node, slots: found.append((node, slots))})
         return found
 
     def _limits(self, function: str, flags: int) -> dict[str, int | None]:
         found: dict[str, int | None] = {}
-        call(function, self._handle, flags,
-             LimitVisitor(lambda _, name, limit: found.update({name.decode(): known(limit)})), None)
+        call_with_visitors(function, self._handle, flags, visitors={
+            LimitVisitor: lambda name, limit: found.update({name.decode(): known(limit)})})
         return found
 
     def core_limits(self, *, whole_job: bool = False,
@@ -204,16 +210,7 @@ class Job:
 
     def variables(self, count: int | str | None = None) -> dict[str, str | None]:
         """What `roster env [--count COUNT]` prints. None means that the name is to be unset."""
-        return self._visit_variables("job_variables", _text(count))
-
-    def _visit_variables(self, function: str, choice: object) -> dict[str, str | None]:
-        found: dict[str, str | None] = {}
-
-        def visit(_: object, name: bytes, value: bytes | None) -> None:
-            found[os.fsdecode(name)] = decoded(value)
-
-        call(function, self._handle, choice, VariableVisitor(visit), None)
-        return found
+        return visited("job_variables", self._handle, _text(count))
 
     def export(self, count: int | str | None = None) -> None:
         """Puts variables() into os.environ. Like `roster exec`, it refuses a misplaced rank 0."""
@@ -225,7 +222,7 @@ class Job:
         """Does to this process what `roster exec --bind` does. Call it before importing anything
         that starts threads or loads OpenMP, such as NumPy or PyTorch."""
         flags = (OWN_GPUS if own_gpus else 0) | (PIN_THREADS if pin_threads else 0)
-        _apply(self._visit_variables("job_bind", flags))
+        _apply(visited("job_bind", self._handle, flags))
 
     def binding(self, tasks: int | None = None, cores_per_task: int | None = None,
                 cpus: str | None = None) -> list[Seat]:
@@ -283,10 +280,42 @@ def _text(count: int | str | None) -> str | None:
     return None if count is None else str(count)
 
 
-def capture(*, parameters: Mapping[str, str] | None = None,
+def capture(*, parameters: Parameters | None = None,
             environment: Mapping[str, str] | None = None) -> str:
     """The YAML of `roster capture`, for Job(replay=...). It works on a broken job too."""
     return Job(parameters=parameters, environment=environment, check=False).capture()
+
+
+def cores(*, whole_job: bool = False, physical: bool = False) -> int:
+    """How many CPUs this process may use, as `roster cores`. This is the size for a thread pool."""
+    return Job(check=False).usable_cores(whole_job=whole_job, physical=physical)
+
+
+def memory(*, whole_job: bool = False) -> int:
+    """How many bytes this process may use, as `roster memory`."""
+    usable = Job(check=False).usable_memory(whole_job=whole_job)
+    if usable is None:
+        raise RosterError("memory is not known here")
+    return usable
+
+
+def gpus() -> int:
+    """How many GPUs this process can use, as `roster gpus`."""
+    job = Job(check=False)
+    if job.gpu_ids is None:
+        raise RosterError(job.explain("gpu_ids").error or "gpu_ids is not known here")
+    return len(job.gpu_ids)
+
+
+@contextlib.contextmanager
+def replaying(path: str | os.PathLike[str]) -> Iterator[None]:
+    """For tests. Meanwhile Job(), cores(), memory() and gpus() answer from this capture, in every
+    thread, and read nothing of the real job or machine."""
+    _replayed.append(Path(path).absolute())
+    try:
+        yield
+    finally:
+        _replayed.pop()
 
 
 def host_formats() -> list[str]:

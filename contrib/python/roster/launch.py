@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ._library import (Handle, RosterError, VariableVisitor, WordVisitor, c_strings, call, decoded,
-                       numbered, written)
+from ._library import (Handle, JobHandle, LineVariableVisitor, RosterError, WordVisitor, c_strings,
+                       call, call_with_visitors, decoded, numbered, visited, written)
 
 
 @dataclass
@@ -33,13 +33,6 @@ class LaunchLine:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
-def _variable_visitor(line: LaunchLine) -> object:
-    def set_variable(_: object, name: bytes, value: bytes | None) -> None:
-        line.variables[os.fsdecode(name)] = decoded(value)
-
-    return VariableVisitor(set_variable)
-
-
 def _set_options(run: Handle, options: Mapping[str, object]) -> None:
     for option, value in options.items():
         if value is not None:
@@ -47,7 +40,7 @@ def _set_options(run: Handle, options: Mapping[str, object]) -> None:
                  else value if isinstance(value, os.PathLike) else str(value))
 
 
-def plan_run(job: Handle, programs: Sequence[Program | Sequence[str]],
+def plan_run(job: JobHandle, programs: Sequence[Program | Sequence[str]],
              options: Mapping[str, object]) -> LaunchLine:
     command = shutil.which("roster")
     if command is None:
@@ -65,14 +58,19 @@ def plan_run(job: Handle, programs: Sequence[Program | Sequence[str]],
     planned = Handle("line", "job_plan_run", job, run)
     words: Iterator[bytes] = iter(call("line_words", planned))
     line = LaunchLine(words=[os.fsdecode(word) for word in iter(words.__next__, None)])
-    call("line_variables", planned, _variable_visitor(line), None)
+    line.variables = visited("line_variables", planned)
     for index, path in enumerate(numbered("line_file", planned)):
         line.files[path] = os.fsencode(written("line_write_file", planned, index))
     return line
 
 
-def shell_line(job: Handle, host: str, code: str) -> LaunchLine:
+def shell_line(job: JobHandle, host: str, code: str) -> LaunchLine:
     line = LaunchLine()
-    call("job_shell_line", job, host, code, _variable_visitor(line),
-         WordVisitor(lambda _, word: line.words.append(os.fsdecode(word))), None)
+
+    def set_variable(name: bytes, value: bytes | None) -> None:
+        line.variables[os.fsdecode(name)] = decoded(value)
+
+    call_with_visitors("job_shell_line", job, host, code, visitors={
+        LineVariableVisitor: set_variable,
+        WordVisitor: lambda word: line.words.append(os.fsdecode(word))})
     return line
