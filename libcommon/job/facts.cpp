@@ -164,11 +164,12 @@ constexpr auto fact_table = std::to_array<Fact>({
     {{"launch_node", text, of_job, "a listed host that is no compute node"}, by<launch_node>},
     {{"hostname", text, of_host, "this host's name"}, by<hostname>},
     {{"node_rank", number, of_host, "this host's index in the nodes"}, by<node_rank>},
-    {{"cores", number, of_host, "CPUs granted to the job on this host"}, by<cores_here>},
-    {{"task_cores", number, of_host, "CPUs granted to one task on this host"}, by<task_cores_here>},
+    {{"cores", number, of_host, "CPUs allocated to the job on this host"}, by<cores_here>},
+    {{"task_cores", number, of_host, "CPUs allocated to one task on this host"},
+     by<task_cores_here>},
     {{"part_cpus", list, of_host, "this part's CPUs, where parts share a host"}, by<cpus_of_part>},
-    {{"memory", number, of_host, "bytes granted to the job on this host"}, by<memory_here>},
-    {{"scratch", text, of_host, "a folder for temporary files on this host"}, by<scratch>},
+    {{"memory", number, of_host, "bytes allocated to the job on this host"}, by<memory_here>},
+    {{"scratch", text, of_host, "a directory for temporary files on this host"}, by<scratch>},
     {{"address", text, of_host, "its IP address on the network that the parameter interface picks"},
      by<address>},
     {{"gpu_vendor", text, of_host, "nvidia, amd or intel"}, by<gpu_vendor>},
@@ -217,8 +218,8 @@ NodeReader counts(Job& job) {
 constexpr auto node_fact_table = std::to_array<NodeFact>({
     {{"name", text, of_node, "as the scheduler spells it"}, names},
     {{"slots", number, of_node, "how many tasks it is meant to run"}, slots},
-    {{"cores", number, of_node, "CPUs granted on it"}, counts<NodeCores>},
-    {{"gpus", number, of_node, "GPUs granted on it"}, counts<NodeGpus>},
+    {{"cores", number, of_node, "CPUs allocated on it"}, counts<NodeCores>},
+    {{"gpus", number, of_node, "GPUs allocated on it"}, counts<NodeGpus>},
 });
 
 template <typename Row>

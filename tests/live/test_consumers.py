@@ -87,6 +87,20 @@ def test_r_cores_under_a_scheduler_that_parallelly_does_not_read(parallelly):
     assert ask_r("availableCores()", moab).stdout == "1"
 
 
+def test_r_gets_facts_with_their_types():
+    support.need_programs("Rscript")
+    done = support.run(["Rscript", "-"], stdin=f"""
+        source("{support.SOURCE}/contrib/r/roster.R")
+        for (key in c("job_id", "memory", "nodes", "gpu_ids", "rank", "queue", "part_cpus"))
+          dput(roster_get(key))
+        roster_get("nods")""", env={
+        "SLURM_JOB_ID": "007", "SLURM_JOB_NODELIST": "b,a", "SLURM_TASKS_PER_NODE": "1(x2)",
+        "SLURM_MEM_PER_NODE": 4096, "ROSTER_MCA_hostname": "b"})
+    assert done.stdout.splitlines() == [
+        '"007"', "4294967296", 'c("b", "a")', "character(0)", "NA_real_", "NA_character_", "NULL"]
+    assert done.returncode != 0 and "nodes" in done.stderr
+
+
 def test_r_stops_in_a_broken_job(parallelly, tmp_path):
     done = ask_r("availableWorkers()", {"PBS_NODEFILE": tmp_path / "missing"})
     assert done.returncode != 0 and "PBS_NODEFILE" in done.stderr and not done.stdout

@@ -1,19 +1,38 @@
-# Makes parallelly's availableWorkers() and availableCores(), and so future's plans, answer from
-# roster. The roster command must be on PATH.
-use_roster <- function() {
-  roster <- function(...) {
-    lines <- suppressWarnings(system2("roster", c(...), stdout = TRUE))
-    if (!is.null(attr(lines, "status"))) {
-      stop("'roster ", paste(...), "' failed; its message is above", call. = FALSE)
-    }
-    lines
+# The lines that the roster command prints. It must be on PATH.
+call_roster <- function(...) {
+  lines <- suppressWarnings(system2("roster", shQuote(c(...)), stdout = TRUE))
+  if (!is.null(attr(lines, "status"))) {
+    stop("'roster ", paste(...), "' failed; its message is above", call. = FALSE)
   }
+  lines
+}
 
+# Numbers are doubles, since memory in bytes does not fit R's integers.
+roster_get <- function(key) {
+  stopifnot(is.character(key), length(key) == 1, grepl("^[a-z_]+$", key))
+  if (key == "warnings") return(call_roster("get", key))
+  unknown <- "<unknown to roster>"
+  value <- call_roster("get", key, "--default", unknown)
+  row <- grep(paste0("^  ", key, " +(text|number|list) "), call_roster("get", "--help"), value = TRUE)
+  type <- strsplit(row, " +")[[1]][3]
+  if (identical(value, unknown)) {
+    return(switch(type, text = NA_character_, number = NA_real_, list = NULL))
+  }
+  switch(type,
+    text = paste(value, collapse = "\n"),
+    number = as.numeric(value),
+    list = as.character(unlist(strsplit(value, ",", fixed = TRUE)))
+  )
+}
+
+# Makes parallelly's availableWorkers() and availableCores(), and so future's plans, answer from
+# roster.
+use_roster <- function() {
   options(
     parallelly.availableWorkers.custom = function() {
-      roster("hosts", "--format", "workers", "--count", "cores")
+      call_roster("hosts", "--format", "workers", "--count", "cores")
     },
-    parallelly.availableCores.custom = function() as.integer(roster("cores")),
+    parallelly.availableCores.custom = function() as.integer(call_roster("cores")),
     # parallelly asks its own scheduler readers first, unless they are left out.
     parallelly.availableWorkers.methods = "custom",
     # The limits of nested workers and of R CMD check still hold.
@@ -22,7 +41,7 @@ use_roster <- function() {
 
   # Many clusters allow no ssh, so workers start through the scheduler wherever it has a way.
   first <- suppressWarnings(system2("roster", c("get", "nodes"), stdout = TRUE, stderr = FALSE))[1]
-  if (!is.na(first) && !startsWith(roster("shell", "--dry-run", first, "true"), "ssh ")) {
+  if (!is.na(first) && !startsWith(call_roster("shell", "--dry-run", first, "true"), "ssh ")) {
     options(parallelly.makeNodePSOCK.rshcmd = c("roster", "shell"))
   }
   invisible(NULL)
