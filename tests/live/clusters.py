@@ -114,8 +114,18 @@ def reports(folder, tag):
     return sorted(found, key=lambda report: (report.model["rank"] or 0, report.host))
 
 
+def blocks(page):
+    return re.findall(r"^```\w+\n(.*?)^```$", page, re.M | re.S)
+
+
+def readme_lines():
+    """The README's examples of one line each, without their comments."""
+    block = blocks((support.SOURCE / "README.md").read_text())[2]
+    return [line.split("#")[0].strip() for line in block.splitlines()]
+
+
 def recipe(heading, index=0):
     """A code block of the recipes page, so that the tests run what the page shows."""
     page = (support.SOURCE / "docs/recipes.md").read_text()
     section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return re.findall(r"^```\w+\n(.*?)^```$", section, re.M | re.S)[index]
+    return blocks(section)[index]

@@ -19,8 +19,7 @@ TORCH = os.environ.get("ROSTER_TEST_TORCH")
 pytestmark = pytest.mark.skipif(
     not (PREFIX and TORCH),
     reason="ROSTER_TEST_KUBERNETES does not name a prefix, or ROSTER_TEST_TORCH does not")
-TORCHRUN, ENV = (line.strip() for line in
-                 (support.SOURCE / "README.md").read_text().split("\n\n")[2].splitlines()[:2])
+TORCHRUN, ENV = clusters.readme_lines()[:2]
 OPERATOR = "unset ROSTER_MCA_ras_kubernetes_nodes; i=$JOB_COMPLETION_INDEX; export PET_NNODES=2 " \
     "PET_NODE_RANK=$i PET_NPROC_PER_NODE=2 "
 # Each has the script's start, and the processes of torchrun in a pod.
@@ -106,3 +105,12 @@ def test_pod_with_no_limit_and_no_count(shared):
     text = manifest(shared, "unset ROSTER_MCA_ras_kubernetes_nodes; roster")
     said = in_cluster(shared, text.replace("limits: {cpu: 2, ", "limits: {"))
     assert said.count("has no CPU limit") == said.count("has a subdomain") == 2
+
+
+def test_check_and_each(shared):
+    (shared / "lines").write_text("".join(
+        f"echo {line} >> ran; touch on-$HOSTNAME; until [ -e on-train-0 -a -e on-train-1 ]; "
+        "do sleep 0.1; done\n" for line in range(10, 30)))
+    said = in_cluster(shared, manifest(shared, "roster check -- python && roster each lines"))
+    assert said.count("No problem found on 2 nodes.") == said.count("20 lines: 20 succeeded") == 2
+    assert sorted((shared / "ran").read_text().split()) == [str(line) for line in range(10, 30)]

@@ -55,7 +55,10 @@ class Caller {
     if (obstacles_.insert(text).second) reporter_.tell(told::trying, text);
   }
 
-  std::string advice(int error) const {
+  std::string advice(int error, std::string_view number) const {
+    if (error == ECONNREFUSED && (number == "127.0.0.1" || number == "::1"))
+      return "That address is this node itself. Unset MASTER_ADDR, or set it to an address of the "
+             "first node that the others can reach.";
     if (meeting_.shares && error == ECONNREFUSED)
       return "The first node must run `roster check` too, and start within check_timeout seconds.";
     return std::string(error == ECONNREFUSED ? "The name leads to another host, or a firewall "
@@ -70,10 +73,11 @@ class Caller {
     addrinfo* first = nullptr;
     if (getaddrinfo(meeting_.address.c_str(), port_.c_str(), &hints, &first) != 0) {
       note_obstacle("the main address " + meeting_.address + " does not resolve. " +
-                    (meeting_.shares ? "Its node must be running, and under Kubernetes a headless "
-                                       "Service must have the name of the pods' subdomain."
-                                     : "Correct the parameter name_template if it is set, or set "
-                                       "MASTER_ADDR to an address of the first node."));
+                    (meeting_.shares
+                         ? "Its node must be running, and under Kubernetes a headless "
+                           "Service must have the name of the pods' subdomain."
+                         : "Correct MASTER_ADDR or the parameter name_template, if one is set; "
+                           "otherwise set MASTER_ADDR to an address of the first node."));
       return false;
     }
     const Owned<addrinfo, freeaddrinfo> found(first);
@@ -98,7 +102,7 @@ class Caller {
     reset_on_close(socket_);
     if (const int error = connect_in_time(socket_, address))
       return "cannot connect to " + place + ": " + std::generic_category().message(error) + ". " +
-             advice(error);
+             advice(error, number.data());
     const std::string other = "something else than this job's first node answers at " + place +
                               ". See where that name leads, or set MASTER_PORT to another port.";
     write_all(socket_.get(), meeting_.token + ' ' + std::to_string(reporter_.rank()) + '\n');

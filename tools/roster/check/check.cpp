@@ -1,7 +1,6 @@
 // `roster check`: starts a probe on each node, and hears them out within the time limit.
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <numeric>
 #include <random>
 
@@ -18,24 +17,10 @@ constexpr double seconds_to_end = 2;
 constexpr std::size_t most_groups = 16;
 constexpr std::size_t most_launches = 100;
 
-// An interpreter's script is as much the command as the interpreter. Other words may name files
-// that one node alone needs.
-std::string script_among(const Words& command) {
-  const std::set<std::string> endings{".py", ".R", ".r", ".jl", ".sh", ".pl", ".jar"};
-  std::error_code unknown;
-  for (std::size_t i = 1; i < command.size(); ++i) {
-    const std::filesystem::path path = command[i];
-    if (endings.contains(path.extension()) && std::filesystem::is_regular_file(path, unknown))
-      return path;
-  }
-  return "";
-}
-
 class Check {
  public:
   Check(const Request& request, Session& session) : session_(session) {
-    if (!request.words.empty()) order_.program = request.words.front();
-    order_.script = script_among(request.words);
+    order_.look_for(request.words);
   }
 
   std::vector<Row> run() {

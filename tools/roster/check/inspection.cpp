@@ -231,9 +231,9 @@ class Inspection {
     // Every name of these lists must exist. Open MPI also takes networks, and needs only one to
     // fit.
     for (const char* name : {"GLOO_SOCKET_IFNAME", "TP_SOCKET_IFNAME"}) {
-      if (!std::ranges::all_of(split(variable(name), ','),
-                               [&](auto& item) { return names.contains(item); }))
-        miss_interface(name, "network interface", names);
+      for (const std::string& item : split(variable(name), ',')) {
+        if (!names.contains(item)) miss_interface(name, "network interface as " + item, names);
+      }
     }
     if (const char* name = "OMPI_MCA_btl_tcp_if_include";
         !variable(name).empty() && variable(name).find('/') == std::string::npos &&
@@ -260,8 +260,11 @@ class Inspection {
     for (const std::string& one : present) {
       if (list.size() < most_bytes) list += (list.empty() ? "" : ", ") + one;
     }
-    problem(std::string(name) + " is " + variable(name) + ", but no such " + kind +
-            " is up. Unset it" + (list.empty() ? "." : ", or choose from " + list + '.'));
+    const std::string fault = variable(name).starts_with('^')
+                                  ? "that excludes every " + kind + " that"
+                                  : "no such " + kind;
+    problem(std::string(name) + " is " + variable(name) + ", but " + fault + " is up. Unset it" +
+            (list.empty() ? "." : ", or choose from " + list + '.'));
   }
 
   void write_scratch() {
@@ -297,7 +300,12 @@ class Inspection {
     const bool is_path = order_.program.find('/') != std::string::npos;
     if (is_path && !can_tell(order_.program)) return;
     const Text path = find_program(order_.program);
-    if (!path && !is_path) {
+    std::error_code unknown;
+    if (!path && order_.program.find('=') < order_.program.find('/')) {
+      problem(order_.program + " is no program, and no shell reads the command. Put `env` first.");
+    } else if (!path && is_path && std::filesystem::is_directory(order_.program, unknown)) {
+      problem(order_.program + " is a directory. Name the program in it.");
+    } else if (!path && !is_path) {
       problem("there is no program " + order_.program +
               " on PATH. Load its module or environment "
               "first, from a file system that all nodes share.");

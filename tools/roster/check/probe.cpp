@@ -3,11 +3,56 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
 #include "../session.hpp"
 #include "meeting.hpp"
 
 namespace roster::command {
+
+namespace {
+
+bool runs_scripts(const std::filesystem::path& program) {
+  const std::set<std::string> names{"torchrun", "Rscript", "julia", "sh", "bash", "perl", "java"};
+  return names.contains(program.filename()) || program.filename().string().starts_with("python");
+}
+
+// An interpreter's script is as much the command as the interpreter. Another such word may name a
+// file that is yet to be written, so it counts only if this host has it.
+std::string script_among(const Words& command) {
+  const std::set<std::string> endings{".py", ".R", ".r", ".jl", ".sh", ".pl", ".jar"};
+  bool is_script_next = runs_scripts(command.front());
+  std::error_code unknown;
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (!endings.contains(std::filesystem::path(word).extension())) {
+      const bool is_number = word.find_first_not_of("0123456789") == std::string::npos;
+      if (word == "-m" || word == "-c" || !(word.starts_with('-') || is_number))
+        is_script_next = false;
+    } else if ((is_script_next && !word.starts_with('-') && word.find(' ') == std::string::npos) ||
+               std::filesystem::is_regular_file(word, unknown)) {
+      return word;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void ProbeOrder::look_for(const Words& command) {
+  if (command.empty()) return;
+  if (command.front().empty()) throw Failure(bad_usage, "the command is an empty word");
+  // env would find the program by another PATH, or after options of its own.
+  const auto rest = std::find_if(command.begin() + 1, command.end(), [](const std::string& word) {
+    return word.find('=') == std::string::npos || word.starts_with("PATH=");
+  });
+  const bool skips_env = command.front() == "env" && rest != command.end() && !rest->empty() &&
+                         !rest->starts_with('-') && !rest->starts_with("PATH=");
+  const Words own(skips_env ? rest : command.begin(), command.end());
+  program = own.front();
+  script = script_among(own);
+}
 
 Words ProbeOrder::words() const {
   return {path_of_self(),
@@ -53,6 +98,12 @@ void probe(const ProbeOrder& order) {
 
   Reporter reporter(rank);
   reporter.tell(told::host, host_name());
+  if (meeting.shares) {
+    std::int64_t slots = 0;
+    check(roster_job_get_number(session.job(), "num_slots", &slots));
+    reporter.tell(told::nodes, std::to_string(meeting.size));
+    reporter.tell(told::slots, std::to_string(slots));
+  }
   const bool meets = order.network != ProbeOrder::Network::untried;
   const bool listens = meets && rank == 0 && start_listener(meeting, reporter);
   inspect_node(session.job(), order, reporter);

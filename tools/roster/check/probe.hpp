@@ -7,8 +7,10 @@ namespace roster::command {
 
 // A probe prints lines of "RANK KIND TEXT".
 namespace told {
-inline constexpr std::string_view host = "host";  // the first; the text is its name
-inline constexpr std::string_view step = "step";  // what it is about to do, in case that hangs
+inline constexpr std::string_view host = "host";    // the first; the text is its name
+inline constexpr std::string_view step = "step";    // what it is about to do, in case that hangs
+inline constexpr std::string_view nodes = "nodes";  // how many it takes the job to have
+inline constexpr std::string_view slots = "slots";  // the same
 inline constexpr std::string_view cpus = "cpus";
 inline constexpr std::string_view gpus = "gpus";
 inline constexpr std::string_view memory = "memory";
@@ -32,6 +34,8 @@ struct ProbeOrder {
   std::string program;  // empty for none
   std::string script;
 
+  // Sets the program and the script.
+  void look_for(const Words& command);
   Words words() const;
   static ProbeOrder parse(const Words& words);
 };

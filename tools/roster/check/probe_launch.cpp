@@ -92,7 +92,10 @@ void ProbeLaunch::take_report(const std::string& line) {
   last_news_ = Clock::now();
   ProbeState& probe = probes_[rank];
   const std::int64_t number = std::strtoll(text.c_str(), nullptr, 10);
-  if (kind == told::host) probe = {.row = {.name = text}, .has_started = true};
+  if (kind == told::host)
+    probe = {.row = {.name = text}, .has_started = true, .twin = probe.row.name};
+  if (kind == told::nodes) probe.nodes = number;
+  if (kind == told::slots) probe.slots = number;
   if (kind == told::step) probe.step = text;
   if (kind == told::cpus) probe.row.cpus = number;
   if (kind == told::gpus) probe.row.gpus = number;

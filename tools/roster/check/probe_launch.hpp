@@ -12,6 +12,9 @@ struct ProbeState {
   Row row;  // named by the probe's own host name
   bool has_started = false;
   bool has_checked = false;
+  Count nodes;  // these two are of the whole job, as this node sees it
+  Count slots;
+  std::string twin;  // another host that reported under the same rank
   std::string step = "starting";
   std::string obstacle;
 };

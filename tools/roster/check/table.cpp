@@ -85,8 +85,9 @@ void print_table(const std::vector<Row>& rows) {
     const std::string unknown = "unknown";
     const auto cell = [&](const Count& count) { return count ? std::to_string(*count) : unknown; };
     const std::string connects = row.connects.value_or(false) ? "reached" : "not reached";
+    const std::string otherwise = row.was_checked ? "ok" : unknown;
     alike.add({cell(row.cpus), cell(row.gpus), row.memory ? describe_bytes(*row.memory) : unknown,
-               row.connects ? connects : unknown, row.problems.empty() ? "ok" : "problem"},
+               row.connects ? connects : unknown, row.problems.empty() ? otherwise : "problem"},
               row.name);
     for (const std::string& problem : row.problems) problems.add(problem, row.name);
     for (const std::string& note : row.notes) notes.add(note, row.name);
@@ -116,6 +117,7 @@ void print_json(const std::vector<Row>& rows) {
   Json nodes = Json::array();
   for (const Row& row : rows) {
     nodes.push_back({{"name", row.name},
+                     {"checked", row.was_checked},
                      {"problems", row.problems},
                      {"notes", row.notes},
                      {"cores", or_null(row.cpus)},

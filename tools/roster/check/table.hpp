@@ -14,6 +14,7 @@ struct Row {
   Count gpus;
   Count memory;
   std::optional<bool> connects;
+  bool was_checked = false;
   Words problems;
   Words notes;
 };

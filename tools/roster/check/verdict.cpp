@@ -23,8 +23,12 @@ std::vector<Witness> choose_witnesses(const std::list<ProbeLaunch>& launches) {
   return witnesses;
 }
 
-std::string describe_silence(const Witness& witness) {
+std::string describe_silence(const Witness& witness, bool is_everywhere) {
   const ProbeLaunch& launch = *witness.launch;
+  if (is_everywhere && !launch.is_running())
+    return "no task could be started on any node, so the cause is likely the job or its launcher. "
+           "See whether the job is still running, and try `roster run -- true`." +
+           launch.launchers_words();
   const std::string leave_out = "leave the node out of the job, and tell the site's staff.";
   if (witness.probe->has_started)
     return std::string("the probe ") + (launch.is_running() ? "hung" : "ended") + " while " +
@@ -37,6 +41,25 @@ std::string describe_silence(const Witness& witness) {
          path_of_self() + "; otherwise " + leave_out + launch.launchers_words();
 }
 
+// Where every node runs the script, each works out the job's size by itself.
+void compare_with_first(const ProbeState& probe, const ProbeState& first, Row& row) {
+  const auto differ = [](const Count& a, const Count& b) { return a && b && a != b; };
+  const std::string advice =
+      "` would wait for ranks that never start. Use --per node, or give all nodes the same.";
+  if (!probe.twin.empty())
+    row.problems.push_back("both " + probe.twin + " and " + probe.row.name +
+                           " take themselves for this node. Give each its own index or rank.");
+  if (differ(probe.nodes, first.nodes)) {
+    row.problems.push_back("this node takes the job to have " + std::to_string(*probe.nodes) +
+                           " nodes, and the first " + std::to_string(*first.nodes) +
+                           ". Give all the same count; `roster info` shows where it comes from.");
+  } else if (differ(probe.slots, first.slots)) {
+    row.notes.push_back("its slots differ from the first node's, so `roster run" + advice);
+  }
+  if (first.nodes && differ(probe.row.gpus, first.row.gpus))
+    row.notes.push_back("its GPUs differ from the first node's, so `roster run --per gpu" + advice);
+}
+
 }  // namespace
 
 std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const Words& names, Count own_node) {
@@ -47,16 +70,22 @@ std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const Words& name
   // Nobody is to blame for missing a listener that was not there, or not for long.
   const bool had_listener = own_node > 0 || (whole.listens() == true && !whole.has_failed());
 
+  const bool is_none_started =
+      witnesses.size() > 1 && !own_node &&
+      std::ranges::none_of(witnesses, [](auto& witness) { return witness.probe->has_started; });
+
   std::vector<Row> rows;
   bool is_any_silent = false;
   for (std::size_t node = 0; node < witnesses.size(); ++node) {
     const ProbeState& probe = *witnesses[node].probe;
     Row& row = rows.emplace_back(probe.row);
     row.name = names.empty() ? "node" + std::to_string(node) : names[node];
+    row.was_checked = probe.has_checked;
+    compare_with_first(probe, *witnesses.front().probe, row);
     const bool is_other = own_node && std::cmp_not_equal(node, *own_node);
     if (!probe.has_checked && !is_other) {
       is_any_silent = true;
-      row.problems.push_back(describe_silence(witnesses[node]));
+      row.problems.push_back(describe_silence(witnesses[node], is_none_started));
     } else if (!probe.has_checked && hears_others) {
       is_any_silent = true;
       row.problems.emplace_back(
