@@ -20,8 +20,8 @@ std::vector<Candidate> Job::candidates(int role) {
   notes_.warn(selector().warnings());
   if (missing) {
     fail("the capture was read by the plugin ", excerpt(*wanted), ", which is not in ",
-         printable(parameters().plugin_path()), "; add its folder with --mca ",
-         extra_plugin_path_key, " FOLDER");
+         printable(parameters().plugin_path()), "; add its directory with --mca ",
+         extra_plugin_path_key, " DIRECTORY");
   }
   return found;
 }

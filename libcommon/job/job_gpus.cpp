@@ -33,7 +33,7 @@ bool holds_whole_node(Job& job) {
   if (*cores < all && *cores >= all - all / 8) {
     job.warn(
         "the job has ", *cores, " of this host's ", all,
-        " CPUs and was granted no GPU, so the GPUs may be another job's; if the node is yours, "
+        " CPUs and was allocated no GPU, so the GPUs may be another job's; if the node is yours, "
         "list them in ",
         usual_variable(machine.gpu_vendor));
   }
@@ -183,7 +183,7 @@ Gpus without_list(Job& job, Gpus gpus) {
     // Whatever hides some GPUs has left the job its own.
     if (host.hides_some || holds_whole_node(job))
       return with_list(gpus, devices_of(host, std::nullopt), source);
-    return with_list(gpus, {}, "the job shares this node, and was granted none");
+    return with_list(gpus, {}, "the job shares this node, and was allocated none");
   } else {
     gpus.count = host.cards() * host.devices_per_card;
   }

@@ -100,7 +100,7 @@ std::vector<Candidate> Selector::candidates(int role, const IsSet& is_set) {
   const Filter filter = load_for(role_key(role), is_set);
   if (loader_.plugins().empty()) {
     fail("found no plugin in ", printable(parameters_.plugin_path()), "; set the parameter ",
-         plugin_path_key, " to the folder that holds roster_*.so");
+         plugin_path_key, " to the directory that holds roster_*.so");
   }
   const auto lists = [&](const char* name) {
     return std::find(filter.names.begin(), filter.names.end(), name) != filter.names.end();

@@ -190,7 +190,7 @@ constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "fl
 
 constexpr std::array parameters{
     parameter(ROSTER_PARAMETER_TEXT, "ras_flux_resources", nullptr, nullptr,
-              "the path of the Flux job's R document, in the place of asking for it")};
+              "the path of the Flux job's R document, instead of asking for it")};
 
 }  // namespace
 }  // namespace roster::plugin::flux

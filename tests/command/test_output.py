@@ -98,7 +98,7 @@ def test_readme_shows_what_its_commands_print():
 
 
 def test_the_lines_for_a_job_that_goes_wrong(tmp_path):
-    lines = (SOURCE / "docs/troubleshooting.md").read_text().split("```sh\n")[1].split("```")[0]
+    lines = (SOURCE / "docs/troubleshooting.md").read_text().split("```sh\n")[2].split("```")[0]
     output = succeed(["bash", "-ec", lines], cwd=tmp_path, env={"ROSTER_MCA_run_launcher": "local"})
     assert "Each mark is a core" in output and output.endswith(" ./program\n")
     assert roster("--replay", tmp_path / "job.yaml", "hosts") == "localhost\n"

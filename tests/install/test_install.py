@@ -184,9 +184,10 @@ def test_set_uid_command_reads_and_runs_as_its_user(tree):
 
 
 def test_manual_pages_name_every_command_and_function(tree):
-    commands = succeed([tree("bin/roster"), "--help"]).split("Commands:")[1].split("\n\n")[0]
+    usage = succeed([tree("bin/roster"), "--help"]).split("Examples:")[0]
+    commands = re.findall(r"^  ([a-z]+) ", usage, re.M)
     page = tree("roster.1").read_text()
-    assert all(f"\n.B {line.split()[0]}" in page for line in commands.strip().splitlines())
+    assert "run" in commands and all(f"\n.B {command}" in page for command in commands)
     symbols = succeed(["nm", "-D", "--defined-only", "-j", tree("libroster.so")]).split()
     page = tree("roster.3").read_text()
     assert [name for name in symbols if "@" in name and name.split("@")[0] not in page] == []

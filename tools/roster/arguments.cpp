@@ -44,11 +44,11 @@ void add_global_options(CLI::App& app, Request& request) {
       ->type_name("KEY VALUE")
       ->type_size(2)
       ->take_all();
-  add_text(app, "--part", "I/N",
-           "See only the I-th of N parts of the job, from 0; I-J/N joins parts",
+  add_text(app, "--part", "I/N", "Split the job into N parts and use part I, from 0, or parts I-J",
            [&flags](const std::string& part) { flags.emplace_back("part", part); });
-  add_text(app, "--replay", "FILE", "Answer from a capture", request.replay);
-  app.add_flag("--here", request.here, "Take only the allocation from the capture");
+  add_text(app, "--replay", "FILE", "Read the job from a file that 'roster capture' wrote",
+           request.replay);
+  app.add_flag("--here", request.here, "With --replay, read only the allocation from it");
 }
 
 void add_count(CLI::App& app, Request& request) {
@@ -93,8 +93,8 @@ void add_context(CLI::App& app, Request& request) {
   add_text(app, "--map-by", "POLICY",
            "slot (default), node, seq or ppr:N:node|socket|numa; add :PE=C for C cores a rank",
            setter(request, "map-by"));
-  add_text(app, "--bind-to", "none|core|socket|numa", "Give each rank those CPUs",
-           setter(request, "bind-to"));
+  add_text(app, "--bind-to", "none|core|socket|numa",
+           "Bind each rank to a core, socket or NUMA node", setter(request, "bind-to"));
   add_text(app, "--head", "HOST", "The launcher's own node; the job's launch node by default",
            request.head);
   add_text(app, "LABEL", "", "A name for the context", [&request](const std::string& label) {
@@ -109,19 +109,20 @@ void add_hosts_options(CLI::App& app, Request& request) {
   add_text(app, "--template", "TEXT", "Text for each node, with {name}, {count} and {index}",
            request.entry_template)
       ->excludes(format);
-  add_text(app, "--separator", "TEXT", "Between nodes; a newline by default", request.separator);
+  add_text(app, "--separator", "TEXT", "Text between nodes; a newline by default",
+           request.separator);
 }
 
 void add_cores_options(CLI::App& app, Request& request) {
   app.add_flag("--job", request.of_job, "The job's CPUs on this host, even inside a task");
   app.add_flag("--physical", request.physical, "Count cores, not hardware threads");
-  app.add_flag("--all", request.all, "List each source");
+  app.add_flag("--all", request.all, "List each limit and where it comes from");
 }
 
 void add_memory_options(CLI::App& app, Request& request) {
   app.add_flag("--job", request.of_job, "The job's memory on this host, even inside a task");
   add_text(app, "--unit", "K|M|G", "KiB, MiB or GiB, rounded down; bytes by default", request.unit);
-  app.add_flag("--all", request.all, "List each source");
+  app.add_flag("--all", request.all, "List each limit and where it comes from");
 }
 
 void add_dry_run(CLI::App& app, Request& request) {
@@ -130,9 +131,11 @@ void add_dry_run(CLI::App& app, Request& request) {
 }
 
 void add_bind_options(CLI::App& app, Request& request) {
-  app.add_option("-n,--tasks", request.tasks, "On this host; the launch's or the slots by default")
+  app.add_option("-n,--tasks", request.tasks,
+                 "Tasks on this host; by default one per slot, or those running")
       ->type_name("N");
-  app.add_option("-c,--cores-per-task", request.cores_per_task, "An even share by default")
+  app.add_option("-c,--cores-per-task", request.cores_per_task,
+                 "Cores for each task; an even share by default")
       ->type_name("C");
   add_text(app, "--topology", "FILE", "Plan for the machine of this hwloc XML file",
            [&](const std::string& file) { request.parameters.emplace_back("topology", file); });
@@ -147,8 +150,10 @@ constexpr const char* pin_threads_help = "With --bind, pin each OpenMP thread to
 void add_run_options(CLI::App& app, Request& request) {
   request.contexts.emplace_back();
   const auto set = [&request](const char* option) { return setter(request, option); };
-  add_text(app, "--per", "slot|node|gpu", "One task for each; slot by default", set("per"));
-  add_text(app, "-n,--np", "N", "So many tasks in all, or for each node or GPU", set("np"));
+  add_text(app, "--per", "slot|node|gpu", "Start one task per slot (the default), node or GPU",
+           set("per"));
+  add_text(app, "-n,--np", "N", "The number of tasks: in all, or per node or GPU with --per",
+           set("np"));
   add_text(app, "-c,--cores-per-task", "C", "CPUs for each task; as many tasks as fit by default",
            set("cores-per-task"));
   add_hosts_of_context(app, request);
@@ -159,7 +164,7 @@ void add_run_options(CLI::App& app, Request& request) {
   add_switch(app, request, "label", "Start each line of output with the task's rank");
   add_text(app, "--output", "DIR", "Write each task's output to DIR/RANK.out and DIR/RANK.err",
            set("output"));
-  add_text(app, "--signal", "SIG@SECONDS", "Signal each task so long before the job's time limit",
+  add_text(app, "--signal", "SIG@SECONDS", "Send SIG to each task SECONDS before the time limit",
            set("signal"));
   add_switch(app, request, "mpi",
              "The command is an MPI program, such as a script that starts one");
@@ -173,9 +178,10 @@ void add_each_options(CLI::App& app, Request& request) {
            [&](const std::string& file) { request.words.push_back(file); })
       ->required()
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-  add_text(app, "--per", "slot|node|gpu", "One line at a time on each; slot by default",
-           set("per"));
-  add_text(app, "-n,--np", "N", "So many lines at a time, or on each node or GPU", set("np"));
+  add_text(app, "--per", "slot|node|gpu",
+           "Run one line at a time per slot (the default), node or GPU", set("per"));
+  add_text(app, "-n,--np", "N", "The lines to run at once: in all, or per node or GPU with --per",
+           set("np"));
   add_text(app, "-c,--cores-per-task", "C", "CPUs for each line", set("cores-per-task"));
   add_switch(app, request, "oversubscribe", "Allow more lines at a time than slots");
   constexpr std::int64_t most_parts = 4096;
@@ -185,10 +191,11 @@ void add_each_options(CLI::App& app, Request& request) {
   add_text(app, "--log", "DIR", "A directory that all nodes share; FILE.log by default",
            request.log);
   app.add_flag("--again", request.again, "Also run the lines that have succeeded");
-  app.add_option("--retries", request.retries, "Try a line that fails so many more times")
+  app.add_option("--retries", request.retries, "Try a failed line up to N more times")
       ->type_name("N")
       ->check(CLI::Range(0, 1000).description(""));
-  app.add_option("--timeout", request.timeout, "End a line after so long, as a failure")
+  app.add_option("--timeout", request.timeout,
+                 "Kill a line after this time, and count it as failed")
       ->type_name("SECONDS")
       ->check([](const std::string& text) {
         char* end = nullptr;
@@ -201,7 +208,7 @@ void add_each_options(CLI::App& app, Request& request) {
                "Start each line of output with the number of its command");
   add_text(app, "--output", "DIR", "Write each line's output to DIR/LINE.out and DIR/LINE.err",
            request.output);
-  app.add_flag("--status", request.status, "Tell what the log says, and run nothing");
+  app.add_flag("--status", request.status, "Print the progress from the log, and run nothing");
 }
 
 void add_exec_options(CLI::App& app, Request& request) {
@@ -225,6 +232,7 @@ void add_get_options(CLI::App& app, Request& request) {
     for (std::int64_t i = 0; const roster_fact* fact = roster_fact_at(i); ++i) {
       std::string name = fact->name;
       name.resize(16, ' ');
+      name += std::array{"text    ", "number  ", "list    "}.at(fact->type - ROSTER_TYPE_TEXT);
       if (fact->scope != ROSTER_SCOPE_NODE) keys += "  " + name + fact->help + '\n';
     }
     return keys;
@@ -239,54 +247,14 @@ struct Subcommand {
   void (*add_options)(CLI::App&, Request&);
 };
 
+// `roster --help` starts a group before each of these commands.
+constexpr std::array<std::pair<std::string_view, const char*>, 3> groups{
+    {{"show", "Commands for running jobs:\n"},
+     {"map", "\nCommands for writing a library or runtime:\n"},
+     {"info", "\nCommands for administering a site:\n"}}};
+
 constexpr std::array<Subcommand, 19> subcommands{{
     {"show", run_show, "Summarise the job (the default)", help::show, add_json},
-    {"get", run_get, "Print one fact", help::get, add_get_options},
-    {"hosts", run_hosts, "Print the nodes, as a launcher wants them", help::hosts,
-     add_hosts_options},
-    {"cores", run_cores, "Print how many CPUs this process may use", help::cores,
-     add_cores_options},
-    {"memory", run_memory, "Print how much memory this process may use", help::memory,
-     add_memory_options},
-    {"gpus", run_gpus, "Print how many GPUs this process can use", help::gpus,
-     [](CLI::App&, Request&) {}},
-    {"info", run_info, "List facts, plugins and parameters, and where each came from", help::info,
-     add_json},
-    {"capture", run_capture, "Print what was read, for --replay and bug reports", help::capture,
-     [](CLI::App&, Request&) {}},
-    {"hostlist", run_hostlist, "Expand, fold and combine host lists", help::hostlist,
-     [](CLI::App& app, Request& request) {
-       add_text(app, "OPERATION", "", "See below", [&](const std::string& word) {
-         request.operation = word;
-       })->required();
-       app.prefix_command();  // CLI11 would take a word such as [1-3] for a list of its own
-     }},
-    {"map", run_map, "Place ranks on nodes", help::map,
-     [](CLI::App& app, Request& request) {
-       add_context(app, request);
-       add_map_format(app, request);
-     }},
-    {"encode", run_encode, "Place ranks and print the packed map", help::encode,
-     [](CLI::App& app, Request& request) {
-       add_context(app, request);
-       add_text(app, "--from", "JSON", "Pack this map, in the form that map and decode print",
-                request.from);
-     }},
-    {"decode", run_decode, "Print a packed map", help::decode,
-     [](CLI::App& app, Request& request) {
-       add_word(app, "FILE", "The packed map, or -", request.words);
-       add_map_format(app, request);
-       add_text(app, "--on", "HOST", "Only this host's ranks", request.on);
-     }},
-    {"bind", run_bind, "Show the cores, GPUs and network card of each task on this host",
-     help::bind, add_bind_options},
-    {"env", run_env, "Print variables for torchrun, Lightning and env://", help::env,
-     [](CLI::App& app, Request& request) {
-       add_json(app, request);
-       add_count(app, request);
-     }},
-    {"exec", run_exec, "Run a command with those variables: exec -- COMMAND", help::exec,
-     add_exec_options},
     {"run", run_run, "Start a command's tasks on the job's nodes: run -- COMMAND", help::run,
      add_run_options},
     {"each", run_each, "Run each line of a file on the job's nodes, and resume it: each FILE",
@@ -296,8 +264,56 @@ constexpr std::array<Subcommand, 19> subcommands{{
        add_json(app, request);
        app.prefix_command();
      }},
-    {"shell", run_shell, "Stand in for ssh, through the scheduler: shell HOST COMMAND", help::shell,
+    {"get", run_get, "Print one fact about the job, such as main_address: get KEY", help::get,
+     add_get_options},
+    {"cores", run_cores, "Print how many CPUs this process may use", help::cores,
+     add_cores_options},
+    {"memory", run_memory, "Print how much memory this process may use", help::memory,
+     add_memory_options},
+    {"gpus", run_gpus, "Print how many GPUs this process can use", help::gpus,
+     [](CLI::App&, Request&) {}},
+    {"hosts", run_hosts, "Print the nodes, as a list or as a launcher's host file", help::hosts,
+     add_hosts_options},
+    {"hostlist", run_hostlist, "Expand, fold and combine host lists", help::hostlist,
+     [](CLI::App& app, Request& request) {
+       add_text(app, "OPERATION", "", "See below", [&](const std::string& word) {
+         request.operation = word;
+       })->required();
+       app.prefix_command();  // CLI11 would take a word such as [1-3] for a list of its own
+     }},
+    {"env", run_env, "Print the environment variables that PyTorch and Lightning read", help::env,
+     [](CLI::App& app, Request& request) {
+       add_json(app, request);
+       add_count(app, request);
+     }},
+    {"exec", run_exec, "Run a command with them set: exec -- COMMAND", help::exec,
+     add_exec_options},
+    {"shell", run_shell, "Run a command on another node, like ssh: shell HOST COMMAND", help::shell,
      add_dry_run},
+    {"bind", run_bind, "Show the cores, GPUs and network card of each task on this host",
+     help::bind, add_bind_options},
+    {"map", run_map, "Print which rank would run on which node", help::map,
+     [](CLI::App& app, Request& request) {
+       add_context(app, request);
+       add_map_format(app, request);
+     }},
+    {"encode", run_encode, "Print that placement as a packed binary map", help::encode,
+     [](CLI::App& app, Request& request) {
+       add_context(app, request);
+       add_text(app, "--from", "JSON", "Pack this map, in the form that map and decode print",
+                request.from);
+     }},
+    {"decode", run_decode, "Print a packed map as text", help::decode,
+     [](CLI::App& app, Request& request) {
+       add_word(app, "FILE", "The packed map, or -", request.words);
+       add_map_format(app, request);
+       add_text(app, "--on", "HOST", "Only this host's ranks", request.on);
+     }},
+    {"info", run_info, "List facts, plugins and parameters, and where each came from", help::info,
+     add_json},
+    {"capture", run_capture,
+     "Print all that roster reads about the job, for --replay and bug reports", help::capture,
+     [](CLI::App&, Request&) {}},
 }};
 
 // Parses `words`; returns the help or version text if that is what they ask for.
@@ -379,8 +395,9 @@ Text parse_front(Words& words, Request& request) {
   add_global_options(app, request);
   app.prefix_command();
   app.footer([] {
-    std::string text = "Commands:\n";
+    std::string text;
     for (const Subcommand& subcommand : subcommands) {
+      for (const auto& [first, heading] : groups) text += first == subcommand.name ? heading : "";
       std::string name = subcommand.name;
       name.resize(12, ' ');
       text += "  " + name + subcommand.summary + '\n';

@@ -5,12 +5,13 @@ namespace roster::command::help {
 
 inline constexpr const char* roster = R"(Examples:
   roster                                  a summary of this job
-  roster hosts --format openmpi           a host file for mpirun
-  roster get main_address                 the host where rank 0 listens
   roster run --per gpu -- python train.py start tasks, with RANK, MASTER_ADDR and the rest
-  roster capture > job.yaml               keep this job for --replay or a bug report
+  roster each commands.txt                run a file of commands across the job
+  roster hosts --format openmpi           a host file for mpirun
+  roster capture > job.yaml               save this job for --replay or a bug report
 
-'roster COMMAND --help' tells more. Exit status: 0, 1 for bad input or a broken job, 2 for bad usage.)";
+'roster COMMAND --help' describes a command. The exit status is 0 on success, 1 for bad input or
+a job that cannot be read, and 2 for bad usage.)";
 
 inline constexpr const char* show = R"(Examples:
   roster show
@@ -57,7 +58,8 @@ Examples:
   roster hostlist minus 'n[1-9]' n5)";
 
 inline constexpr const char* map =
-    R"(Contexts are separated by ':'. Only the last may leave out -n, and so take every free slot.
+    R"(A lone ':' starts the options of another program (a context).
+Only the last may leave out -n, and so take every free slot.
 Examples:
   roster map --hostfile hosts
   roster map -n 4 --map-by node ocean : -n 8 --host a:4,b:4 air
