@@ -40,17 +40,19 @@ enum {
 enum {
   ROSTER_ROLE_ALLOCATION = 1,
   ROSTER_ROLE_TASK = 2,
-  /* Added. It has the name of one of the plugin's other readers, and runs only after that one has
-   * won, when a fact that it marked ROSTER_NOTE_ASKABLE is wanted. It may call ask().
+  /* Since 1.0 (ROSTER_2). It has the name of one of the plugin's other readers, and runs only after
+   * that one has won, when a fact that it marked ROSTER_NOTE_ASKABLE is wanted. It may call ask().
    * Each fact that it reports or annotates replaces the first reader's; it may add nodes only if
    * they are what is wanted. If it declines or fails, nothing changes, and a failure is a warning.
    */
   ROSTER_ROLE_INQUIRY = 3,
-  /* Added. It writes the command line that starts the tasks of `launch`, or declines. A scheduler's
-   * is asked only if its plugin gave the allocation, and before those of plugins that give none.
-   * It may report ROSTER_FACT_MAIN_HOST where the first node's name does not resolve. */
+  /* Since 1.0 (ROSTER_2). It writes the command line that starts the tasks of `launch`, or
+   * declines. A scheduler's is asked only if its plugin gave the allocation, and before those of
+   * plugins that give none. It may report ROSTER_FACT_MAIN_HOST where the first node's name does
+   * not resolve. */
   ROSTER_ROLE_START = 4,
-  /* Added. The same for one line of shell code on the one node of `launch`, in the place of ssh. */
+  /* Since 1.0 (ROSTER_2). The same for one line of shell code on the one node of `launch`, instead
+     of ssh. */
   ROSTER_ROLE_SHELL = 5
 };
 
@@ -61,7 +63,8 @@ enum {
   ROSTER_FACT_THIS_NODE = 3,       /* the scheduler's word for this host; beats its name */
   ROSTER_FACT_THIS_NODE_GUESS = 4, /* the same, used only if the host's name finds nothing */
   ROSTER_FACT_MAIN_HOST = 5,       /* where rank 0 runs; either role may tell */
-  /* Added: the id under which another scheduler's variables would know this same job. */
+  /* Since 1.0 (ROSTER_2): the id under which another scheduler's variables would know this same
+     job. */
   ROSTER_FACT_SHORT_JOB_ID = 6,
   ROSTER_FACT_JOB_NAME = 7,
   ROSTER_FACT_QUEUE = 8,
@@ -111,11 +114,12 @@ enum {
   ROSTER_FACT_LOCAL_RANK = 11,
   ROSTER_FACT_LOCAL_SIZE = 12,
   ROSTER_FACT_LAUNCH_NODE_RANK = 13, /* this host's index among the hosts of the launch */
-  /* Added, for annotate() alone. There CORES_HERE and GPUS_HERE stand for every node's. */
+  /* Since 1.0 (ROSTER_2), for annotate() alone. There CORES_HERE and GPUS_HERE stand for every
+     node's. */
   ROSTER_FACT_NODES = 14,
   ROSTER_FACT_ORDER = 15,          /* of single slots, as add_turn() gives it */
   ROSTER_FACT_GPUS_ELSEWHERE = 16, /* on the nodes that this host is not */
-  /* Added. */
+  /* Since 1.0 (ROSTER_2). */
   ROSTER_FACT_ARRAY_ELEMENT = 17, /* as the user numbered it; negative outside an array */
   ROSTER_FACT_RESTART_COUNT = 18,
   /* In bytes. A node has this host's, else its own, else that of every node; and no more than its
@@ -149,7 +153,7 @@ enum {
   ROSTER_TRAIT_NO_SCHEDULER = 1,   /* the nodes are just this machine; any host may be named */
   ROSTER_TRAIT_DECLARED = 2,       /* someone listed the nodes; no scheduler granted them */
   ROSTER_TRAIT_CORES_AT_LEAST = 4, /* cores are a guess, and no less than the slots */
-  /* Added. */
+  /* Since 1.0 (ROSTER_2). */
   ROSTER_TRAIT_HINT = 8,      /* declared, but not to roster; a runtime uses it only when told to */
   ROSTER_TRAIT_LAUNCHED = 16, /* this process is one of many tasks, though it may have no rank */
   ROSTER_TRAIT_HERE_GRANTED = 32, /* the facts of this host hold although it is no listed node */
@@ -282,24 +286,24 @@ typedef struct roster_host {
   void (*explain)(void* context, const char* message);
   const char* (*last_error)(void* context);
 
-  /* Added: says something, a ROSTER_NOTE_*, of one fact. */
+  /* Since 1.0 (ROSTER_2): says something, a ROSTER_NOTE_*, of one fact. */
   int (*annotate)(void* context, int fact, int kind, const char* text);
-  /* Added: a capture is to hold `text` in the place of the file. Give "" before you open a file
-   * that may hold secrets, and afterwards the part that you need to read it the same way again.
-   * A NULL path stands for the latest reply, of which a capture otherwise holds nothing, and
+  /* Since 1.0 (ROSTER_2): a capture is to hold `text` instead of the file. Give "" before you open
+   * a file that may hold secrets, and afterwards the part that you need to read it the same way
+   * again. A NULL path stands for the latest reply, of which a capture otherwise holds nothing, and
    * since 1.1 "$NAME" for that variable. */
   int (*keep_only)(void* context, const char* path, const char* text);
 
-  /* Added, for an inquiry: runs a NULL-ended command line, found on PATH, with no shell and for a
-   * limited time. Its first words may be -NAME or -PREFIX*, since 1.1, to unset the user's settings
-   * for the client, and then NAME=value. Returns 0; -ENOENT where there is no such client or asking
-   * is not allowed, and you should then decline; or another negative number. */
+  /* Since 1.0 (ROSTER_2), for an inquiry: runs a NULL-ended command line, found on PATH, with no
+   * shell and for a limited time. Its first words may be -NAME or -PREFIX*, since 1.1, to unset the
+   * user's settings for the client, and then NAME=value. Returns 0; -ENOENT where there is no such
+   * client or asking is not allowed, and you should then decline; or another negative number. */
   int (*ask)(void* context, const char* const* words, unsigned flags, const char** reply,
              size_t* size);
   int32_t wanted; /* the fact that the inquiry is for, as annotate() takes it; there if `ask` is */
 
-  /* Added, for a start or a shell, and NULL for other roles. Those two may ask(), and always
-   * locally. */
+  /* Since 1.0 (ROSTER_2), for a start or a shell, and NULL for other roles. Those two may ask(),
+   * and always locally. */
   const roster_launch* launch;
   /* The program's path, if PATH has it; else NULL. */
   const char* (*find_program)(void* context, const char* name);
