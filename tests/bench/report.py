@@ -5,6 +5,7 @@ ROSTER_BENCH_BUNDLE may name a bundle's command, ROSTER_BENCH_FSROOT a large mac
 """
 import json
 import os
+import random
 import re
 import shlex
 import shutil
@@ -12,12 +13,14 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+from time import monotonic
 
 SIZE = 160000
 SIZES = (SIZE, 10 * SIZE)
 INPUTS = ("dense", "holes", "cray", "shuffled", "cloud")
 LAUNCH_SIZE = 100000
 PMIX_SIZE = 10000  # libpmix takes minutes for SIZE names
+LIVE = Path(__file__).resolve().parent.parent / "live"
 BENCH, ROSTER, FOLDER = (str(Path(word).resolve()) for word in sys.argv[1:4])
 # A private configuration, so that libslurm and scontrol never look for a cluster.
 ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": FOLDER, "SLURM_CONF": f"{FOLDER}/slurm.conf"}
@@ -211,14 +214,80 @@ def slurm_job_rows() -> None:
         f"{over(*times)}; {len(clients)}")
 
 
-def srun_rows() -> None:
-    cluster = str(Path(__file__).resolve().parent.parent / "live/slurm-cluster")
+def rows_of_job(group: str, *options: str) -> None:
     script = shlex.join([sys.executable, str(Path(__file__).resolve()), BENCH, ROSTER, FOLDER,
-                         "slurm_job"])
+                         group])
+    output([str(LIVE / "slurm-cluster"), "sbatch", "--wait", "-o", f"{FOLDER}/job", *options,
+            "--wrap", script], GPUS="4")
+    print(Path(FOLDER, "job").read_text(), end="", flush=True)
+
+
+def srun_rows() -> None:
     for gpus in ("none", "gpu:2"):
-        output([cluster, "sbatch", "--wait", "-o", f"{FOLDER}/job", "-w", "n01,n02",
-                "--ntasks-per-node=2", f"--gres={gpus}", "--wrap", script], GPUS="4")
-        print(Path(FOLDER, "job").read_text(), end="", flush=True)
+        rows_of_job("slurm_job", "-w", "n01,n02", "--ntasks-per-node=2", f"--gres={gpus}")
+
+
+def each_rows() -> None:
+    lines = Path(FOLDER, "lines")
+    log = Path(FOLDER, "lines.log")
+    each = [ROSTER, "each", str(lines)]
+    count = 10000
+    lines.write_text("true\n" * count)
+    shutil.rmtree(log, ignore_errors=True)
+    xargs = ["xargs", "-a", str(lines), "-d", "\n", "-n1", "-P", output([ROSTER, "cores"]).strip(),
+             "bash", "-c"]
+    row(f"`each` of {count:,} lines of `true`, over `xargs -P` with bash",
+        over(*in_turns([([*each, "--again"], {}), (xargs, {})], 1, rounds=2, wall=True)))
+    shutil.rmtree(log)
+    calls = [call for call in traced("%file,%desc", ["-y", *each]) if str(log) in call]
+    writes = sum(" write(" in call for call in calls)
+    row("its calls on the log for each line: writes, and all others",
+        f"{writes / count:.2f}, {(len(calls) - writes) / count:.3f}")
+    commands = [f"./simulate --seed {seed} > results/{seed}.txt" for seed in range(10**6)]
+    lines.write_text("\n".join(commands))
+    Path(log, "run-1/node-0").write_text("".join(
+        f"ok {line} 0 n01 1 {len(text)} {text}\n" for line, text in enumerate(commands, 1)))
+    [time] = in_turns([(each, {})], 1, rounds=3, wall=True)
+    row("`each` of a million lines that have all succeeded",
+        f"{time:.0f} ms, in {peak_megabytes(each):.0f} MB")
+    shutil.rmtree(log)
+
+
+def slurm_farm_rows() -> None:
+    """Runs in the job that farm_rows() submits."""
+    job = dict(os.environ)
+    chance = random.Random(1)
+    seconds = [round(min(chance.expovariate(2.5), 2), 2) for _ in range(500)]
+    Path(FOLDER, "uneven").write_text("".join(f"sleep {time}\n" for time in seconds))
+    start = monotonic()
+    output([ROSTER, "each", f"{FOLDER}/uneven", "--again"], **job)
+    taken, ideal = monotonic() - start, sum(seconds) / int(job["SLURM_NTASKS"])
+    row("`each` of 500 uneven sleeps on 3 Slurm nodes, over their sum by the slots",
+        f"{factor(taken / ideal)} ({taken:.3g} / {ideal:.3g} s)")
+
+
+def slurm_check_rows() -> None:
+    job = dict(os.environ)
+    check, run = in_turns([([ROSTER, "check"], job), ([ROSTER, "run", "--", "/bin/true"], job)], 2,
+                          rounds=5, wall=True)
+    row("`check` on 3 Slurm nodes, beside `run -- true`", f"{check:.0f} ms, {run:.0f} ms")
+
+
+def farm_rows() -> None:
+    rows_of_job("slurm_farm", "-w", "n01,n02,n03", "-n10")
+
+
+def check_rows() -> None:
+    rows_of_job("slurm_check", "-w", "n01,n02,n03", "-n3")
+    shell = Path(FOLDER, "shells/blaunch")
+    shell.parent.mkdir(exist_ok=True)
+    shell.write_text('#!/bin/sh\nexport ROSTER_MCA_hostname=$1; shift; eval "$*"\n')
+    shell.chmod(0o755)
+    start = monotonic()
+    output([str(LIVE / "pretend-hosts"), "n0", ROSTER, "check"], MASTER_ADDR="10.78.0.1",
+           LSB_JOBID="1", LSB_HOSTS=" ".join(f"n{node}" for node in range(1000)),
+           ROSTER_MCA_run_launcher="shell", PATH=f"{shell.parent}:{ENVIRONMENT['PATH']}")
+    row("`check` on 1,000 pretend nodes, all on this machine", f"{monotonic() - start:.1f} s")
 
 
 def binding_rows() -> None:
@@ -261,12 +330,14 @@ def node_file_rows() -> None:
 
 def main() -> None:
     Path(ENVIRONMENT["SLURM_CONF"]).write_text("ClusterName=bench\nSlurmctldHost=localhost\n")
-    groups = {"task": task_rows, "launch": launch_rows, "srun": srun_rows, "binding": binding_rows,
+    groups = {"task": task_rows, "launch": launch_rows, "srun": srun_rows, "each": each_rows,
+              "farm": farm_rows, "check": check_rows, "binding": binding_rows,
               "scontrol": scontrol_rows, "node_file": node_file_rows, "library": library_rows}
     if not sys.argv[4:]:
         print("| work | result |\n|---|---|")
     for name in sys.argv[4:] or groups:
-        (groups | {"slurm_job": slurm_job_rows})[name]()
+        (groups | {"slurm_job": slurm_job_rows, "slurm_farm": slurm_farm_rows,
+                   "slurm_check": slurm_check_rows})[name]()
 
 
 if __name__ == "__main__":
