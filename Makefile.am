@@ -70,8 +70,8 @@ include contrib/Makefile.mk
 include tests/Makefile.mk
 
 dist_man_MANS = docs/man/roster.1 docs/man/roster.3
-dist_doc_DATA = README.md CHANGELOG.md LICENSE \
+dist_doc_DATA = README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs/environment.md docs/glossary.md \
   docs/architecture.md docs/binding.md docs/c-api.md docs/cloud.md docs/commands.md \
   docs/each.md docs/facts.md docs/installing.md docs/limits.md docs/packed-map.md docs/parameters.md docs/performance.md \
   docs/plugins.md docs/recipes.md docs/run.md docs/runtimes.md docs/schedulers.md \
-  docs/troubleshooting.md
+  docs/troubleshooting.md docs/tutorial.md

@@ -14,6 +14,7 @@ dist_siteconf_DATA = %D%/examples/params.yaml.example
 
 exampledir = $(docdir)/examples
 dist_example_DATA = %D%/examples/summit-lsf.yaml %D%/examples/large-slurm.yaml \
-  %D%/examples/pbs.yaml %D%/examples/nodes.c %D%/examples/plugin.c %D%/examples/kubernetes-job.yaml
+  %D%/examples/pbs.yaml %D%/examples/nodes.c %D%/examples/plugin.c %D%/examples/kubernetes-job.yaml \
+  %D%/examples/train.py
 
 EXTRA_DIST += %D%/quickstart.sh %D%/conda-toolchain.sh %D%/install-packages.sh %D%/packaging

@@ -54,7 +54,7 @@ CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockho
   %D%/api/test_layout.py %D%/compat/test_version1.py %D%/compat/test_version1_pmix.py \
   %D%/compat/test_version2_tasks.py %D%/compat/test_version3.py %D%/command/test_record.py \
   %D%/command/test_devices.py %D%/command/test_replies.py %D%/command/test_pods.py \
-  %D%/command/test_each.py %D%/compat/test_each_log1.py
+  %D%/command/test_each.py %D%/compat/test_each_log1.py %D%/command/test_manual.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \
   %D%/cases/real %D%/cases/facts %D%/cases/cloud %D%/cases/grant %D%/cases/parts %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
