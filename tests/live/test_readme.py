@@ -29,7 +29,7 @@ def script(tmp_path):
         (tmp_path / path).write_text(f"#!/bin/sh\n{code}\n")
         (tmp_path / path).chmod(0o755)
     (tmp_path / "commands.txt").write_text("".join(f"./simulate {line}\n" for line in range(4)))
-    lines = (support.SOURCE / "README.md").read_text().split("\n\n")[2].splitlines()
+    lines = clusters.readme_lines()
     return "\n".join([
         "export PATH=$PWD/own:$PATH GLOO_SOCKET_IFNAME=lo PYTHONDONTWRITEBYTECODE=1",
         lines[0], "mkdir torchrun; mv result* torchrun",
@@ -45,6 +45,20 @@ def check_results(folder):
     assert len({(line.host, line.environment["CUDA_VISIBLE_DEVICES"]) for line in lines}) == 4
     assert len({(line.host, line.environment["MASTER_PORT"]) for line in lines}) == 4
     assert (folder / "given.to.make").read_text() == f"-j{min(2, int(support.roster('cores')))}\n"
+
+
+def test_whole_script_prints_what_the_readme_shows(tmp_path):
+    script, shown = clusters.blocks((support.SOURCE / "README.md").read_text())[:2]
+    shutil.copy(support.SOURCE / "contrib/examples/train.py", tmp_path)
+    (tmp_path / "job").write_text(script)
+    (tmp_path / "python").symlink_to(f"{TORCH}/bin/python")
+    with clusters.start_slurm(GPUS=4) as slurm:
+        # PyTorch would warn that this cluster has no name server.
+        slurm.run("PATH=$PWD:$PATH GLOO_SOCKET_IFNAME=lo TORCH_CPP_LOG_LEVEL=ERROR "
+                  "sbatch --wait -w n[01-02] -o out job", tmp_path, TIMEOUT)
+    # Gloo announces its connections in some builds.
+    lines = (tmp_path / "out").read_text().splitlines()
+    assert [line for line in lines if "Gloo" not in line] == shown.splitlines()
 
 
 def test_slurm(script, tmp_path):
