@@ -16,12 +16,12 @@ extern "C" {
 
 typedef struct roster_run roster_run;
 
-/* Makes a run with no program, which is yours to destroy. `self` is the path of the roster command
+/* Creates a run with no program, which you must destroy. `self` is the path of the roster command
  * on the job's nodes. */
 roster_status roster_run_create(const char* self, roster_run** run);
 /* Accepts NULL. */
 void roster_run_destroy(roster_run* run);
-/* Adds the next program. `command` ends with NULL. */
+/* Adds the next program. `command` is NULL-terminated. */
 roster_status roster_run_add_program(roster_run* run, const char* const* command);
 /* Sets an option by the long name of its flag, with a value as `roster run` takes it.
  *   For the latest program: "np", "hostfile", "host", "map-by" and "oversubscribe".
@@ -31,53 +31,53 @@ roster_status roster_run_add_program(roster_run* run, const char* const* command
 roster_status roster_run_set(roster_run* run, const char* option, const char* value);
 
 /* A command line. To start it, write its files, change the environment and run its words. Remove
- * the files once it has ended. What it returns lasts until it is destroyed. */
+ * the files once it has ended. Everything that it returns is valid until it is destroyed. */
 
 typedef struct roster_line roster_line;
 
-/* Makes the launcher's line, which is yours to destroy. Whatever the parameter `ask` is, this may
- * run `mpirun --version`, and the dynamic loader to list a program's libraries. */
+/* Creates the launcher's command line, which you must destroy. Whatever the parameter `ask` is,
+ * this may run a launcher to learn its version and features, as in `mpirun --version`, and the
+ * dynamic loader to list a program's libraries. */
 roster_status roster_job_plan_run(roster_job* job, const roster_run* run, roster_line** line);
-/* The same for `roster shell`, which takes the job and its part to `host`. Where the scheduler's
- * shell loses input, output or status, the line has the setting "spool" and only the roster command
- * can carry it out. */
+/* The same for `roster shell`, which passes the job and its part on to `host`. If the scheduler's
+ * remote shell loses standard input, output or the exit status, the line has the setting "spool",
+ * and only the roster command can run it. */
 roster_status roster_job_plan_shell(roster_job* job, const char* self, const char* host,
                                     const char* code, roster_line** line);
 /* Accepts NULL. */
 void roster_line_destroy(roster_line* line);
 
-/* Ends with NULL. */
+/* Returns the NULL-terminated words. */
 const char* const* roster_line_words(const roster_line* line);
 /* Visits the changes to the environment, in the order in which to make them. */
 roster_status roster_line_variables(const roster_line* line, roster_variable_visitor visit,
                                     void* data);
-/* The path of a file, or NULL past the last; and its content. */
+/* These return the path of a file, or NULL after the last, and write that file's content. */
 const char* roster_line_file(const roster_line* line, int64_t index);
 roster_status roster_line_write_file(const roster_line* line, int64_t index, roster_sink sink,
                                      void* data);
-/* The line as shell code, as --dry-run prints it. With `brief`, ROSTER_JOB's value is left out. */
+/* Writes the line as shell code, like --dry-run. With `brief`, ROSTER_JOB's value is left out. */
 roster_status roster_line_write(const roster_line* line, int brief, roster_sink sink, void* data);
 
-/* Makes the map of the launch that this process is part of, which is yours to destroy. Its nodes
- * are the whole job's. It fails unless `roster run` started this process or one above it. */
+/* Creates the map of the launch that this process is part of, which you must destroy. Its nodes are
+ * the whole job's. It fails unless `roster run` started this process or one of its ancestors. */
 roster_status roster_job_launch_map(roster_job* job, roster_map** map);
 
-/* Such as "SIGTERM"; NULL for a number that has no name. */
+/* Returns a name such as "SIGTERM", or NULL for a number that has no name. */
 const char* roster_signal_name(int number);
 
-/* The rest is how the roster command carries a line out. The keys of settings are its own, and may
+/* The roster command uses the rest to run a line. The keys of settings are private to it, and may
  * change in any release. A setting that does not apply is NULL. */
 
 const char* roster_line_setting(const roster_line* line, const char* key);
 
-/* For roster_job_open(), in the process that the launcher has started. */
+/* A flag of roster_job_open(), for the process that the launcher has started. */
 #define ROSTER_NEW_TASK 2U
 roster_status roster_job_task_setting(roster_job* job, const char* key, const char** value);
-/* Sets this process's affinity, and makes the line of its program from the arguments that it got.
- */
+/* Sets this process's affinity, and creates its program's line from the process's arguments. */
 roster_status roster_job_start_task(roster_job* job, const char* const* words, roster_line** line);
-/* In a task, does the same for programs that are to be a job of their own on its cores and GPUs.
- * The line has only variables. */
+/* The same, in a task whose programs are each to be a separate job on the task's cores and GPUs.
+ * The line has only environment variables. */
 roster_status roster_job_start_own_job(roster_job* job, roster_line** line);
 
 #pragma GCC visibility pop

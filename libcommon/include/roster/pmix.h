@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Makes the array for PMIx_server_register_nspace(), which is the same on every node:
+/* Creates the array for PMIx_server_register_nspace(), which is the same on every node:
  *
  *   the job       its node and process maps, size, universe size, and counts of nodes and contexts
  *   each context  its number, size, largest size and first rank
@@ -35,15 +35,15 @@ extern "C" {
  *
  * Release the array with PMIX_INFO_FREE(*info, *count); it does not point into the map.
  *
- * A failure changes neither result, and is told by the status alone: PMIX_ERR_BAD_PARAM for a NULL
- * argument, a map with no rank, or a rank on a node beyond PMIx's 16 bits; else PMIX_ERR_NOMEM or
- * an error of libpmix. */
+ * A failure changes neither result, and is reported only by the status: PMIX_ERR_BAD_PARAM for a
+ * NULL argument, a map with no rank, or a rank on a node beyond PMIx's 16 bits; else PMIX_ERR_NOMEM
+ * or an error of libpmix. */
 __attribute__((visibility("default"))) pmix_status_t roster_pmix_job_data(const roster_map* map,
                                                                           pmix_info_t** info,
                                                                           size_t* count);
 
 /* The same for the server of the map's node at index `node`, in memory that grows with that node's
- * ranks and with the number of nodes. It has PMIX_NODE_LIST in the place of the two maps, and
+ * ranks and with the number of nodes. It has PMIX_NODE_LIST instead of the two maps, and
  * neither the ranks nor the local peers of other nodes. A client that asks for those gets
  * PMIX_ERR_NOT_FOUND, unless the host fetches them. Under PMIx 4, set PMIX_MCA_gds=hash before the
  * server starts: its default store needs every rank, and without them PMIx_Init() never returns.
