@@ -137,7 +137,11 @@ TaskStart start_of_own_job(Job& job) {
   changes.record.job = describe_job(job, cores, gpus, port);
   changes.record.node.emplace();
   set_writer(changes.record, identity_after(job, changes));
-  return {{.variables = std::move(changes).finish()}, own_cpus(job)};
+  // In one nested initializer, g++ 12 would destroy the line twice if own_cpus() threw.
+  TaskStart start;
+  start.line.variables = std::move(changes).finish();
+  start.affinity = own_cpus(job);
+  return start;
 }
 
 }  // namespace roster
