@@ -1,6 +1,7 @@
 // What every function of the C API shares: no exception gets past it.
 #pragma once
 
+#include <cxxabi.h>
 #include <roster/launch.h>
 #include <roster/roster.h>
 
@@ -16,11 +17,14 @@ namespace roster::capi {
 roster_status note_failure() noexcept;
 
 template <typename Work>
-roster_status guarded(const Work& work) noexcept {
+roster_status guarded(const Work& work) {
   const DelayForks at_work;
   try {
     work();
     return ROSTER_OK;
+  } catch (const abi::__forced_unwind&) {
+    // A callback ended its thread, as Python does at exit. Stopping that would abort the process.
+    throw;
   } catch (...) {
     return note_failure();
   }

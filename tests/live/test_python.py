@@ -226,6 +226,24 @@ def test_interrupt_never_shortens_a_result():
     assert (done.stdout.split(), done.stderr) == (["raised"] * 29, "")
 
 
+def test_exit_while_other_threads_are_in_callbacks():
+    done = python("""if True:
+        import atexit, threading, time, roster
+        def work(job):
+            while True:
+                job.host_file("workers")
+        for _ in range(4):
+            threading.Thread(target=work, args=[roster.Job()], daemon=True).start()
+        atexit.register(lambda: print(roster.Job().host_file("folded"), end=""))
+        time.sleep(0.3)
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.5)
+        last = Slow()""", SLURM_JOB_NODELIST="n[1-30000]", SLURM_TASKS_PER_NODE="32(x30000)",
+                  ROSTER_LIBRARY=LIBRARY)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "n[1-30000]\n", "")
+
+
 def test_slow_client_blocks_neither_threads_nor_fork(tmp_path):
     # The client ends only once the main thread has done all its work.
     for name in ("scontrol", "squeue"):

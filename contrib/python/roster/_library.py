@@ -7,7 +7,6 @@ import functools
 import operator
 import os
 import shutil
-import sys
 import sysconfig
 import threading
 import weakref
@@ -326,7 +325,9 @@ def call_with_visitors(name: str, *arguments: object,
 
     thread = threading.Thread(target=work, daemon=True)
     try:
-        if threading.current_thread() is threading.main_thread() and not sys.is_finalizing():
+        # At exit, the main thread counts as ended, and no other can be started.
+        main = threading.main_thread()
+        if threading.current_thread() is main and main.is_alive():
             thread.start()
             thread.join()
         else:
