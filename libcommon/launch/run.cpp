@@ -1,5 +1,8 @@
 #include "launch/run.hpp"
 
+#include <array>
+#include <filesystem>
+
 #include "hostlist/expression.hpp"
 #include "hostlist/name.hpp"
 #include "job/network.hpp"
@@ -36,6 +39,23 @@ void refuse_what_cannot_work(Job& job, const RunRequest& request) {
 void ask_for_the_tasks(Job& job) {
   for (const auto& [fact, said] : ReportedFacts(job.scheduler().reading.facts)) {
     if (said.askable) if_known(job, [&, id = fact] { return &job.reported(static_cast<int>(id)); });
+  }
+}
+
+// Each copy of a launcher would start all the tasks again.
+void warn_of_second_launcher(Job& job, const RunRequest& request, const LaunchTable& tasks,
+                             std::int64_t size) {
+  constexpr std::array of_all_nodes{"srun", "mpirun", "mpiexec", "jsrun", "aprun"};
+  for (const Program& program : request.programs) {
+    const std::string name = std::filesystem::path(program.words.front()).filename();
+    if (size > 1 && std::ranges::count(of_all_nodes, name) > 0) {
+      job.warn("`roster run` starts ", size, " copies of ", name,
+               ", and each will start its own tasks; leave ", name, " out");
+    } else if (name == "torchrun" && size > tasks.table().node_count) {
+      job.warn(
+          "a node gets several copies of torchrun, and each will start its own workers; "
+          "give --per node, or run python instead of torchrun");
+    }
   }
 }
 
@@ -158,6 +178,7 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   note_chosen_gpus(job, launch);
   Map map = place_tasks(job, request, launch);
   const LaunchTable tasks(job, map.blocks, launch);
+  warn_of_second_launcher(job, request, tasks, map.size());
   const std::uint32_t first_node = map.rank(0).node;
   launch.one_task_a_slot =
       tasks.fills_slots() && request.per == RunRequest::Per::slot && !request.cores_per_task;
