@@ -151,7 +151,9 @@ void note_environment(Job& job, const RunRequest& request, const Reading& writte
                         request.programs.front().context.ranks.value_or(1) == 1;
   const Text threads = users_thread_count(job);
   launch.sets_threads = !threads && (request.bind || !has_node);
-  if (threads) launch.variables[thread_count_variable] = *threads;
+  if (has_node) launch.settings["has_node"] = "true";
+  // Probes judge only the user's count, since tasks get their own instead of the scheduler's.
+  if (threads || request.probes) launch.variables[thread_count_variable] = threads.value_or("");
 }
 
 void send_map(Job& job, Map map, const std::string& token, Changes& changes, CommandLine& line) {

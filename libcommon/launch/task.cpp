@@ -1,6 +1,7 @@
 #include "launch/task.hpp"
 
 #include "job/cores.hpp"
+#include "job/gpus.hpp"
 #include "job/visible.hpp"
 #include "launch/variables.hpp"
 
@@ -65,6 +66,10 @@ TaskStart start_of_task(Job& job, const List& words) {
                   true);
     }
   }
+  // Otherwise all the workers of a task such as torchrun would inherit the first GPU.
+  if (launch.settings.contains("has_node") &&
+      or_unknown(job, [&] { return find_gpus(job).count; }) > 1)
+    changes.unset(device_variable);
   changes.copy_into_containers({user_variables().begin(), user_variables().end()});
   if (names_container(start.line.words)) {
     changes.copy_into_containers({visibility_variables().begin(), visibility_variables().end()});

@@ -115,6 +115,16 @@ def test_each_task_of_a_launch_has_its_own_mig_instance():
     assert sorted(said.splitlines()) == ["0 MIG-a 0 MIG-a", "1 MIG-b 0 MIG-b"]
 
 
+@pytest.mark.parametrize("gpus, options, devices", [
+    ("0,1", "--per node", ["unset"]), ("0,1", "--per node --bind", ["unset"]),
+    ("1", "--per node", ["0"]), ("0,1", "-n 1", ["0"]), ("0,1", "--per node -n 2", ["0", "1"])])
+def test_workers_of_a_nodes_only_task_do_not_all_inherit_one_device(gpus, options, devices):
+    said = roster("run", *options.split(), "--oversubscribe", "--", "sh", "-c",
+                  "echo ${ROSTER_DEVICE-unset}",
+                  env={"CUDA_VISIBLE_DEVICES": gpus, "ROSTER_MCA_run_launcher": "local"})
+    assert sorted(said.split()) == devices
+
+
 def test_ids_of_a_capture_hold_only_on_its_host(tmp_path):
     (tmp_path / "gpus").write_text("a-gpu3\nb-gpu0\n")
     job = pbs_job(tmp_path, "a b c", PBS_NP=3, PBS_GPUFILE=tmp_path / "gpus")

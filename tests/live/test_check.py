@@ -185,6 +185,12 @@ def test_too_many_threads(tmp_path):
            b="OMP_NUM_THREADS is 2, but there is only 1 CPU", c="OMP_NUM_THREADS is 2")
 
 
+def test_thread_count_that_pbs_sets_is_no_alarm(tmp_path):
+    job = job_of("pbs", tmp_path, ["a", "a"]) | {"NCPUS": 2, "OMP_NUM_THREADS": 2}
+    said = in_job(tmp_path, None, ["a"], "roster check", job)
+    assert "No problem" in said and "OMP_NUM_THREADS" not in said
+
+
 @pytest.mark.parametrize("mpi", LAUNCHERS)
 @pytest.mark.parametrize("on_b, pattern", [
     ("echo no entry >&2; exit 255", ".*no entry"), ("exec sleep 100", "in time")],
