@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "text/strings.hpp"
+#include "text/suggest.hpp"
 #include "world/capture.hpp"
 #include "world/yaml.hpp"
 
@@ -205,6 +206,16 @@ DriverGpus read_drivers(const Yaml& map) {
   return drivers;
 }
 
+// People write captures by hand for their tests, and a misspelt key must not pass for a missing
+// one.
+void check_keys(const Yaml& map, std::string_view keys) {
+  const auto known = split(keys, " ");
+  for (const Yaml& entry : map.as(Kind::map)) {
+    if (std::ranges::count(known, entry.key) == 0)
+      fail("there is no key ", excerpt(entry.key), suggest(entry.key, known));
+  }
+}
+
 Capture interpret(const Yaml& root) {
   const Yaml* stated = root.kind == Kind::map ? root.find(version_key) : nullptr;
   if (stated == nullptr) fail("this is no capture; make one with `roster capture`");
@@ -225,6 +236,14 @@ Capture interpret(const Yaml& root) {
     capture.unreadable[path] = static_cast<int>(parse_integer(code, 1));
   }
   const Yaml& machine = required(root, "machine");
+  if (found >= first_version_with_record) {
+    check_keys(root,
+               "roster_capture flags parameters winners variables files replies failures "
+               "unreadable machine");
+    check_keys(machine,
+               "addresses cores bound quota interfaces all_cores all_threads gpus gpu_vendor "
+               "gpu_tiles driver layout memory memory_limit clock hostname");
+  }
   capture.hostname = required(machine, "hostname").as_text();
   capture.addresses = read_list(machine, "addresses");
   for (const std::string& line : read_list(machine, "interfaces")) {
