@@ -80,6 +80,8 @@ roster_status roster_binding_text(const roster_binding* binding, int64_t local_r
                                   const char* name, const char** text) {
   return guarded([&] {
     require(name, text);
+    if (std::string_view(name) == "threads")
+      fail<UsageError>("'threads' is a number; call roster_binding_number()");
     const Text& found =
         task_of(binding, local_rank)
             .texts.at(choose("text of a binding", name, {"cpus", "numa", "gpus", "nic"}));

@@ -247,7 +247,13 @@ Text Value::text() const {
 
 std::span<const Fact> facts() { return fact_table; }
 std::span<const NodeFact> node_facts() { return node_fact_table; }
-const Fact& find_fact(std::string_view name) { return find_row(facts(), "key", name); }
+const Fact& find_fact(std::string_view name) {
+  if (name == "gpus" || name == "slots") {
+    fail<UsageError>("each node has its own ", name, "; see `roster hosts --format list --count ",
+                     name, '`', name == "gpus" ? ", or `roster gpus` for this process" : "");
+  }
+  return find_row(facts(), "key", name);
+}
 const NodeFact& find_node_fact(std::string_view name) {
   return find_row(node_facts(), "key of a node", name);
 }

@@ -93,14 +93,20 @@ void check_room(Job& job, const RunRequest& request, const std::vector<Context>&
   }
   if (wanted <= room) return;
   if (request.cores_per_task) {
-    fail("this ", whole(job), " has room for ", room, " tasks of ", *request.cores_per_task,
-         " CPUs, not ", wanted, "; ask for fewer tasks or fewer CPUs each");
+    if (room == 0) {
+      fail("no node has the ", *request.cores_per_task,
+           " CPUs that a task needs; `roster hosts --format list --count cores` shows what each "
+           "has");
+    }
+    fail("this ", whole(job), " has room for ", room, room == 1 ? " task of " : " tasks of ",
+         *request.cores_per_task, " CPUs, not ", wanted,
+         "; ask for fewer tasks or fewer CPUs each");
   }
   if (room == 0) fail("the list of GPUs leaves none for --per gpu; give --per slot");
   fail(wanted, " tasks do not fit into the ", room, " slots of this ", whole(job),
        job.has_trait(ROSTER_TRAIT_EVERY_NODE)
            ? "; give -n N --per node, or -c 1 for a task on each CPU"
-           : "; start fewer, or get more slots");
+           : "; start fewer, get more slots, or add --oversubscribe");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "text/error.hpp"
 #include "text/strings.hpp"
+#include "text/values.hpp"
 
 namespace roster {
 namespace {
@@ -23,14 +24,20 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// A list of more than these would bury the message.
+constexpr std::size_t most_listed = 24;
+
 }  // namespace
 
 std::string suggest(std::string_view word, const std::vector<std::string_view>& known) {
   word = word.substr(0, 100);
-  const auto nearest = std::min_element(known.begin(), known.end(), [&](auto a, auto b) {
-    return edit_distance(word, a) < edit_distance(word, b);
+  // Of equally near words, the one with the longer common start is the better guess.
+  const auto nearest = std::ranges::min_element(known, {}, [&](std::string_view each) {
+    return std::pair(edit_distance(word, each), word.end() - std::ranges::mismatch(word, each).in1);
   });
-  return nearest == known.end() ? "" : cat("; did you mean '", *nearest, "'?");
+  if (nearest == known.end()) return "";
+  const bool is_typo = edit_distance(word, *nearest) <= (word.size() + 1) / 2;
+  return is_typo || known.size() > most_listed ? cat("; did you mean '", *nearest, "'?") : "";
 }
 
 std::size_t choose(std::string_view what, std::string_view word,
@@ -38,7 +45,10 @@ std::size_t choose(std::string_view what, std::string_view word,
   for (std::size_t i = 0; i < known.size(); ++i) {
     if (equal_ignoring_case(known[i], word)) return i;
   }
-  fail<UsageError>("there is no ", what, ' ', excerpt(word), suggest(word, known));
+  std::string advice = suggest(word, known);
+  if (advice.empty() && !known.empty())
+    advice = "; the choices are " + join(List(known.begin(), known.end()), ", ");
+  fail<UsageError>("there is no ", what, ' ', excerpt(word), advice);
 }
 
 }  // namespace roster

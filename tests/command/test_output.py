@@ -85,6 +85,42 @@ def test_help_has_examples(command):
     assert "Examples:" in roster(*command.split(), "--help")
 
 
+@pytest.mark.parametrize("words, advice", [
+    ("each file --retry 2", "did you mean '--retries'?\nTry 'roster each --help'."),
+    ("run --lable -- true", "did you mean '--label'?\nTry 'roster run --help'."),
+    ("hosts --format mpich", "hydra"), ("get gpus", "`roster gpus`"),
+    ("run -c 4096 -- true", "no node has the 4096 CPUs"),
+    ("run -n 4096 -- true", "--oversubscribe")])
+def test_a_beginners_mistake_gets_advice(words, advice):
+    done = run([ROSTER, *words.split()])
+    assert done.returncode != 0 and advice in done.stderr
+
+
+def test_help_as_a_command():
+    assert roster("help") == roster("--help") and roster("help", "run") == roster("run", "--help")
+
+
+def test_program_in_the_working_directory_needs_its_path(tmp_path):
+    (tmp_path / "solver").symlink_to("/bin/true")
+    assert "try ./solver" in refusal("run", "-n1", "solver", status=127, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("words, is_warned", [
+    ("-n 2 srun a", True), ("-n 2 /opt/mpirun a", True), ("-n 2 torchrun a", True),
+    ("-n 1 mpirun a", False), ("--per node torchrun a", False), ("-n 2 echo srun", False)])
+def test_launcher_as_the_program(words, is_warned):
+    done = run([ROSTER, "run", "--dry-run", "--oversubscribe", *words.split()])
+    assert (done.returncode, "each will start its own" in done.stderr) == (0, is_warned)
+
+
+@pytest.mark.parametrize("right, wrong", [("variables", "variabels"), ("clock", "clok")])
+def test_misspelt_key_of_a_capture(tmp_path, right, wrong):
+    (tmp_path / "job").write_text(
+        "roster_capture: '3'\nvariables: {LSB_JOBID: '1', LSB_HOSTS: a}\n"
+        "machine: {hostname: a, clock: '1'}\n".replace(right, wrong))
+    assert f"'{wrong}'; did you mean '{right}'?" in refusal("--replay", tmp_path / "job", "hosts")
+
+
 def test_version():
     assert roster("--version").startswith("roster 1.")
 

@@ -316,6 +316,15 @@ constexpr std::array<Subcommand, 19> subcommands{{
      [](CLI::App&, Request&) {}},
 }};
 
+[[noreturn]] void refuse_option(const CLI::App& app, const std::string& word) {
+  Words known;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  const std::string& meant = known.at(choose("option", word.substr(0, word.find('=')), known));
+  throw Failure(bad_usage, "there is no option '" + word + "' here; did you mean '" + meant + "'?");
+}
+
 // Parses `words`; returns the help or version text if that is what they ask for.
 Text parse_with(CLI::App& app, Words words) {
   std::reverse(words.begin(), words.end());
@@ -327,6 +336,10 @@ Text parse_with(CLI::App& app, Words words) {
   } catch (const CLI::CallForVersion&) {
     return std::string("roster ") + roster_version() + '\n';
   } catch (const CLI::ParseError& error) {
+    for (const std::string& word : app.remaining()) {
+      if (word.starts_with("--") && word != "--" && !app.get_prefix_command())
+        refuse_option(app, word);
+    }
     throw Failure(bad_usage, error.what());
   }
 }
@@ -341,8 +354,7 @@ Text parse_subcommand(const Subcommand& subcommand, Words words, Request& reques
     if (word == "--") continue;
     // A command that takes any words gets unknown options among them.
     const bool ours = !takes_command(request) || request.words.empty();
-    if (!help && ours && word.starts_with("--"))
-      throw Failure(bad_usage, "there is no option '" + word + "'");
+    if (!help && ours && word.starts_with("--")) refuse_option(app, word);
     request.words.push_back(word);
   }
   return help;
@@ -426,10 +438,15 @@ const Subcommand& take_subcommand(Words& words) {
 
 // Only the chosen subcommand's options are built, since this runs in every task of a job.
 Text parse_arguments(Words arguments, Request& request) {
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   const bool has_front = !arguments.empty() && arguments.front().starts_with('-');
   if (Text help = has_front ? parse_front(arguments, request) : std::nullopt) return help;
   const Subcommand* subcommand = &take_subcommand(arguments);
   request.run = subcommand->run;
+  request.help_command = std::string("roster ") + subcommand->name;
   if (request.run == run_map || request.run == run_encode)
     return parse_contexts(*subcommand, arguments, request);
   if (request.run == run_run) return parse_programs(*subcommand, arguments, request);

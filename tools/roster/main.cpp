@@ -43,7 +43,8 @@ int run_and_report(int count, char** arguments, Request& request) {
     return 0;
   } catch (const Failure& failure) {
     say(failure.what());
-    if (failure.status() == bad_usage) std::ignore = std::fputs("Try 'roster --help'.\n", stderr);
+    if (failure.status() == bad_usage)
+      std::ignore = std::fprintf(stderr, "Try '%s --help'.\n", request.help_command.c_str());
     return failure.status();
   } catch (const std::bad_alloc&) {
     std::ignore = std::fputs("roster: out of memory\n", stderr);

@@ -23,6 +23,7 @@ struct Context {
 
 struct Request {
   void (*run)(const Request&, Session&) = nullptr;
+  std::string help_command = "roster";  // whose --help explains a mistake
   Settings parameters;
   Text replay;
   bool here = false;

@@ -10,10 +10,11 @@ call_roster <- function(...) {
 # Numbers are doubles, since memory in bytes does not fit R's integers.
 roster_get <- function(key) {
   stopifnot(is.character(key), length(key) == 1, grepl("^[a-z_]+$", key))
-  if (key == "warnings") return(call_roster("get", key))
   unknown <- "<unknown to roster>"
-  value <- call_roster("get", key, "--default", unknown)
   row <- grep(paste0("^  ", key, " +(text|number|list) "), call_roster("get", "--help"), value = TRUE)
+  # That leaves "warnings", and wrong keys, for which the command suggests another.
+  if (length(row) == 0) return(call_roster("get", key))
+  value <- call_roster("get", key, "--default", unknown)
   type <- strsplit(row, " +")[[1]][3]
   if (identical(value, unknown)) {
     return(switch(type, text = NA_character_, number = NA_real_, list = NULL))

@@ -293,7 +293,8 @@ class Inspection {
     const auto can_tell = [&](const std::string& path) {
       return is_in_directory_ || path.starts_with('/');
     };
-    const std::string advice = " Keep it on a file system that all nodes share.";
+    const std::string advice =
+        " Check the path, which must be on a file system that all nodes share.";
     if (!order_.script.empty() && can_tell(order_.script) &&
         access(order_.script.c_str(), R_OK) != 0)
       problem("cannot read " + order_.script + ": " + reason() + '.' + advice);

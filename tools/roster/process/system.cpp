@@ -26,6 +26,8 @@ namespace {
     throw Failure(not_found,
                   "cannot run '" + program +
                       "': its interpreter is missing, or its #! line has a Windows line end");
+  if (error == ENOENT && access(program.c_str(), X_OK) == 0)
+    throw Failure(not_found, "cannot run '" + program + "': it is not on PATH; try ./" + program);
   fail_with(error == ENOENT ? not_found : cannot_run, "cannot run '" + program + "'", error);
 }
 
