@@ -30,6 +30,9 @@ MODULES = $(notdir $(plugin_LTLIBRARIES)) $(addprefix openmpi/,$(notdir $(openmp
   $(addprefix prrte/,$(notdir $(prrte_LTLIBRARIES))) $(addprefix spank/,$(notdir $(spank_LTLIBRARIES)))
 install-data-hook:
 	for module in $(MODULES); do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
+## The installed pages are all in one directory, and a link into the source tree becomes its text.
+	cd '$(DESTDIR)$(docdir)' && sed -i -E -e 's,\]\((\.\./)?(docs/|contrib/(examples/)),](\3,g' \
+	  -e 's,\]\(\.\./([A-Z]),](\1,g' -e 's,\[([^][]*)\]\((\.\.|man|contrib|tests)/[^)]*\),\1,g' *.md
 uninstall-local:
 	for module in $(MODULES:.la=.so); do rm -f '$(DESTDIR)$(plugindir)'/$$module; done
 

@@ -60,6 +60,14 @@ def test_copy_of_the_command_finds_the_plugins_under_its_prefix(tree, tmp_path):
                    env=JOB) == "n1\nn2\n"
 
 
+def test_links_of_the_installed_manual_resolve(tree):
+    pages = tree("tutorial.md").parent
+    links = {link for page in pages.glob("*.md")
+             for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())}
+    assert {"run.md", "examples/train.py"} <= links
+    assert [link for link in links if not (pages / link).exists()] == []
+
+
 def test_plugins_have_no_libtool_files(tree):
     assert list(tree("roster_slurm.so").parent.rglob("*.la")) == []
 
