@@ -79,8 +79,13 @@ static const roster_parameter slots = {
     sizeof slots, ROSTER_PARAMETER_INTEGER, "ras_tiny_slots", "1", NULL, "slots on each host"};
 static const roster_parameter* const parameters[] = {&slots, NULL};
 
-static const roster_plugin plugin = {
-    ROSTER_PLUGIN_ABI_MAJOR, sizeof plugin, "tiny", "1.0", parameters, readers};
+static const roster_plugin plugin = {.abi_major = ROSTER_PLUGIN_ABI_MAJOR,
+                                     .size = sizeof plugin,
+                                     .name = "tiny",
+                                     .version = "1.0",
+                                     .parameters = parameters,
+                                     .readers = readers,
+                                     .placing_variables = "TINY_*"};
 
 ROSTER_WAKES_ON("TINY_HOSTS TINY_RANK");
 
