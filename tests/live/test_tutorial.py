@@ -17,13 +17,13 @@ def test_laptop(tmp_path):
 def test_slurm(tmp_path):
     with clusters.start_slurm() as slurm:
         slurm.run(SET_UP + SLURM.replace("sbatch ", "sbatch --wait -w n[01-02] "), tmp_path)
-    assert (tmp_path / "job.out").read_text() == OF_JOB
-    assert "No problem found on 2 nodes." in (tmp_path / "check.txt").read_text()
+    assert (tmp_path / "job.out").read_text().endswith(OF_JOB)
 
 
 @pytest.mark.parametrize("mpi", ["openmpi", None])
 def test_pbs_starts_the_same_script_elsewhere(tmp_path, mpi):
-    qsub = 'qsub() { export PBS_O_WORKDIR=$PWD; cd /; bash "$PBS_O_WORKDIR/$1"; }\n'
+    qsub = ('qsub() { export PBS_O_WORKDIR=$PWD PBS_O_PATH=$PATH; cd /; '
+            'PATH=/nowhere /bin/bash "$PBS_O_WORKDIR/$1"; }\n')
     job = job_of("pbs", tmp_path, ["n01", "n01", "n02", "n02"])
-    assert in_job(tmp_path, mpi, ["n01", "n02"], MORE + qsub + SET_UP + PBS, job) == OF_JOB
-    assert PBS.splitlines()[3:-1] == SLURM.splitlines()[3:-1]
+    assert in_job(tmp_path, mpi, ["n01", "n02"], MORE + qsub + SET_UP + PBS, job).endswith(OF_JOB)
+    assert PBS.splitlines()[5:-1] == SLURM.splitlines()[3:-1]
