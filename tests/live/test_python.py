@@ -204,8 +204,9 @@ def test_recipe_for_testing_ones_own_code(enter, tmp_path):
     enter({**SLURM, "ROSTER_MCA_part": "1/2", "CUDA_VISIBLE_DEVICES": "7"}, "n2")
     module = {}
     exec(clusters.recipe("Testing your own code"), module)
-    [test] = [value for name, value in module.items() if name.startswith("test_")]
-    test(tmp_path)
+    of_script, of_task = [value for name, value in module.items() if name.startswith("test_")]
+    of_script(tmp_path)
+    of_task(tmp_path)
     assert roster.Job().scheduler == "slurm"
 
 
