@@ -287,7 +287,7 @@ def check_rows() -> None:
     output([str(LIVE / "pretend-hosts"), "n0", ROSTER, "check"], MASTER_ADDR="10.78.0.1",
            LSB_JOBID="1", LSB_HOSTS=" ".join(f"n{node}" for node in range(1000)),
            ROSTER_MCA_run_launcher="shell", PATH=f"{shell.parent}:{ENVIRONMENT['PATH']}")
-    row("`check` on 1,000 pretend nodes, all on this machine", f"{monotonic() - start:.1f} s")
+    row("`check` on 1,000 simulated nodes, all on this machine", f"{monotonic() - start:.1f} s")
 
 
 def binding_rows() -> None:
