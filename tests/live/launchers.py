@@ -1,5 +1,6 @@
 """Jobs on pretend hosts in which `roster run` has just one launcher to choose."""
 import os
+import re
 import shutil
 import sys
 
@@ -66,4 +67,6 @@ def in_job(folder, mpi, hosts, script, job, timeout=60, shells=SHELLS, more_path
         (folder / "shells" / name).chmod(0o755)
     prepare = "rm bin/ssh; unset OMPI_MCA_plm_rsh_agent PRTE_MCA_plm_ssh_agent\n" if shells else ""
     path = everyday_path(folder, *put_on_path(folder, mpi), folder / "shells", *more_path)
-    return clusters.on_pretend_hosts(hosts, prepare + script, folder, job | {"PATH": path}, timeout)
+    said = clusters.on_pretend_hosts(hosts, prepare + script, folder, job | {"PATH": path}, timeout)
+    # Open MPI warns when its child wins a harmless race with it.
+    return re.sub(r"(?m)^.* plm:(ssh|rsh): Warning: setpgid.*\n", "", said)
