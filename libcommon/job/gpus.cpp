@@ -142,7 +142,8 @@ std::optional<List> ids_among_nodes(Job& job) {
   std::int64_t before = *here;
   for (const std::string_view run : split(*runs, ";")) {
     const auto [ids, nodes] = cut(run, '*');
-    if ((before -= parse_integer(nodes, 1)) >= 0) continue;
+    before -= parse_integer(nodes, 1);
+    if (before >= 0) continue;
     List each;
     for (const std::uint32_t id : parse_ids(ids)) each.push_back(cat(id));
     return each;

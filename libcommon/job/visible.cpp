@@ -139,7 +139,7 @@ std::optional<Visible> of_amd(const TextMap& variables, const HostGpus& host) {
   const char* inner = value_of(variables, name);
   if (outer == nullptr)
     return inner != nullptr ? std::optional(on_host(host, name, inner)) : std::nullopt;
-  const Visible chosen = on_host(host, rocr, outer);
+  Visible chosen = on_host(host, rocr, outer);
   if (inner == nullptr) return chosen;
   Visible found = within_list(chosen, name, inner);
   if (chosen.warning) found.warning = chosen.warning;

@@ -24,7 +24,8 @@ constexpr std::array facts_that_stay{
 void forget_launch(Job& job, Changes& changes) {
   for (const std::string& name : names_of_a_task()) changes.unset(name);
   for (const Plugin& plugin : job.selector().loaded_plugins()) {
-    if (!ROSTER_HAS(plugin.table, placing_variables)) continue;
+    const bool names_some = ROSTER_HAS(plugin.table, placing_variables);
+    if (!names_some) continue;
     const auto patterns = split(plugin.table->placing_variables, " ");
     for (const std::string_view entry : job.setup().live().entries()) {
       const std::string name(cut(entry, '=').first);

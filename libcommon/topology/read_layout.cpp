@@ -89,7 +89,10 @@ Count recorded_number(const hwloc_obj* card) {
 void find_gpus(hwloc_topology* topology, const DriverGpus& drivers, Layout& layout) {
   BusGpus found = gpus_on_bus(topology);
   if (found.devices.empty()) return;
-  if (drivers.vendor == "amd") return add_drivers_gpus(topology, drivers, layout);
+  if (drivers.vendor == "amd") {
+    add_drivers_gpus(topology, drivers, layout);
+    return;
+  }
   std::ranges::stable_sort(found.devices, {}, recorded_number);
   for (hwloc_obj* device : found.devices) {
     Layout::Gpu& gpu = layout.gpus.emplace_back(Layout::Gpu{cpus_near(topology, device)});

@@ -7,8 +7,10 @@ namespace {
 
 // Otherwise threads whose calls overlap could keep a fork waiting for ever.
 const pthread_rwlock_t unlocked = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): fork handlers take no argument
 pthread_rwlock_t barrier = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 thread_local bool is_delaying = false;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 void enter() {
   pthread_rwlock_rdlock(&barrier);

@@ -62,9 +62,11 @@ bool read_pytorch_job(const Host& host) {
   const Setting nodes = host.variable("PET_NNODES");
   std::string job = master.stem;
   const bool has_master = master.index == 0 && cut_suffix(job, "-master");
-  if (!has_master &&
-      !(cut_suffix(job = own.stem, "-worker") && nodes && !host.variable("JOB_COMPLETION_INDEX")))
-    return false;
+  if (!has_master) {
+    job = own.stem;
+    if (!cut_suffix(job, "-worker") || !nodes || host.variable("JOB_COMPLETION_INDEX"))
+      return false;
+  }
   // `roster run` replaces the counts, and its tasks must still know which job they are in.
   if (!nodes && !host.variable("WORLD_SIZE") && !host.is_glance()) return false;
   if (report_job(host, job)) return true;

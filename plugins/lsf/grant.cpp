@@ -12,7 +12,8 @@ namespace {
 double parse_real(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || !(number >= 0 && number <= INT32_MAX))
+  const bool is_in_range = number >= 0 && number <= INT32_MAX;
+  if (error != std::errc() || end != text.end() || !is_in_range)
     fail("expected a number, found ", excerpt(text));
   return number;
 }

@@ -79,7 +79,10 @@ void run_hosts(const Request& request, Session& session) {
 
 void run_get(const Request& request, Session& session) {
   const std::string& name = request.words.front();
-  if (name == "warnings") return print_warnings(session);
+  if (name == "warnings") {
+    print_warnings(session);
+    return;
+  }
   const Text text = name == "nodes" ? lines_of_nodes(session.job()) : text_of(session.job(), name);
   if (!text && !request.fallback) refuse_unknown(name);
   print((text ? *text : *request.fallback) + '\n');

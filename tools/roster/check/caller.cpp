@@ -103,8 +103,8 @@ class Caller {
     if (const int error = connect_in_time(socket_, address))
       return "cannot connect to " + place + ": " + std::generic_category().message(error) + ". " +
              advice(error, number.data());
-    const std::string other = "something else than this job's first node answers at " + place +
-                              ". See where that name leads, or set MASTER_PORT to another port.";
+    std::string other = "something other than this job's first node answers at " + place +
+                        ". See where that name leads, or set MASTER_PORT to another port.";
     write_all(socket_.get(), meeting_.token + ' ' + std::to_string(reporter_.rank()) + '\n');
     if (!await(socket_, POLLIN, after(seconds_for_a_try))) note_obstacle(other);
     text_.clear();

@@ -81,7 +81,8 @@ class Listener {
   bool hear(Guest& guest) {
     const std::size_t before = guest.text.size();
     if (!read_some(guest.socket.get(), guest.text)) return false;
-    if ((guest.bytes_heard += guest.text.size() - before) > most_bytes_of_a_probe) return false;
+    guest.bytes_heard += guest.text.size() - before;
+    if (guest.bytes_heard > most_bytes_of_a_probe) return false;
     std::string lines = guest.text.substr(0, guest.text.rfind('\n') + 1);
     guest.text.erase(0, lines.size());
     if (!guest.is_probe && !lines.empty()) {

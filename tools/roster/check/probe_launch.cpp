@@ -32,7 +32,8 @@ std::vector<std::size_t> ProbeLaunch::nodes_without(bool ProbeState::* state) co
 }
 
 bool ProbeLaunch::have_all_met() const {
-  return std::ranges::all_of(probes_, [](auto& probe) { return probe.row.connects == true; });
+  return std::ranges::all_of(probes_,
+                             [](auto& probe) { return probe.row.connects.value_or(false); });
 }
 
 double ProbeLaunch::seconds_of_silence() const {

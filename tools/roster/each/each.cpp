@@ -193,7 +193,7 @@ class Manager {
     claim_ending_signals();
     start_workers(progress.streams_for_child());
     // The launcher has its own patience, but nothing else waits for another pod.
-    const Deadline begin_by = own_node_ ? Deadline(after(wait_)) : std::nullopt;
+    const Deadline begin_by = after(wait_);
     Deadline next_beat = after(0);
     bool has_begun = false;
     while (!children_.empty() ||
@@ -207,7 +207,7 @@ class Manager {
       take_signals();
       reap();
       has_begun = has_begun || run_->begin_if_all_are_there(nodes_);
-      if (!has_begun && has_passed(begin_by) && !kill_at_) {
+      if (!has_begun && own_node_ && has_passed(begin_by) && !kill_at_) {
         say("not all " + std::to_string(nodes_) + " nodes came to '" + log_.directory() +
             "' within run_wait seconds; all must run `roster each`, and share that directory");
         end_workers(SIGTERM);

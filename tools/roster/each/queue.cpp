@@ -26,21 +26,21 @@ constexpr std::int64_t bytes_around_command = 128;
 // It starts as zeros. A worker that starts after another has ended gets a new one, and finds all
 // lines claimed.
 struct Queue::Node {
-  std::int64_t workers_attached;
-  std::int64_t workers_busy;
-  bool has_begun;
-  bool has_torn_record;
-  bool has_given_up;
+  std::int64_t workers_attached = 0;
+  std::int64_t workers_busy = 0;
+  bool has_begun = false;
+  bool has_torn_record = false;
+  bool has_given_up = false;
   Clock::time_point next_look;
   Clock::time_point next_sync;
 
-  std::int64_t claims_known;
+  std::int64_t claims_known = 0;
   Position end_of_claims;
-  std::int64_t next_offset;  // of this node's batch, up to `batch_end`
-  std::int64_t batch_end;
-  std::int64_t last_batch_size;
+  std::int64_t next_offset = 0;  // of this node's batch, up to `batch_end`
+  std::int64_t batch_end = 0;
+  std::int64_t last_batch_size = 0;
   Clock::time_point last_claim;
-  std::int64_t bytes_reserved;
+  std::int64_t bytes_reserved = 0;
 };
 
 // The kernel takes the lock from a worker that is killed.

@@ -32,7 +32,7 @@ std::string owner_of(const std::string& job) {
 std::string heartbeats(const std::string& work) {
   std::string all;
   for (const std::string& name : names_in(work)) {
-    if (name.starts_with("beat-")) all += contents(work + '/' + name).value_or("");
+    if (name.starts_with("beat-")) all += contents(std::filesystem::path(work) / name).value_or("");
   }
   return all;
 }

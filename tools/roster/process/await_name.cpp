@@ -26,15 +26,18 @@ void await_name(const std::string& name, const std::string& seconds) {
   if (seconds == "0" || resolve(name) == 0) return;
   // The first process of a container gets no signal that it does not ask for.
   const Signals signals;
+  const std::string waiting =
+      "waiting up to " + seconds + " s for the main address " + name + " to resolve";
+  const std::string too_late = "the main address " + name + " did not resolve within " + seconds +
+                               " s (the parameter run_wait): ";
   while (const int error = resolve(name)) {
     if (has_passed(end)) {
-      throw Failure(bad_input, "the main address " + name + " did not resolve within " + seconds +
-                                   " s (the parameter run_wait): " + gai_strerror(error) +
+      throw Failure(bad_input, too_late + gai_strerror(error) +
                                    ". Check that its node runs, and under Kubernetes that a "
                                    "headless Service has the name of the pods' subdomain");
     }
     if (has_passed(speak_at)) {
-      say("waiting up to " + seconds + " s for the main address " + name + " to resolve");
+      say(waiting);
       speak_at.reset();
     }
     Poll poll;
