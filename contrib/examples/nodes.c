@@ -20,6 +20,8 @@ int main(void) {
   roster_status status = roster_job_open(NULL, 0, &job);
   if (status == ROSTER_OK) status = roster_job_get_number(job, "num_nodes", &nodes);
   for (int64_t i = 0; status == ROSTER_OK && i < nodes; ++i) status = print_node(job, i);
+  for (int64_t i = 0; job != NULL && roster_job_warning(job, i) != NULL; ++i)
+    (void)fprintf(stderr, "warning: %s\n", roster_job_warning(job, i));
   if (status != ROSTER_OK) (void)fprintf(stderr, "%s\n", roster_last_error());
   roster_job_destroy(job);
   return status != ROSTER_OK;
