@@ -98,7 +98,17 @@ def test_client_gets_no_input_and_works_with_closed_streams(tmp_path):
 
 
 def test_c_library_asks_only_when_told(tmp_path):
-    program = compile_c(SOURCE / "contrib/examples/nodes.c", tmp_path / "nodes", f"-L{LIBRARIES}",
+    (tmp_path / "cores.c").write_text("""#include <roster/roster.h>
+        int main(void) {
+          roster_job* job = NULL;
+          int64_t cores = 0;
+          int failed = roster_job_open(NULL, 0, &job);
+          failed |= roster_job_get_number(job, "cores", &cores);
+          roster_job_destroy(job);
+          return failed;
+        }
+        """.rstrip(" "))
+    program = compile_c(tmp_path / "cores.c", tmp_path / "cores", f"-L{LIBRARIES}",
                         f"-Wl,-rpath,{LIBRARIES}", "-lroster")
     for ask, asks in (("", 0), ("auto", 1)):
         succeed([program], env=openpbs(tmp_path, ANSWER, ROSTER_MCA_ask=ask))
