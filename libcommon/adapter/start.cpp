@@ -96,4 +96,6 @@ Outcome remote_shell(const Host& host, const List& words, const List& then) {
   return done();
 }
 
+Outcome not_on_path(std::string_view program) { return not_mine(cat(program, " is not on PATH")); }
+
 }  // namespace roster::plugin

@@ -67,8 +67,6 @@ inline constexpr std::size_t longest_word = 32 << 10;
 // For a shell that takes these words, the node's name, `then`, and the code.
 Outcome remote_shell(const Host& host, const List& words, const List& then = {});
 
-inline Outcome not_on_path(std::string_view program) {
-  return not_mine(cat(program, " is not on PATH"));
-}
+Outcome not_on_path(std::string_view program);
 
 }  // namespace roster::plugin

@@ -22,7 +22,8 @@ int resolve(const std::string& name) {
 
 void await_name(const std::string& name, const std::string& seconds) {
   const Deadline end = after(std::stod(seconds));
-  Deadline speak_at = after(seconds_in_silence);
+  const Deadline speak_at = after(seconds_in_silence);
+  bool has_spoken = false;
   if (seconds == "0" || resolve(name) == 0) return;
   // The first process of a container gets no signal that it does not ask for.
   const Signals signals;
@@ -36,9 +37,9 @@ void await_name(const std::string& name, const std::string& seconds) {
                                    ". Check that its node runs, and under Kubernetes that a "
                                    "headless Service has the name of the pods' subdomain");
     }
-    if (has_passed(speak_at)) {
+    if (!has_spoken && has_passed(speak_at)) {
       say(waiting);
-      speak_at.reset();
+      has_spoken = true;
     }
     Poll poll;
     poll.add(signals.descriptor());
