@@ -210,21 +210,22 @@ def test_recipe_for_testing_ones_own_code(enter, tmp_path):
     assert roster.Job().scheduler == "slurm"
 
 
-def test_interrupt_never_shortens_a_result():
-    done = python("""if True:
+@pytest.mark.parametrize("nodes, unit, rounds", [(30000, 1e-3, 1), (30, 3e-5, 30)])
+def test_interrupt_is_never_lost_and_never_shortens_a_result(nodes, unit, rounds):
+    done = python(f"""if True:
         import signal, roster
         job = roster.Job()
         whole = job.host_file()
         signal.signal(signal.SIGALRM, signal.default_int_handler)
-        for moment in range(1, 30):
+        for moment in [*range(1, 30)] * {rounds}:
             try:
-                signal.setitimer(signal.ITIMER_REAL, moment / 1000)
+                signal.setitimer(signal.ITIMER_REAL, moment * {unit})
                 while job.host_file() == whole:
                     pass
                 print("shortened")
             except KeyboardInterrupt:
-                print("raised")""", SLURM_JOB_NODELIST="n[1-30000]", ROSTER_LIBRARY=LIBRARY)
-    assert (done.stdout.split(), done.stderr) == (["raised"] * 29, "")
+                print("raised")""", SLURM_JOB_NODELIST=f"n[1-{nodes}]", ROSTER_LIBRARY=LIBRARY)
+    assert (done.stdout.split(), done.stderr) == (["raised"] * 29 * rounds, "")
 
 
 def test_exit_while_other_threads_are_in_callbacks():

@@ -1,12 +1,14 @@
 """Finds libroster, and declares the functions of its headers that this package calls."""
 from __future__ import annotations
 
+import _thread
 import contextlib
 import ctypes
 import functools
 import operator
 import os
 import shutil
+import sys
 import sysconfig
 import threading
 import weakref
@@ -298,6 +300,17 @@ def numbered(name: str, *arguments: object) -> list[str]:
     return found
 
 
+def _start_thread(work: Callable[[], None]) -> bool:
+    """False at exit. A threading.Thread has a weak reference, whose callback can drop a Ctrl-C."""
+    if sys.is_finalizing():
+        return False
+    try:
+        _thread.start_new_thread(work, ())
+    except RuntimeError:
+        return False
+    return True
+
+
 def call_with_visitors(name: str, *arguments: object,
                        visitors: Mapping[Any, Callable[..., object]]) -> None:
     """Calls roster_NAME, whose last arguments are callbacks of those types, and their data.
@@ -322,16 +335,15 @@ def call_with_visitors(name: str, *arguments: object,
             call(name, *arguments, *callbacks, None)
         except BaseException as error:
             failures.append(error)
+        finally:
+            at_work.release()
 
-    thread = threading.Thread(target=work, daemon=True)
+    at_work = threading.Lock()
+    at_work.acquire()
     try:
-        # At exit, the main thread counts as ended, and no other can be started.
-        main = threading.main_thread()
-        if threading.current_thread() is main and main.is_alive():
-            thread.start()
-            thread.join()
-        else:
+        if threading.current_thread() is not threading.main_thread() or not _start_thread(work):
             work()
+        at_work.acquire()
     except BaseException as error:
         failures.insert(0, error)
     if failures:
