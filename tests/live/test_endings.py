@@ -64,8 +64,8 @@ def test_two_launches_do_not_write_one_log(tmp_path, alone):
 def test_ctrl_c_ends_the_script_too(tmp_path, alone):
     ours, theirs = pty.openpty()
     script = "roster run -n 1 -- sh -c 'touch ready; exec sleep 30'; touch went.on"
-    with subprocess.Popen(["setsid", "--ctty", "bash", "-c", script], cwd=tmp_path, stdin=theirs,
-                          env=support.environment(**alone)):
+    with subprocess.Popen(["env", "--default-signal=INT", "setsid", "--ctty", "bash", "-c", script],
+                          cwd=tmp_path, stdin=theirs, env=support.environment(**alone)):
         assert clusters.wait_for(tmp_path / "ready")
         os.write(ours, b"\x03")
     assert not (tmp_path / "went.on").exists()
