@@ -14,6 +14,8 @@ namespace {
 using Map = Owned<roster_map, roster_map_destroy>;
 using Kind = Message::Kind;
 
+constexpr double seconds_between_looks = 0.5;
+
 struct Shell {
   std::string host;
   Fd channel;
@@ -60,6 +62,13 @@ class Shells {
     make_nonblocking(shell.errors);
     if (has_rank_zero) reader_ = &shell;
     ++running_;
+    // Starting a thousand shells takes seconds. The first nodes' tasks and output need not wait.
+    if (!write_some(shell.channel.get(), shell.unsent)) shell.channel = Fd();
+    if (!has_passed(next_look_)) return;
+    for (auto& [other_id, other] : shells_) {
+      if (other.errors) pass_on_errors(other);
+    }
+    next_look_ = after(seconds_between_looks);
   }
 
   int wait() {
@@ -135,6 +144,7 @@ class Shells {
   Signals signals_;
   std::map<pid_t, Shell> shells_;
   Shell* reader_ = nullptr;  // of the input
+  Clock::time_point next_look_ = after(seconds_between_looks);
   std::int64_t running_ = 0;
   bool is_ending_ = false;
   int status_ = 0;
