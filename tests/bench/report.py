@@ -49,7 +49,7 @@ def names_file(name: str, size: int) -> Path:
 def peak_megabytes(command: list[str], **more: str) -> float:
     report = Path(FOLDER, "peak")
     subprocess.run([tool("time"), "-f", "%M", "-o", str(report), *command], env=ENVIRONMENT | more,
-                   stdout=subprocess.DEVNULL, check=True)
+                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return int(report.read_text()) / 1000
 
 
@@ -96,7 +96,8 @@ def factor(ratio: float) -> str:
 
 
 def over(ours: float, theirs: float) -> str:
-    return f"{factor(ours / theirs)} ({ours:.3g} / {theirs:.3g} ms)"
+    scale, unit = (1000, "s") if max(ours, theirs) >= 999.5 else (1, "ms")
+    return f"{factor(ours / theirs)} ({ours / scale:.3g} / {theirs / scale:.3g} {unit})"
 
 
 def library_times(name: str, size: int, pattern: str) -> dict[str, float]:
