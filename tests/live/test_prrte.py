@@ -156,8 +156,15 @@ def test_remote_ranks_are_bound(mpi):
 
 
 def test_spawn_takes_the_free_slots(mpi, tmp_path):
-    done = mpi.mpirun("-n", 2, mpi.program, 3, env=pbs_job(tmp_path, "41132") | MAPPER)
-    assert (order_of(done), order_of(done, "child")) == ("41", "132")
+    # MPI_Comm_spawn goes on to connect the two jobs, where PRRTE 3.0 frees memory past the end of
+    # an array and often crashes, with or without roster.
+    pmix = support.succeed(["pkg-config", "--cflags", "--libs", "pmix"]).split()
+    program = support.compile_c(LIVE / "pmix_spawn.c", tmp_path / "spawn", "-std=gnu17", *pmix)
+    done = mpi.mpirun("-n", 2, program, 3, env=pbs_job(tmp_path, "41132") | MAPPER)
+    assert done.returncode == 0, done.stderr
+    assert sorted(done.stdout.splitlines()) == [
+        f"{role} {rank} {host(digit)}" for role, digits in [("child", "132"), ("parent", "41")]
+        for rank, digit in enumerate(digits)]
 
 
 @pytest.mark.parametrize("source", ["pbs", "lsf", "host file"])
