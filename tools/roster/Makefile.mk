@@ -1,8 +1,8 @@
 bin_PROGRAMS = %D%/roster
 tools_roster_roster_SOURCES = \
   %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
-  %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/request.hpp %D%/run.cpp %D%/session.cpp \
-  %D%/session.hpp \
+  %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/options.cpp %D%/options.hpp %D%/request.hpp \
+  %D%/run.cpp %D%/session.cpp %D%/session.hpp \
   %D%/check/caller.cpp %D%/check/check.cpp %D%/check/inspection.cpp %D%/check/listener.cpp \
   %D%/check/meeting.hpp %D%/check/probe.cpp %D%/check/probe.hpp %D%/check/probe_launch.cpp \
   %D%/check/probe_launch.hpp %D%/check/table.cpp %D%/check/table.hpp %D%/check/verdict.cpp \
