@@ -1,4 +1,4 @@
-"""The Python package, and Lightning's cluster environment under every scheduler."""
+"""The Python package."""
 import copy
 import dataclasses
 import gc
@@ -7,57 +7,16 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 
 import clusters
 import support
+from in_process import CASES, LIBRARY, MARKS, PACKAGE, SCHEDULERS, SLURM, mpi_rank, roster
+from in_process import enter_fixture  # noqa: F401
 
-PACKAGE = support.SOURCE / "contrib/python"
-LIBRARY = support.LIBRARIES / "libroster.so.1"
-SCHEDULERS = "cobalt flux htcondor lsf moab oar pbs pjm sge slurm spark".split()
-CASES = {case["name"]: case for scheduler in SCHEDULERS
-         for case in json.loads((support.SOURCE / f"tests/cases/{scheduler}.json").read_text())}
-SLURM = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n[1-2]", "SLURM_TASKS_PER_NODE": "2(x2)"}
-
-sys.path.insert(0, str(PACKAGE))
-import roster  # noqa: E402
-from roster.lightning import RosterEnvironment  # noqa: E402
-
-pytestmark = [
-    pytest.mark.skipif(support.SANITIZED, reason="Python cannot load a sanitized library"),
-    pytest.mark.filterwarnings("ignore:roster"),
-]
-
-
-def mpi_rank(rank, size, local_rank, local_size):
-    values = {"RANK": rank, "SIZE": size, "LOCAL_RANK": local_rank, "LOCAL_SIZE": local_size}
-    return {f"OMPI_COMM_WORLD_{name}": str(value) for name, value in values.items()}
-
-
-@pytest.fixture(autouse=True)
-def enter(tmp_path):
-    """Gives this process a clean environment, and a function that puts it into a job."""
-    saved, clean = dict(os.environ), support.environment(ROSTER_LIBRARY=LIBRARY)
-
-    def replace(variables):
-        os.environ.clear()
-        os.environ.update(variables)
-
-    def enter_job(env, hostname, files=None, **_):
-        folder = Path(tempfile.mkdtemp(dir=tmp_path))
-        for name, text in (files or {}).items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(text.encode())
-        variables = {name: value.replace("@DIR@", str(folder)) for name, value in env.items()}
-        replace({**clean, **variables, "ROSTER_MCA_hostname": hostname})
-
-    replace(clean)
-    yield enter_job
-    replace(saved)
+pytestmark = MARKS
 
 
 def python(code, **env):
@@ -303,50 +262,6 @@ def test_recipe(enter):
         "slurm n[01-03] [4, 3, 1]\nthreads: ")
 
 
-def launchable_job(scheduler):
-    """The scheduler's recorded job that has the most nodes, and no launched task yet."""
-    jobs = [case for case in CASES.values()
-            if case["expect"].get("scheduler") == scheduler and "nodes" in case["expect"]]
-    return max(jobs, key=lambda case: ("rank" not in case["expect"], len(case["expect"]["nodes"])))
-
-
-@pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_lightning_under_mpirun(enter, scheduler):
-    case = launchable_job(scheduler)
-    nodes = [name for name, _ in case["expect"]["nodes"]]
-    ports = set()
-    for rank in (0, 1, 2 * len(nodes) - 2, 2 * len(nodes) - 1):
-        enter(case["env"] | mpi_rank(rank, 2 * len(nodes), rank % 2, 2), nodes[rank // 2],
-              case.get("files"))
-        assert RosterEnvironment.detect()
-        cluster = pickle.loads(pickle.dumps(RosterEnvironment()))
-        cluster.set_global_rank(99)
-        cluster.set_world_size(99)
-        cluster.validate_settings(num_devices=2, num_nodes=len(nodes))
-        assert cluster.creates_processes_externally
-        assert (cluster.global_rank(), cluster.world_size()) == (rank, 2 * len(nodes))
-        assert (cluster.node_rank(), cluster.local_rank()) == divmod(rank, 2)
-        assert (cluster.num_nodes, cluster.devices) == (len(nodes), 2)
-        assert cluster.main_address == os.environ["MASTER_ADDR"] == nodes[0]
-        ports |= {cluster.main_port, int(os.environ["MASTER_PORT"])}
-    assert len(ports) == 1
-
-
-def test_lightning_with_one_gpu_visible_to_each_task(enter):
-    enter(SLURM | mpi_rank(3, 4, 1, 2) | {"CUDA_VISIBLE_DEVICES": "1"}, "n2")
-    cluster = RosterEnvironment()
-    assert (cluster.devices, cluster.num_nodes, cluster.local_rank()) == (1, 4, 0)
-    # Lightning works the global rank out from these.
-    assert cluster.node_rank() * cluster.devices + cluster.local_rank() == 3
-    cluster.validate_settings(cluster.devices, cluster.num_nodes)
-
-
-def test_lightning_warns_of_idle_gpus(enter):
-    enter(SLURM | mpi_rank(3, 4, 1, 2) | {"CUDA_VISIBLE_DEVICES": "0,1,2,3"}, "n2")
-    with pytest.warns(UserWarning, match="4 GPUs but 2 tasks"):
-        RosterEnvironment()
-
-
 def test_grant_as_attributes_and_a_pickled_jobs_clock_runs(enter):
     enter(SLURM | mpi_rank(3, 4, 1, 2) | {
         "CUDA_VISIBLE_DEVICES": "2,3", "SLURM_MEM_PER_NODE": "64",
@@ -385,41 +300,3 @@ def test_a_planned_line_starts_the_launch(enter, tmp_path):
     assert failed.returncode == 4 and "roster: rank 0 on" in failed.stderr
     with pytest.raises(roster.RosterError, match="--signal"):
         roster.Job().plan_run(say, signal="USR1")
-
-
-def test_lightning_under_jsrun(enter):
-    enter(**CASES["lsf-jsrun-task"])
-    cluster = RosterEnvironment()
-    assert (cluster.global_rank(), cluster.world_size(), cluster.local_rank()) == (8, 12, 2)
-    assert (cluster.node_rank(), cluster.main_address, cluster.main_port) == (1, "k14n07", 10303)
-
-
-def test_lightning_on_some_of_the_nodes(enter):
-    enter(SLURM | {"SLURM_JOB_NODELIST": "n[1-3]", "SLURM_TASKS_PER_NODE": "1(x3)"}
-          | mpi_rank(1, 2, 0, 1), "n3")
-    cluster = RosterEnvironment()
-    assert (cluster.num_nodes, cluster.node_rank()) == (2, 1)
-    with pytest.raises(ValueError, match="num_nodes=3"):
-        cluster.validate_settings(num_devices=1, num_nodes=3)
-
-
-def test_lightning_asks_for_what_the_launcher_does_not_tell(enter):
-    enter(**CASES["cobalt-aprun-task"])
-    with pytest.raises(roster.RosterError, match="WORLD_SIZE"):
-        RosterEnvironment().world_size()
-    os.environ["WORLD_SIZE"] = "256"
-    assert RosterEnvironment().world_size() == 256
-
-
-def test_lightning_in_a_batch_script_says_how_to_launch(enter):
-    enter(**CASES["slurm-uneven-batch"])
-    assert not RosterEnvironment.detect()
-    with pytest.raises(roster.RosterError, match="srun, mpirun"):
-        RosterEnvironment().global_rank()
-
-
-def test_misplaced_rank_zero_is_refused(enter):
-    enter(SLURM | mpi_rank(0, 4, 0, 2), "n2")
-    for attempt in (RosterEnvironment, roster.Job().export):
-        with pytest.raises(roster.RosterError, match="rank 0 runs on n2"):
-            attempt()
