@@ -13,6 +13,11 @@ LIVE = Path(__file__).resolve().parent
 # What Open MPI needs where all nodes are one machine.
 OPEN_MPI = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
             "OMPI_MCA_mpi_yield_when_idle": 1}
+# Slurm frees a step or a job a moment after its srun has ended, so the next srun may have to wait.
+SRUN_WAITED = re.compile(
+    r"^srun: (Job \d+ step creation (temporarily|still) disabled, retrying "
+    r"\(Requested nodes are busy\)|Step created for job \d+"
+    r"|job \d+ (queued and waiting for|has been allocated) resources)\n", re.M)
 
 
 class Cluster:
@@ -40,12 +45,19 @@ class Cluster:
 
 
 class Slurm(Cluster):
+    def run(self, script, folder, timeout=60):
+        return without_waits(super().run(script, folder, timeout))
+
     def sbatch(self, options, script, folder, timeout=60):
-        return self.batch(f"sbatch -o output {options}", script, folder, timeout)
+        return without_waits(self.batch(f"sbatch -o output {options}", script, folder, timeout))
 
     def cancel_jobs(self):
         """Frees the nodes that a failed test may still hold."""
         self.run("squeue -h -o %A | xargs -r scancel -Q", "/")
+
+
+def without_waits(output):
+    return SRUN_WAITED.sub("", output)
 
 
 def wait_for(path, timeout=60):

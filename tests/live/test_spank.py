@@ -78,7 +78,7 @@ def test_from_sbatch_its_script_and_salloc(slurm, tmp_path):
     assert slurm.run("salloc -Q -n2 --roster sh lines", tmp_path).split() == expected
     slurm.run("rm done; sbatch lines", tmp_path)
     assert clusters.wait_for(tmp_path / "done")
-    assert (tmp_path / "said").read_text().split() == expected
+    assert clusters.without_waits((tmp_path / "said").read_text()).split() == expected
 
 
 def test_own_gpus(slurm, tmp_path):
