@@ -81,6 +81,15 @@ def test_eight_parts_run_at_once_each_on_its_own_gpu(slurm, tmp_path, nodes):
             1, 1, 1000 << 20)
 
 
+def test_run_does_not_wait_for_a_step_that_holds_the_whole_job(slurm, tmp_path):
+    slurm.sbatch(f"{TWO} --ntasks-per-node=2 --gres=gpu:2 --mem=4000", """
+        srun sh -c 'touch held; until [ -e over ]; do sleep 0.1; done' &
+        until [ -e held ]; do sleep 0.1; done
+        roster run -- report task
+        touch over; wait $!""", tmp_path)
+    check_tasks(reports(tmp_path, "task"), EVEN)
+
+
 def test_joined_parts_across_two_nodes(slurm, tmp_path):
     slurm.sbatch(f"{TWO} --ntasks-per-node=4 --gpus-per-task=1",
                  "roster --part 2-4/8 run -- report task", tmp_path)
