@@ -85,7 +85,10 @@ void Setup::take_flags(const JobOptions& options) {
   std::for_each(options.parameters.rbegin(), options.parameters.rend(), [&](const auto& given) {
     if (given.from == From::user && chooses_plugins(given.key) && live_.acts_for_user())
       fail("a program that acts for another user does not let that user set ", given.key);
-    if (given.from != From::preset) parameters_.offer(given.key, {given.value, "--mca", true});
+    if (given.from == From::preset) return;
+    const char* flag = given.key == "part" ? "--part" : "--mca";
+    parameters_.offer(given.key,
+                      {given.value, given.from == From::user ? flag : "the program", true});
   });
   for (const auto& [key, value, from] : options.parameters) {
     if (from == From::preset) parameters_.set_default(key, value);

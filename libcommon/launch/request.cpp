@@ -52,7 +52,7 @@ void RunRequest::set(std::string_view option, std::string_view value) {
   try {
     if (set_for_launch(*this, option, value)) return;
   } catch (const Error& error) {
-    fail<UsageError>("--", printable(option, 40), ": ", error.what());
+    refuse_value(option, error.what());
   }
   if (programs.empty()) fail<UsageError>("add a program before setting its options");
   programs.back().context.set(option, value);

@@ -128,6 +128,14 @@ Hosts select(Selection& selection, Warnings& warnings, const auto& read) {
 
 }  // namespace
 
+void refuse_value(std::string_view option, const char* why) {
+  // The user may have typed either name.
+  const char* letter = "";
+  if (option == "np") letter = "-n/";
+  if (option == "cores-per-task") letter = "-c/";
+  fail<UsageError>(letter, "--", printable(option, 40), ": ", why);
+}
+
 void Context::set(std::string_view option, std::string_view value) {
   try {
     if (option == "np") {
@@ -146,7 +154,7 @@ void Context::set(std::string_view option, std::string_view value) {
       fail("a context has no such option");
     }
   } catch (const Error& error) {
-    fail<UsageError>("--", printable(option, 40), ": ", error.what());
+    refuse_value(option, error.what());
   }
 }
 

@@ -33,6 +33,9 @@ struct Context {
   void set(std::string_view option, std::string_view value);
 };
 
+// Throws a UsageError about the value of the option with this long name.
+[[noreturn]] void refuse_value(std::string_view option, const char* why);
+
 // The nodes on offer.
 struct Pool {
   // The job's nodes; an Error where they are not known.

@@ -35,6 +35,15 @@ def test_flags_stand_anywhere_and_in_either_form(line):
     assert roster(*line.split(), env=SLURM) == "localhost\n"
 
 
+@pytest.mark.parametrize("line, start", [
+    ("--part 9/2 hosts", "parameter part (--part):"),
+    ("--mca ask x hosts", "parameter ask (--mca):"),
+    ("run -n 0 -- true", "-n/--np:"), ("map -n 0", "-n/--np:"),
+    ("run -c 0 -- true", "-c/--cores-per-task:")])
+def test_a_message_names_the_option_that_was_typed(line, start):
+    assert run([ROSTER, *line.split()]).stderr.startswith(f"roster: {start}")
+
+
 def test_unknown_key_gets_the_nearest():
     assert "'ras_lsf_launch_node'" in refusal("--mca", "ras_lsf_lanch_node", "none", status=2)
     assert "'short_names'" in model(env={"ROSTER_MCA_shortnames": "1"})["warnings"][0]

@@ -59,7 +59,7 @@ def test_parameters_capture_and_replay(tmp_path):
     (tmp_path / "job.yaml").write_text(roster.capture(environment=environment))
     job = roster.Job(replay=tmp_path / "job.yaml", here=True, parameters={"hostname": "n2"})
     assert (job.in_job, str(job.hosts), job.node_rank) == (True, "n[1-2]", 1)
-    with pytest.raises(roster.RosterError, match="hostname"):
+    with pytest.raises(roster.RosterError, match=r"\(the program\); did you mean 'hostname'"):
         roster.Job(parameters={"hostnme": "n2"})
 
 
