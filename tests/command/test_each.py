@@ -69,7 +69,8 @@ def test_file_as_an_editor_saves_it():
 @pytest.mark.parametrize("text, cause", [
     ("touch ran\n".encode("utf-16"), "UTF-16"), (b"touch ran\rtouch ran\r", "carriage return"),
     (b"touch ran\necho a \\\n b\n", "line 2"), (b"touch ran\n: " + b"x" * 100000, "100,000"),
-    (b"touch ran\n" + b":\n" * 10**7, "10,000,000")], ids=range(5))
+    (b"touch ran\n" + b":\n" * 10**7, "10,000,000"), (b"touch ran \\ \t\n b\n", "backslash")],
+    ids=range(6))
 def test_bad_file_runs_nothing(tmp_path, text, cause):
     write(text)
     done = each()

@@ -63,14 +63,16 @@ void Commands::add(std::string_view text, std::size_t line) {
   // Files that were joined have a mark each.
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   while (text.ends_with('\r')) text.remove_suffix(1);
-  const std::size_t start = text.find_first_not_of(" \t\f\v");
+  constexpr const char* blanks = " \t\f\v";
+  const std::size_t start = text.find_first_not_of(blanks);
   if (start == std::string_view::npos || text[start] == '#') return;
   const auto refuse = [&](const std::string& why) {
     throw Failure(bad_input, name_ + ", line " + std::to_string(line) + ": " + why);
   };
   if (text.size() > longest_command)
     refuse("it is longer than the limit of 100,000 bytes; put it into a script");
-  if ((text.size() - 1 - text.find_last_not_of('\\')) % 2 == 1)
+  const std::size_t last = text.find_last_not_of(blanks);
+  if ((last - text.find_last_not_of('\\', last)) % 2 == 1)
     refuse("it ends with a backslash, but each line is a command of its own; join the lines");
   commands_.push_back({text, static_cast<std::uint32_t>(line)});
 }
