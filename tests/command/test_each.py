@@ -109,6 +109,16 @@ def test_status_names_each_failure():
         f"line 4 on {host} ran past --timeout: sleep 60", "4 lines: 1 succeeded, 3 failed"])
 
 
+def test_line_whose_background_work_was_ended_has_failed():
+    write("sleep 60 &\ntimeout 70 sleep 60 & true\nsetsid sleep 60 &\ntrue & true\n")
+    done = each(*FOUR)
+    assert done.returncode == 1 and re.search("warning: line 3 .* daemon", done.stderr)
+    *failures, counts = each("--status").stdout.splitlines()
+    assert [re.match(r"line (\d) .* left a program running", one)[1] for one in failures] == [
+        "1", "2"]
+    assert counts == "4 lines: 2 succeeded, 2 failed"
+
+
 def test_label_and_output_go_by_line_number(tmp_path):
     write("\necho out; echo err >&2\n")
     done = each("--label")

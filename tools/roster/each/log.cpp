@@ -27,6 +27,7 @@ std::string fate::of_process(int wait_status) {
 
 std::string fate::describe(std::string_view fate) {
   if (fate == timed_out) return "ran past --timeout";
+  if (fate == left_running) return "left a program running, which was ended (add `wait`)";
   const std::string detail(fate.substr(fate.find('=') + 1));
   return (fate.starts_with("exit=") ? "exited with status " : "was killed by ") + detail;
 }

@@ -10,6 +10,7 @@ namespace roster::command {
 namespace fate {
 inline constexpr const char* succeeded = "ok";
 inline constexpr const char* timed_out = "timeout";
+inline constexpr const char* left_running = "background";
 inline constexpr const char* to_run_again = "again";
 std::string of_process(int wait_status);
 // Such as "exited with status 3".

@@ -127,28 +127,31 @@ class Worker {
       }
       if (!end_ && has_passed(kill_at_)) signal_descendants(SIGKILL);
     }
-    end_leftovers(command, streams);
+    const bool has_lost_work = end_leftovers(command, streams);
     streams.finish();
     if (const int error = streams.write_error())
       fail_with(bad_input, "cannot write the output of line " + std::to_string(command.line),
                 error);
-    return timed_out ? fate::timed_out : fate::of_process(*end_);
+    if (timed_out) return fate::timed_out;
+    return has_lost_work ? fate::left_running : fate::of_process(*end_);
   }
 
   // They would share the next line's cores. A wrapper may die of a signal while the program below
-  // it is still saving its work.
-  void end_leftovers(const Command& command, TaskStreams& streams) {
-    if (!has_descendants()) return;
+  // it is still saving its work. True if that cut short a line that would pass for a success.
+  bool end_leftovers(const Command& command, TaskStreams& streams) {
+    if (!has_descendants()) return false;
     const Deadline end = kill_at_ ? kill_at_ : after(*end_ == 0 ? seconds_for_leftovers : 0);
     const auto waits = [&] {
       return has_descendants() && !has_passed(end) &&
              (!kill_at_ || std::ranges::any_of(handlers_, is_running));
     };
     while (waits()) wait_once(streams, after(0.05));
-    if (*end_ == 0 && !kill_at_ && has_descendants())
-      say("warning: " + name_of(command) +
-          "left a program running, which was ended; end the line with `wait`");
+    const bool looks_done = *end_ == 0 && !kill_at_;
+    const bool has_lost_work = looks_done && has_descendants_in_session();
+    if (looks_done && !has_lost_work && has_descendants())
+      say("warning: " + name_of(command) + "left a daemon running, which was ended");
     end_descendants(has_passed(kill_at_) ? 0 : seconds_to_end);
+    return has_lost_work;
   }
 
   void wait_once(TaskStreams& streams, const Deadline& deadline) {

@@ -143,6 +143,15 @@ bool has_descendants() {
   return reaped == 0;
 }
 
+bool has_descendants_in_session() {
+  bool is_found = false;
+  Tree().walk(getpid(), [&](const Process& process) {
+    is_found |= getsid(process.id) == getsid(0);
+    return !is_found;
+  });
+  return is_found;
+}
+
 void signal_descendants(int signal) {
   Tree().walk(getpid(), [&](const Process& process) {
     kill(process.id, signal);

@@ -11,6 +11,9 @@ void adopt_orphans();
 // Whether any is left, once those that have ended are reaped.
 bool has_descendants();
 
+// Whether any is left that has not made itself a daemon, by starting a session of its own.
+bool has_descendants_in_session();
+
 void signal_descendants(int signal);
 
 // Ctrl-Z stops all that runs on this host, since the launcher would go on reading the terminal.
