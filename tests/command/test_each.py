@@ -63,7 +63,7 @@ def test_file_as_an_editor_saves_it():
     write('\ufeff# first\r\n\r\n \t\r\n  # more\r\nprintf "%s|" $ROSTER_LINE \'a  $b #c\' é\r\n'
           '\techo "$ROSTER_LINE" \\\\')
     done = each("-n", 1)
-    assert (done.returncode, done.stdout) == (0, "5|a  $b #c|é|6 \\\n")
+    assert (done.returncode, done.stdout) == (0, "5|a  $b #c|é|\n6 \\\n")
 
 
 @pytest.mark.parametrize("text, cause", [
@@ -144,6 +144,13 @@ def test_worker_that_starts_late_repeats_no_line(tmp_path, workers):
     for _ in range(6):
         assert each("--again", *workers).returncode == 0
     assert marks(tmp_path) == ["1"] * 6
+
+
+@pytest.mark.parametrize("workers", [["-n", 1], FOUR, ["--parts", 2]])
+def test_outputs_of_two_lines_are_never_joined(workers):
+    write("".join(f"seq -f {line}-%g 5000; printf {line}\n" for line in range(4)))
+    assert sorted(each(*workers).stdout.splitlines()) == sorted(
+        f"{line}{rest}" for line in range(4) for rest in ["", *range(-5000, 0)])
 
 
 @pytest.mark.parametrize("workers", ["", "--parts 2"])

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "../line.hpp"
 #include "../process/descendants.hpp"
@@ -21,12 +22,6 @@ constexpr double seconds_for_leftovers = 5;
 
 // A launch in a line ends its tasks within this time past their own, and must not be killed first.
 constexpr double seconds_for_inner_launch = 14;
-
-// Every further line would fail, and be to no one's use.
-bool output_is_closed() {
-  pollfd output{STDOUT_FILENO, 0, 0};
-  return poll(&output, 1, 0) > 0 && (output.revents & POLLERR) != 0;
-}
 
 // Makes this process's environment and CPUs those of its lines.
 Crew settle_in(const WorkOrder& order) {
@@ -84,7 +79,6 @@ class Worker {
     for (std::int64_t retries = order_.retries;; --retries) {
       const auto start = Clock::now();
       const std::string fate = run_once(command);
-      if (fate != fate::succeeded && output_is_closed()) asked_by_ = SIGPIPE;
       if (asked_by_ != 0) return;
       const bool is_last = fate == fate::succeeded || retries == 0;
       if (is_last)
@@ -103,8 +97,11 @@ class Worker {
   }
 
   std::string run_once(const Command& command) {
-    TaskStreams streams(
-        {command.line, order_.label, order_.output.empty() ? Text() : order_.output}, nullptr);
+    TaskStreams streams({.rank = command.line,
+                         .label = order_.label,
+                         .directory = order_.output.empty() ? Text() : order_.output,
+                         .whole_lines = true},
+                        nullptr);
     ChildOptions options = streams.for_child();
     options.leads_group = true;
     options.signal_if_orphaned = SIGKILL;
@@ -129,9 +126,13 @@ class Worker {
     }
     const bool has_lost_work = end_leftovers(command, streams);
     streams.finish();
-    if (const int error = streams.write_error())
+    if (const int error = streams.write_error(); error == EPIPE) {
+      // Every further line would lose its output too.
+      if (asked_by_ == 0) asked_by_ = SIGPIPE;
+    } else if (error != 0) {
       fail_with(bad_input, "cannot write the output of line " + std::to_string(command.line),
                 error);
+    }
     if (timed_out) return fate::timed_out;
     return has_lost_work ? fate::left_running : fate::of_process(*end_);
   }

@@ -94,8 +94,11 @@ class Supervisor {
     const std::string directory = setting("directory").value_or(".");
     if (chdir(directory.c_str()) != 0)
       fail_with(bad_input, "cannot enter '" + directory + "'", errno);
-    TaskStreams streams({rank_, setting("label") || (reports_ && setting("whole_lines")),
-                         setting("output"), reports_ && setting("small_input")},
+    TaskStreams streams({.rank = rank_,
+                         .label = setting("label").has_value(),
+                         .directory = setting("output"),
+                         .confirms_input = reports_ && setting("small_input"),
+                         .whole_lines = reports_ && setting("whole_lines")},
                         reports_ ? &*reports_ : nullptr);
     ChildOptions options = streams.for_child();
     // In a group of its own, the program gets only the signals that this process passes on. But

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 
 #include "../session.hpp"
@@ -27,13 +28,13 @@ Fd open_log(const std::string& directory, const std::string& name) {
 }  // namespace
 
 TaskStreams::TaskStreams(const StreamOptions& options, ReportWriter* reports)
-    : label_(std::to_string(options.rank) + ": "), reports_(reports) {
+    : label_(options.label ? std::to_string(options.rank) + ": " : ""), reports_(reports) {
   for (std::size_t stream = 0; stream < outputs_.size(); ++stream) {
     Output& output = outputs_[stream];
     if (options.directory)
       output.file = open_log(*options.directory,
                              std::to_string(options.rank) + (stream == 0 ? ".out" : ".err"));
-    if (!options.label) continue;
+    if (!options.label && (!options.whole_lines || output.file)) continue;
     Pipe pipe;
     output.pipe = std::move(pipe.read);
     output.childs_end = std::move(pipe.write);
@@ -88,6 +89,11 @@ void TaskStreams::pass_on(std::size_t stream, bool is_last) {
   // Lines that go to a shared stream directly are kept whole up to this length.
   const std::size_t longest = as_reports ? ReportWriter::most_text_bytes : std::size_t{1} << 20;
   const int direct = output.file ? output.file.get() : STDOUT_FILENO + static_cast<int>(stream);
+  std::string lines;
+  const auto flush = [&] {
+    if (write_error_ == 0 && !lines.empty()) write_error_ = write_all(direct, lines);
+    lines.clear();
+  };
   std::string_view rest = output.text;
   for (;;) {
     const std::size_t end = std::min(rest.substr(0, longest).find('\n'), longest);
@@ -97,13 +103,16 @@ void TaskStreams::pass_on(std::size_t stream, bool is_last) {
       const auto piece = stream == 0 ? Kind::output : Kind::errors;
       const auto last_piece = stream == 0 ? Kind::output_end : Kind::errors_end;
       reports_->add(ends_line ? last_piece : piece, rest.substr(0, end));
-    } else if (write_error_ == 0) {
-      write_error_ = write_all(direct, (output.is_mid_line ? "" : label_) +
-                                           std::string(rest.substr(0, ends_line ? end + 1 : end)));
+    } else {
+      // A write of up to this size does not mix with those of other processes.
+      if (lines.size() + label_.size() + end >= PIPE_BUF) flush();
+      if (!output.is_mid_line) lines += label_;
+      lines += rest.substr(0, ends_line ? end + 1 : end);
     }
     output.is_mid_line = !ends_line;
     rest.remove_prefix(ends_line ? end + 1 : end);
   }
+  flush();
   output.text.erase(0, output.text.size() - rest.size());
   if (as_reports) reports_->flush();
   if (is_last || write_error_ != 0) output.pipe = Fd();

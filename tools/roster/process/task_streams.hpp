@@ -12,6 +12,7 @@ struct StreamOptions {
   bool label = false;
   Text directory;  // of --output
   bool confirms_input = false;
+  bool whole_lines = false;  // also without a label, where the output goes to a shared stream
 };
 
 class TaskStreams {
@@ -29,7 +30,7 @@ class TaskStreams {
   bool has_open_output() const { return outputs_[0].pipe || outputs_[1].pipe; }
   // Takes what is left without waiting for more, and ends the last lines.
   void finish();
-  // The errno of a labelled line that could not be written, or 0.
+  // The errno of a line that could not be written, or 0.
   int write_error() const { return write_error_; }
 
   // Reads the input to its end, which `roster run` sends once rank 0 has ended. A launcher can
@@ -39,7 +40,7 @@ class TaskStreams {
  private:
   struct Output {
     Fd childs_end;
-    Fd pipe;  // only with a label
+    Fd pipe;  // only with a label, or for whole lines
     Fd file;
     std::string text;
     bool is_mid_line = false;
