@@ -111,17 +111,32 @@ def test_full_disk_loses_no_line(tmp_path):
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 601))
 
 
+def in_pods(folder, count, *words):
+    """The exit status of `roster each` in each of so many pods, with one worker in each."""
+    pods = [subprocess.Popen([support.ROSTER, "each", "lines", *words], cwd=folder, env=(
+        support.environment(KUBERNETES_SERVICE_HOST="10.0.0.1", JOB_COMPLETION_INDEX=pod,
+                            JOB_POD=pod, ROSTER_MCA_hostname=f"sweep-{pod}",
+                            ROSTER_MCA_ras_kubernetes_nodes=count)))
+            for pod in reversed(range(count))]
+    return [pod.wait(200) for pod in pods]
+
+
 def test_pods_that_share_a_volume(tmp_path):
     (tmp_path / "lines").write_text("".join(
         f"echo {line} >> ran; touch on$JOB_POD; until [ -e on0 -a -e on1 ]; do sleep 0.05; done\n"
         for line in range(20)))
     for _ in range(2):
-        pods = [subprocess.Popen([support.ROSTER, "each", "lines"], cwd=tmp_path, env=(
-            support.environment(KUBERNETES_SERVICE_HOST="10.0.0.1", JOB_COMPLETION_INDEX=pod,
-                                JOB_POD=pod, ROSTER_MCA_hostname=f"sweep-{pod}",
-                                ROSTER_MCA_ras_kubernetes_nodes=2))) for pod in (1, 0)]
-        assert [pod.wait(60) for pod in pods] == [0, 0]
+        assert in_pods(tmp_path, 2) == [0, 0]
         assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(20))
+
+
+def test_slow_lines_among_quick_ones_spread_over_the_nodes(tmp_path):
+    """The three slow lines fall into one batch, but end only if they all run at once."""
+    slow = "touch on$JOB_POD; until [ -e on0 -a -e on1 -a -e on2 ]; do sleep 0.05; done"
+    lines = [":"] * 200 + [slow] * 3 + [":"] * 400
+    (tmp_path / "lines").write_text("".join(f"echo $ROSTER_LINE >> ran; {one}\n" for one in lines))
+    assert in_pods(tmp_path, 3, "--timeout", "60") == [0, 0, 0]
+    assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 604))
 
 
 @pytest.mark.parametrize("label", ["", "--label"])

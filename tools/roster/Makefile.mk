@@ -7,6 +7,7 @@ tools_roster_roster_SOURCES = \
   %D%/check/meeting.hpp %D%/check/probe.cpp %D%/check/probe.hpp %D%/check/probe_launch.cpp \
   %D%/check/probe_launch.hpp %D%/check/table.cpp %D%/check/table.hpp %D%/check/verdict.cpp \
   %D%/check/verdict.hpp \
+  %D%/each/claims.cpp %D%/each/claims.hpp \
   %D%/each/commands.cpp %D%/each/commands.hpp %D%/each/each.cpp %D%/each/files.cpp \
   %D%/each/files.hpp %D%/each/log.cpp %D%/each/log.hpp %D%/each/progress.cpp %D%/each/progress.hpp \
   %D%/each/queue.cpp %D%/each/queue.hpp %D%/each/run_directory.cpp %D%/each/run_directory.hpp \

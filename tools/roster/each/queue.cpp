@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -17,27 +16,34 @@ namespace {
 
 // A batch is to last this long, so slow lines are claimed one by one, and quick ones many at once.
 constexpr double seconds_of_batch = 1;
+constexpr std::chrono::milliseconds until_given_back{1500};
+// A node that has not given its lines back by then has been stopped or lost.
+constexpr double seconds_to_wait_for_holders = 10;
 constexpr double seconds_between_syncs = 1;
 // What a record has beyond its line of the list, at most.
 constexpr std::int64_t bytes_around_command = 128;
 
+double seconds_between_looks(const Crew& crew) {
+  return std::min(0.002 * static_cast<double>(crew.nodes), 1.0);
+}
+
 }  // namespace
 
-// It starts as zeros. A worker that starts after another has ended gets a new one, and finds all
-// lines claimed.
+// It starts as zeros. A worker that starts after another has ended gets a new one.
 struct Queue::Node {
   std::int64_t workers_attached = 0;
-  std::int64_t workers_busy = 0;
+  std::int64_t workers_busy = 0;  // or gone
   bool has_begun = false;
   bool has_torn_record = false;
   bool has_given_up = false;
   Clock::time_point next_look;
   Clock::time_point next_sync;
 
-  std::int64_t claims_known = 0;
-  Position end_of_claims;
-  std::int64_t next_offset = 0;  // of this node's batch, up to `batch_end`
-  std::int64_t batch_end = 0;
+  Chain chain;
+  std::int64_t links_at_last_look = 0;
+  Clock::time_point end_of_patience;
+  Range batch;  // what has not been started of it
+  bool is_holder = false;
   std::int64_t last_batch_size = 0;
   Clock::time_point last_claim;
   std::int64_t bytes_reserved = 0;
@@ -63,7 +69,7 @@ Queue::Queue(const std::string& run, const std::string& token, const Crew& crew)
     : run_(run),
       memory_name_(shared_memory_name(token, crew.node)),
       crew_(crew),
-      name_(std::to_string(crew.node) + '.' + std::to_string(getpid())) {
+      claims_(run, std::to_string(crew.node) + '.' + std::to_string(getpid())) {
   if (!contents(run + "/work/begun")) {
     throw Failure(bad_input, host_name() + " does not see '" + run +
                                  "'; give --log a directory that all nodes share");
@@ -98,7 +104,7 @@ bool Queue::has_begun() {
     const Text mark = contents(run_ + "/work/begun");
     if (!mark) throw Failure(bad_input, "the run in '" + run_ + "' ended before it began");
     node_->has_begun = !mark->empty();
-    node_->next_look = after(std::min(0.002 * static_cast<double>(crew_.nodes), 1.0));
+    node_->next_look = after(node_->has_begun ? 0 : seconds_between_looks(crew_));
   }
   return node_->has_begun;
 }
@@ -117,34 +123,7 @@ std::string_view Queue::line_at(std::int64_t offset) {
   throw Failure(bad_input, "cannot read the list of lines in '" + run_ + "'");
 }
 
-std::string Queue::claim_path(std::int64_t number) const {
-  return run_ + "/work/claims/" + std::to_string(number);
-}
-
-// A claim is a symbolic link, which is made whole or not at all. It reaches from the end of the one
-// before it to "OFFSET LINES WORKER".
-std::optional<Queue::Position> Queue::end_of_claim(std::int64_t number, bool* is_own) const {
-  std::array<char, 96> buffer{};
-  const ssize_t size = readlink(claim_path(number).c_str(), buffer.data(), buffer.size());
-  if (size < 0) return std::nullopt;
-  std::string_view text(buffer.data(), size);
-  const Position end{take_number(text), take_number(text)};
-  if (is_own != nullptr) *is_own = text == name_;
-  return end;
-}
-
-// Claims have no gaps, so steps that double and then halve find the last.
-void Queue::skip_others_claims() {
-  bool is_growing = true;
-  for (std::int64_t step = 1; step > 0 && crew_.nodes > 1;
-       step = is_growing ? step * 2 : step / 2) {
-    const auto end = end_of_claim(node_->claims_known + step - 1);
-    is_growing &= end.has_value();
-    if (!end) continue;
-    node_->claims_known += step;
-    node_->end_of_claims = *end;
-  }
-}
+std::int64_t Queue::free_workers() const { return crew_.on_node - node_->workers_busy; }
 
 // Lines that wait on one node while another is idle lengthen the run, so batches shrink toward its
 // end, until they only fill the workers that are free.
@@ -154,74 +133,126 @@ std::int64_t Queue::batch_size(std::int64_t left) const {
       static_cast<std::int64_t>(static_cast<double>(node_->last_batch_size) *
                                 std::min(seconds_of_batch / std::max(seconds, 1e-9), 2.0));
   const std::int64_t by_share = (left - 2 * crew_.in_all) / (4 * crew_.nodes);
-  const std::int64_t free_workers = crew_.on_node - node_->workers_busy;
-  return std::clamp<std::int64_t>(std::max(std::min(by_pace, by_share), free_workers), 1, left);
+  return std::clamp<std::int64_t>(std::max(std::min(by_pace, by_share), free_workers()), 1, left);
 }
 
 // The lines that are running have their room, and may finish.
-bool Queue::give_up(int error) {
+void Queue::give_up(int error) {
   if (!std::exchange(node_->has_given_up, true))
     say("there is no room for more results in '" + run_ + "' (" +
         std::generic_category().message(error) + "), so " + host_name() + " starts no more lines");
-  return false;
 }
 
-bool Queue::claim_batch() {
-  std::string_view head = line_at(0);
-  if (node_->claims_known == 0) node_->end_of_claims = {std::ssize(head), 0};
-  head.remove_suffix(1);
-  const std::int64_t total = take_number(head);
-  for (int misses = 0; node_->end_of_claims.lines < total;) {
-    skip_others_claims();
-    const Position start = node_->end_of_claims;
-    if (start.lines == total) break;
-    Position end{start.offset, start.lines + batch_size(total - start.lines)};
-    for (std::int64_t line = start.lines; line < end.lines; ++line)
-      end.offset += std::ssize(line_at(end.offset));
+// On a full disk the node keeps the lines, and runs them itself.
+void Queue::give_back() {
+  if (!std::exchange(node_->is_holder, false)) return;
+  int error = EEXIST;
+  while (error == EEXIST) {
+    Chain& chain = node_->chain;
+    claims_.catch_up(chain);
+    Unclaimed left = chain.left;
+    if (node_->batch.size() > 0) left = {node_->batch, chain.links, left.holders};
+    --left.holders;
+    error = claims_.extend(chain, left);
+  }
+  if (error != 0) return;
+  node_->last_batch_size = 0;
+  node_->batch = {};
+}
+
+void Queue::check_batch() {
+  if (!has_passed(next_check_)) return;
+  next_check_.reset();
+  const Turn turn(memory_);
+  // Any later batch is checked by the workers that took lines from it.
+  if (has_passed(node_->last_claim + until_given_back)) give_back();
+}
+
+void Queue::claim_batch() {
+  Chain& chain = node_->chain;
+  if (chain.links == 0) {
+    std::string_view head = line_at(0);
+    chain.left.next.offset = std::ssize(head);
+    head.remove_suffix(1);
+    chain.left.next.end = take_number(head);
+  }
+  for (;;) {
+    claims_.catch_up(chain);
+    const Range from = chain.left.next;
+    if (from.size() == 0) {
+      if (!node_->is_holder) return;
+      give_back();
+      continue;
+    }
+    const Range batch{from.offset, from.first, from.first + batch_size(from.size())};
+    const bool is_holder =
+        crew_.nodes > 1 && batch.size() > std::max<std::int64_t>(free_workers(), 1);
+    Unclaimed left = chain.left;
+    left.holders += (is_holder ? 1 : 0) - (node_->is_holder ? 1 : 0);
+    for (; left.next.first < batch.end; ++left.next.first)
+      left.next.offset += std::ssize(line_at(left.next.offset));
 
     // A line must not start unless there is room to record it. Not every file system can promise
     // that.
-    const std::int64_t bytes =
-        end.offset - start.offset + (end.lines - start.lines) * bytes_around_command;
+    const std::int64_t bytes = left.next.offset - from.offset + batch.size() * bytes_around_command;
     if (fallocate(results_.get(), FALLOC_FL_KEEP_SIZE, node_->bytes_reserved, bytes) != 0 &&
-        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
-      return give_up(errno);
-
-    const std::string claim =
-        std::to_string(end.offset) + ' ' + std::to_string(end.lines) + ' ' + name_;
-    bool is_own = symlink(claim.c_str(), claim_path(node_->claims_known).c_str()) == 0;
-    if (!is_own && (errno == ENOSPC || errno == EDQUOT)) return give_up(errno);
-    if (!is_own && errno != EEXIST)
-      fail_with(bad_input, "cannot claim lines in '" + run_ + "'", errno);
-    // NFS also answers so where it had to repeat a request that succeeded.
-    const auto found = is_own ? end : end_of_claim(node_->claims_known, &is_own);
-    if (!found && ++misses > 1000)
-      fail_with(bad_input, "cannot read a claim in '" + run_ + "'", errno);
-    if (!found) poll(nullptr, 0, 100);
-    if (!found) continue;
-    ++node_->claims_known;
-    node_->end_of_claims = *found;
-    if (!is_own || found->offset != end.offset) continue;
-    node_->next_offset = start.offset;
-    node_->batch_end = end.offset;
-    node_->last_batch_size = end.lines - start.lines;
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+      give_up(errno);
+      return;
+    }
+    const int error = claims_.extend(chain, left);
+    if (error == EEXIST) continue;
+    if (error != 0) {
+      give_up(error);
+      return;
+    }
+    node_->batch = batch;
+    node_->is_holder = is_holder;
+    node_->last_batch_size = batch.size();
     node_->last_claim = Clock::now();
     node_->bytes_reserved += bytes;
-    return true;
+    return;
   }
-  return false;
 }
 
-std::optional<Command> Queue::take() {
-  const Turn turn(memory_);
-  if (node_->next_offset == node_->batch_end && !claim_batch()) return std::nullopt;
-  std::string_view text = line_at(node_->next_offset);
-  node_->next_offset += std::ssize(text);
+// Whether a worker that has found no line is to look again.
+bool Queue::expects_more() {
+  if (std::exchange(node_->links_at_last_look, node_->chain.links) != node_->chain.links)
+    node_->end_of_patience = after(seconds_to_wait_for_holders);
+  return node_->chain.left.holders > 0 && !node_->has_given_up &&
+         Clock::now() < node_->end_of_patience;
+}
+
+Command Queue::take_from_batch() {
+  std::string_view text = line_at(node_->batch.offset);
+  node_->batch.offset += std::ssize(text);
+  ++node_->batch.first;
   ++node_->workers_busy;
+  next_check_.reset();
+  if (node_->is_holder) next_check_ = node_->last_claim + until_given_back;
   text.remove_suffix(1);
   const auto line = static_cast<std::uint32_t>(take_number(text));
   const auto copy = static_cast<std::uint32_t>(take_number(text));
-  return Command{text, line, copy};
+  return {text, line, copy};
+}
+
+// A worker that has given lines back always comes here again, so none is left over.
+std::optional<Command> Queue::take(const std::function<bool()>& waits) {
+  for (bool has_waited = false;; has_waited = true) {
+    if (has_waited && !waits()) return std::nullopt;
+    const Turn turn(memory_);
+    if (node_->batch.size() == 0 && has_waited) {
+      if (Clock::now() < node_->next_look && node_->chain.left.next.size() == 0 && expects_more())
+        continue;
+      node_->next_look = after(seconds_between_looks(crew_));
+      claims_.refresh();
+    }
+    if (node_->batch.size() == 0) claim_batch();
+    if (node_->batch.size() > 0) return take_from_batch();
+    if (expects_more()) continue;
+    ++node_->workers_busy;
+    return std::nullopt;
+  }
 }
 
 // Only this node writes its file, since appends from several are not atomic on NFS.

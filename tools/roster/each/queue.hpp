@@ -1,9 +1,10 @@
 // How the workers share a run's list. A node claims a batch of lines in the log, and its workers
 // take them one at a time through shared memory, so that the file system sees few operations.
+// It gives back what is left of a batch that turns out to be slow.
 #pragma once
 
+#include "claims.hpp"
 #include "commands.hpp"
-#include "files.hpp"
 
 namespace roster::command {
 
@@ -25,31 +26,33 @@ class Queue {
   ~Queue();
 
   bool has_begun();
-  // Nothing once every line has been claimed. The text lasts until the next call.
-  std::optional<Command> take();
+  // Nothing once no line is left for this worker, or if `waits` returns false. It calls that while
+  // another node may yet give lines back. The text lasts until the next call.
+  std::optional<Command> take(const std::function<bool()>& waits);
+  // While its line runs, the worker must call check_batch() at this time.
+  const Deadline& next_check() const { return next_check_; }
+  void check_batch();
   // Of the line that was taken last.
   void finish(const std::string& record);
 
  private:
   struct Node;
-  struct Position {
-    std::int64_t offset = 0;  // in the list
-    std::int64_t lines = 0;   // before that
-  };
   class Turn;
 
   std::string_view line_at(std::int64_t offset);
-  std::string claim_path(std::int64_t number) const;
-  std::optional<Position> end_of_claim(std::int64_t number, bool* is_own = nullptr) const;
-  void skip_others_claims();
+  Command take_from_batch();
+  std::int64_t free_workers() const;
   std::int64_t batch_size(std::int64_t left) const;
-  bool give_up(int error);
-  bool claim_batch();
+  void give_up(int error);
+  void give_back();
+  void claim_batch();
+  bool expects_more();
 
   std::string run_;
   std::string memory_name_;
   Crew crew_;
-  std::string name_;  // this worker's alone
+  Claims claims_;
+  Deadline next_check_;
   Fd hold_;
   Fd memory_;
   Node* node_ = nullptr;

@@ -54,36 +54,42 @@ Crew settle_in(const WorkOrder& order) {
 
 class Worker {
  public:
-  explicit Worker(const WorkOrder& order) : order_(order) {
+  Worker(const WorkOrder& order, const Crew& crew)
+      : order_(order), queue_(order.run, order.token, crew) {
     // They then reach a line only through this process, which thus knows of them first.
     claim_ending_signals();
     adopt_orphans();
   }
 
-  int run(Queue& queue) {
-    for (; !queue.has_begun(); take_signals()) {
+  int run() {
+    for (; !queue_.has_begun(); take_signals()) {
       if (asked_by_ != 0) return by_signal + asked_by_;
       poll(nullptr, 0, 2);
     }
+    const auto waits = [&] {
+      poll(nullptr, 0, 20);
+      take_signals();
+      return asked_by_ == 0;
+    };
     for (take_signals(); asked_by_ == 0; take_signals()) {
-      const auto command = queue.take();
-      if (!command) return 0;
-      run_with_retries(*command, queue);
+      const auto command = queue_.take(waits);
+      if (!command) break;
+      run_with_retries(*command);
     }
-    return by_signal + asked_by_;
+    return asked_by_ == 0 ? 0 : by_signal + asked_by_;
   }
 
  private:
   // A line that was told to end has not finished, even if it saved its state and exited with 0.
-  void run_with_retries(const Command& command, Queue& queue) {
+  void run_with_retries(const Command& command) {
     for (std::int64_t retries = order_.retries;; --retries) {
       const auto start = Clock::now();
       const std::string fate = run_once(command);
       if (asked_by_ != 0) return;
       const bool is_last = fate == fate::succeeded || retries == 0;
       if (is_last)
-        queue.finish(record_of(command, fate, host_,
-                               std::chrono::duration<double>(Clock::now() - start).count()));
+        queue_.finish(record_of(command, fate, host_,
+                                std::chrono::duration<double>(Clock::now() - start).count()));
       if (fate != fate::succeeded)
         say(name_of(command) + fate::describe(fate) + (is_last ? "" : "; trying again"));
       if (is_last) return;
@@ -159,7 +165,8 @@ class Worker {
     Poll poll;
     poll.add(signals_.descriptor());
     streams.add_to(poll);
-    poll.wait(deadline);
+    poll.wait(earlier(deadline, queue_.next_check()));
+    queue_.check_batch();
     streams.copy(poll);
     int status = 0;
     for (pid_t id = 0; !end_ && (id = waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -189,6 +196,7 @@ class Worker {
   const WorkOrder& order_;
   const std::string host_ = host_name();
   Signals signals_;
+  Queue queue_;
   int asked_by_ = 0;
   pid_t child_ = 0;
   std::optional<int> end_;  // as waitpid() gave it
@@ -227,9 +235,7 @@ WorkOrder WorkOrder::parse(const Words& words) {
 
 void work(const WorkOrder& order) {
   const Crew crew = settle_in(order);
-  Worker worker(order);
-  Queue queue(order.run, order.token, crew);
-  throw Exit{worker.run(queue)};
+  throw Exit{Worker(order, crew).run()};
 }
 
 }  // namespace roster::command
