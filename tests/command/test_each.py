@@ -125,17 +125,41 @@ def test_label_and_output_go_by_line_number(tmp_path):
     assert done.stdout == "2: out\n" and "2: err\n" in done.stderr
     assert each("--again", "--output", "logs").stdout == ""
     assert {path.name: path.read_text() for path in (tmp_path / "logs").iterdir()} == {
-        "2.out": "out\n", "2.err": "err\n"}
+        "2.out": "out\n", "2.err": "err\n", ".commands": "2 echo out; echo err >&2\n"}
 
 
-def test_moved_line_keeps_its_output(tmp_path):
+def outputs(folder):
+    return {path.name: path.read_text() for path in folder.glob("logs/*.out*")}
+
+
+@pytest.mark.parametrize("between", [["--status"], [], ["--output", "elsewhere"]])
+def test_moved_line_keeps_its_output(tmp_path, between):
     write("echo A\necho B; exit 1\n")
     each("--output", "logs")
     write("echo B; exit 1\necho A\n")
-    assert "logs/1.out.run-1" in each("--output", "logs").stderr
-    each("--output", "logs")
-    assert [(tmp_path / "logs" / name).read_text() for name in ("1.out", "1.out.run-1")] == [
-        "B\n", "A\n"]
+    each(*between)
+    assert "logs/1.out.old-1" in each("--output", "logs").stderr
+    assert "warning" not in each("--output", "logs").stderr
+    assert outputs(tmp_path) == {"1.out": "B\n", "1.out.old-1": "A\n", "2.out": "B\n"}
+
+
+def test_output_of_another_file_or_launch_is_kept(tmp_path):
+    run([ROSTER, "run", "-n", 2, "--oversubscribe", "--output", "logs", "--", "echo", "run"])
+    for name in "AB":
+        write(f"echo {name}\n")
+        assert each("--output", "logs", "--log", name).returncode == 0
+    assert outputs(tmp_path) == {
+        "0.out": "run\n", "1.out.old-1": "run\n", "1.out.old-2": "A\n", "1.out": "B\n"}
+
+
+def test_two_runs_at_once_do_not_share_an_output_directory(tmp_path):
+    write("echo 1 >> ran; until [ -e go ]; do sleep 0.05; done\n")
+    with start("--output", "logs") as first:
+        assert wait_until(lambda: marks(tmp_path))
+        second = each("--output", "logs", "--log", "other")
+        (tmp_path / "go").touch()
+    assert "another `roster each` is writing 'logs'" in second.stderr
+    assert (first.returncode, second.returncode, marks(tmp_path)) == (0, 1, ["1"])
 
 
 @pytest.mark.parametrize("workers", [["-n", 9, "--oversubscribe"], ["--parts", 9]])

@@ -10,6 +10,7 @@ tools_roster_roster_SOURCES = \
   %D%/each/claims.cpp %D%/each/claims.hpp \
   %D%/each/commands.cpp %D%/each/commands.hpp %D%/each/each.cpp %D%/each/files.cpp \
   %D%/each/files.hpp %D%/each/log.cpp %D%/each/log.hpp %D%/each/progress.cpp %D%/each/progress.hpp \
+  %D%/each/output_directory.cpp %D%/each/output_directory.hpp \
   %D%/each/queue.cpp %D%/each/queue.hpp %D%/each/run_directory.cpp %D%/each/run_directory.hpp \
   %D%/each/worker.cpp %D%/each/worker.hpp \
   %D%/process/await_name.cpp %D%/process/channel.hpp \

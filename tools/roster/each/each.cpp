@@ -11,6 +11,7 @@
 #include "../process/descendants.hpp"
 #include "../process/process.hpp"
 #include "files.hpp"
+#include "output_directory.hpp"
 #include "progress.hpp"
 #include "queue.hpp"
 #include "run_directory.hpp"
@@ -126,42 +127,16 @@ class Manager {
       const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, pause);
       log_.read();
       if (log_.size() == (request_.again ? 0 : log_.successes())) return false;
-      make_output_directory();
+      if (request_.output && !follows && !output_) output_.emplace(*request_.output);
       log_.create();
       run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
                      : RunDirectory::create(log_, last + 1, job_);
     }
-    if (!follows) keep_displaced_output();
+    if (output_) output_->assign(commands_, log_, request_.again);
     if (!follows) run_->write_list(commands_, log_, request_.again);
     log_.read();
     log_.forget_failures();
     return true;
-  }
-
-  void make_output_directory() const {
-    std::error_code error;
-    if (request_.output) std::filesystem::create_directories(order_.output, error);
-    if (error)
-      fail_with(bad_input, "cannot make '" + *request_.output + "' for --output", error.value());
-  }
-
-  // After an edit, a line's files may hold the results of a command that will not run again.
-  void keep_displaced_output() const {
-    std::string example;
-    for (std::size_t i = 0; i < log_.size() && request_.output; ++i) {
-      const auto found = log_.displaced().find(commands_.all()[i].line);
-      if (found == log_.displaced().end() || (log_.has_succeeded(i) && !request_.again)) continue;
-      for (const char* ending : {".err", ".out"}) {
-        const std::string path = *request_.output + '/' + std::to_string(found->first) + ending;
-        const std::string aside = path + ".run-" + std::to_string(found->second);
-        if (access(aside.c_str(), F_OK) == 0) continue;
-        if (rename(path.c_str(), aside.c_str()) == 0) example = aside;
-      }
-    }
-    if (!example.empty())
-      say("warning: lines have moved or changed, so the output of those that had their numbers is "
-          "kept under names such as '" +
-          example + "'");
   }
 
   void start_workers(ChildOptions streams) {
@@ -261,6 +236,7 @@ class Manager {
   double wait_ = 0;
   bool ignores_hangup_ = is_ignored(SIGHUP);
   Signals signals_;
+  std::optional<OutputDirectory> output_;
   std::unique_ptr<RunDirectory> run_;
   std::set<pid_t> children_;
   int asked_by_ = 0;

@@ -132,13 +132,8 @@ void Log::take(std::string_view record) {
   if (record.ends_with('\r')) record.remove_suffix(1);
   if (line < 1 || copy < 0 || copy > UINT32_MAX || length != std::ssize(record)) return;
   const auto command = commands_.find(record, copy);
-  const bool succeeded = fate == fate::succeeded;
-  if (succeeded && (!command || commands_.all()[*command].line != line)) {
-    displaced_[line] = latest_read_;
-  } else if (fate != fate::to_run_again) {
-    displaced_.erase(line);
-  }
   if (!command) return;
+  const bool succeeded = fate == fate::succeeded;
   successes_ = successes_ + (succeeded ? 1 : 0) - (has_succeeded_[*command] ? 1 : 0);
   has_succeeded_[*command] = succeeded;
   failures_.erase(*command);

@@ -45,9 +45,6 @@ class Log {
   // Lines that are about to run again have not failed yet.
   void forget_failures() { failures_.clear(); }
 
-  // The run in which a command succeeded under a line number that is now another command's.
-  const std::map<std::int64_t, std::int64_t>& displaced() const { return displaced_; }
-
   std::string counts() const;
   // A line for each of the first so many failures.
   Words describe_failures(std::size_t most) const;
@@ -64,7 +61,6 @@ class Log {
   std::map<std::string, std::int64_t> bytes_read_;
   std::vector<bool> has_succeeded_;
   std::size_t successes_ = 0;
-  std::map<std::int64_t, std::int64_t> displaced_;
   std::map<std::size_t, std::string> failures_;
 };
 
