@@ -204,6 +204,7 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
     table.flags |= ROSTER_LAUNCH_MPI;
   if (own_ranks && table.node_count > 1)
     check_nodes_can_start_alone(job, (table.flags & ROSTER_LAUNCH_MPI) != 0);
+  if (is_on_every_node && request.workers) check_all_nodes_have_workers(job, table.node_count);
   if (own_ranks && own_ranks->empty()) return nothing_to_start();
   if (!tasks.is_all_here() && has_schedulers_shell(job, first_node))
     table.shell = request.self.c_str();

@@ -112,7 +112,7 @@ def test_full_disk_loses_no_line(tmp_path):
 
 
 def in_pods(folder, count, *words):
-    """The exit status of `roster each` in each of so many pods, with one worker in each."""
+    """The exit status of `roster each` in each of so many pods, from the last to the first."""
     pods = [subprocess.Popen([support.ROSTER, "each", "lines", *words], cwd=folder, env=(
         support.environment(KUBERNETES_SERVICE_HOST="10.0.0.1", JOB_COMPLETION_INDEX=pod,
                             JOB_POD=pod, ROSTER_MCA_hostname=f"sweep-{pod}",
@@ -128,6 +128,12 @@ def test_pods_that_share_a_volume(tmp_path):
     for _ in range(2):
         assert in_pods(tmp_path, 2) == [0, 0]
         assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(20))
+
+
+def test_no_pod_of_the_job_or_part_goes_on_before_the_lines_have_run(tmp_path):
+    (tmp_path / "lines").write_text("touch ran; false\n")
+    assert in_pods(tmp_path, 3, "-n", "2") == [1, 1, 1] and not (tmp_path / "ran").exists()
+    assert in_pods(tmp_path, 3, "--part", "0-1/3") == [0, 1, 1] and (tmp_path / "ran").exists()
 
 
 def test_slow_lines_among_quick_ones_spread_over_the_nodes(tmp_path):

@@ -88,8 +88,8 @@ class Manager {
     return plan_launch(session_, {{.options = options, .command = order_.words()}}, true);
   }
 
-  // This also refuses a launch that cannot work, before the log is touched. False on a node that
-  // gets no worker.
+  // This also refuses a launch that cannot work, before the log is touched. False on a node
+  // outside the part.
   bool look_at_launch() {
     const Settings& options = request_.contexts.front().options;
     if (order_.parts > 0 && !options.empty())
