@@ -115,10 +115,10 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
         contents(path + "/owner").value_or("").ends_with("\njob " + job + '\n'))
       return std::make_unique<RunDirectory>(path, node, hold_run(path));
   }
-  throw Failure(
-      bad_input,
-      "the job's first node did not start a run in '" + log.directory() +
-          "' within run_wait seconds; all nodes must run `roster each`, and share that directory");
+  throw Failure(bad_input,
+                "the job's first node did not start a run in '" + log.directory() +
+                    "' within run_wait seconds; all nodes must run `roster each`, and share that "
+                    "directory. A node that restarts cannot join a run that has begun");
 }
 
 RunDirectory::RunDirectory(std::string path, std::int64_t node, Fd lock)
@@ -178,7 +178,12 @@ bool RunDirectory::others_are_at_work() {
     auto& [latest, stale_at] = others_[name];
     if (const Text beat = contents(work + name); beat != std::exchange(latest, beat))
       stale_at = after(seconds_until_node_is_lost);
-    is_any_alive |= !has_passed(stale_at);
+    if (has_passed(stale_at)) {
+      say("node " + name.substr(name.find('-') + 1) +
+          " shows no sign of life, so its lines stay unfinished");
+      stale_at.reset();
+    }
+    is_any_alive |= stale_at.has_value();
   }
   return is_any_alive;
 }
