@@ -250,8 +250,8 @@ def test_pods_that_disagree_on_the_count(tmp_path):
 
 
 def test_pods_of_one_index(tmp_path):
-    expect(pods(tmp_path, third="index=1")[0][1], node1="both .* take themselves",
-           node2="no report")
+    for _, rows in pods(tmp_path, third="index=1"):
+        expect(rows, node1="both .* take themselves", node2="no report")
 
 
 def test_pod_with_other_slots(tmp_path):

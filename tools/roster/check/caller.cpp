@@ -122,6 +122,8 @@ class Caller {
   void exchange_reports() {
     write_all(socket_.get(), reporter_.findings());
     const std::string own = std::to_string(reporter_.rank());
+    const std::string own_host = own + ' ' + std::string(told::host) + ' ';
+    bool has_heard_itself = false;
     std::set<std::string> reached;
     do {
       std::size_t start = 0;
@@ -130,6 +132,11 @@ class Caller {
         const std::string line = text_.substr(start, end + 1 - start);
         const std::string rank = line.substr(0, line.find(' '));
         if (rank != own) write_all(STDOUT_FILENO, line);
+        // The findings start with the host's name, which two pods may share.
+        if (line.starts_with(own_host) &&
+            (!reporter_.findings().starts_with(line) || std::exchange(has_heard_itself, true)))
+          reporter_.tell(told::twin,
+                         line.substr(own_host.size(), line.size() - own_host.size() - 1));
         if (line.substr(rank.size()).starts_with(' ' + std::string(told::reached)))
           reached.insert(rank);
       }

@@ -8,6 +8,7 @@ namespace roster::command {
 // A probe prints lines of "RANK KIND TEXT".
 namespace told {
 inline constexpr std::string_view host = "host";    // the first; the text is its name
+inline constexpr std::string_view twin = "twin";    // another host that has this probe's rank
 inline constexpr std::string_view step = "step";    // what it is about to do, in case that hangs
 inline constexpr std::string_view nodes = "nodes";  // how many it takes the job to have
 inline constexpr std::string_view slots = "slots";  // the same

@@ -95,6 +95,7 @@ void ProbeLaunch::take_report(const std::string& line) {
   const std::int64_t number = std::strtoll(text.c_str(), nullptr, 10);
   if (kind == told::host)
     probe = {.row = {.name = text}, .has_started = true, .twin = probe.row.name};
+  if (kind == told::twin) probe.twin = text;
   if (kind == told::nodes) probe.nodes = number;
   if (kind == told::slots) probe.slots = number;
   if (kind == told::step) probe.step = text;
