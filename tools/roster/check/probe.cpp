@@ -18,6 +18,12 @@ bool runs_scripts(const std::filesystem::path& program) {
   return names.contains(program.filename()) || program.filename().string().starts_with("python");
 }
 
+// Such as -c, -ec or -um, after which comes code or a module's name.
+bool replaces_script(const std::string& word) {
+  return word.starts_with('-') && !word.starts_with("--") &&
+         word.find_first_of("cm") != std::string::npos;
+}
+
 // An interpreter's script is as much the command as the interpreter. Another such word may name a
 // file that is yet to be written, so it counts only if this host has it.
 std::string script_among(const Words& command) {
@@ -28,8 +34,9 @@ std::string script_among(const Words& command) {
     const std::string& word = command[i];
     if (!endings.contains(std::filesystem::path(word).extension())) {
       const bool is_number = word.find_first_not_of("0123456789") == std::string::npos;
-      if (word == "-m" || word == "-c" || !(word.starts_with('-') || is_number))
-        is_script_next = false;
+      const bool is_value = is_number || command[i - 1] == "-W" || command[i - 1] == "-X";
+      if (replaces_script(word) || !(word.starts_with('-') || is_value)) is_script_next = false;
+      if (command[i - 1] == "-m" && word == "torch.distributed.run") is_script_next = true;
     } else if ((is_script_next && !word.starts_with('-') && word.find(' ') == std::string::npos) ||
                std::filesystem::is_regular_file(word, unknown)) {
       return word;
