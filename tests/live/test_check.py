@@ -136,6 +136,7 @@ def test_program_that_one_node_lacks(tmp_path, words, pattern):
     ("A=1 true", "Put `env` first"), ("/tmp", "is a directory"),
     ("python3 -W ignore -X dev trian.py", "cannot read trian.py"), ("bash -ec go.sh", None),
     ("python3 -m torch.distributed.run --nnodes 3 trian.py", "cannot read trian.py"),
+    ("python3 -Ximporttime trian.py", "cannot read trian.py"), ("sh -X tool new.sh", None),
     ("python3 -m tool new.py", None), ("touch new.sh", None), ("env PATH=/x nope", None)])
 def test_command_that_is_wrong_everywhere(tmp_path, words, pattern):
     expect(check(tmp_path, words="-- " + words), **dict.fromkeys(HOSTS if pattern else [], pattern))

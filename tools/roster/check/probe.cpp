@@ -13,14 +13,18 @@ namespace roster::command {
 
 namespace {
 
-bool runs_scripts(const std::filesystem::path& program) {
-  const std::set<std::string> names{"torchrun", "Rscript", "julia", "sh", "bash", "perl", "java"};
-  return names.contains(program.filename()) || program.filename().string().starts_with("python");
+bool is_python(const std::filesystem::path& program) {
+  return program.filename().string().starts_with("python");
 }
 
-// Such as -c, -ec or -um, after which comes code or a module's name.
+bool runs_scripts(const std::filesystem::path& program) {
+  const std::set<std::string> names{"torchrun", "Rscript", "julia", "sh", "bash", "perl", "java"};
+  return names.contains(program.filename()) || is_python(program);
+}
+
+// Such as -c, -ec or -um, after which comes code or a module's name. -W and -X carry a value.
 bool replaces_script(const std::string& word) {
-  return word.starts_with('-') && !word.starts_with("--") &&
+  return word.find_first_not_of('-') == 1 && word[1] != 'W' && word[1] != 'X' &&
          word.find_first_of("cm") != std::string::npos;
 }
 
@@ -34,7 +38,8 @@ std::string script_among(const Words& command) {
     const std::string& word = command[i];
     if (!endings.contains(std::filesystem::path(word).extension())) {
       const bool is_number = word.find_first_not_of("0123456789") == std::string::npos;
-      const bool is_value = is_number || command[i - 1] == "-W" || command[i - 1] == "-X";
+      const bool is_value = is_number || (is_python(command.front()) &&
+                                          (command[i - 1] == "-W" || command[i - 1] == "-X"));
       if (replaces_script(word) || !(word.starts_with('-') || is_value)) is_script_next = false;
       if (command[i - 1] == "-m" && word == "torch.distributed.run") is_script_next = true;
     } else if ((is_script_next && !word.starts_with('-') && word.find(' ') == std::string::npos) ||
