@@ -125,7 +125,8 @@ def test_label_and_output_go_by_line_number(tmp_path):
     assert done.stdout == "2: out\n" and "2: err\n" in done.stderr
     assert each("--again", "--output", "logs").stdout == ""
     assert {path.name: path.read_text() for path in (tmp_path / "logs").iterdir()} == {
-        "2.out": "out\n", "2.err": "err\n", ".commands": "2 echo out; echo err >&2\n"}
+        "2.out": "out\n", "2.err": "err\n",
+        ".commands": "2 0 ../lines.log echo out; echo err >&2\n"}
 
 
 def outputs(folder):
@@ -143,11 +144,18 @@ def test_moved_line_keeps_its_output(tmp_path, between):
     assert outputs(tmp_path) == {"1.out": "B\n", "1.out.old-1": "A\n", "2.out": "B\n"}
 
 
-def test_output_of_another_file_or_launch_is_kept(tmp_path):
+def test_further_copy_of_a_line_keeps_the_output_of_the_first(tmp_path):
+    for name, text in (("A", "\necho $NAME\n"), ("B", "echo $NAME\n" * 2)):
+        write(text)
+        assert each("--output", "logs", env={"NAME": name}).returncode == 0
+    assert outputs(tmp_path) == {"2.out.old-1": "A\n", "2.out": "B\n"}
+
+
+def test_output_of_another_log_or_launch_is_kept(tmp_path):
     run([ROSTER, "run", "-n", 2, "--oversubscribe", "--output", "logs", "--", "echo", "run"])
+    write("echo $NAME\n")
     for name in "AB":
-        write(f"echo {name}\n")
-        assert each("--output", "logs", "--log", name).returncode == 0
+        assert each("--output", "logs", "--log", name, env={"NAME": name}).returncode == 0
     assert outputs(tmp_path) == {
         "0.out": "run\n", "1.out.old-1": "run\n", "1.out.old-2": "A\n", "1.out": "B\n"}
 

@@ -12,9 +12,10 @@
 namespace roster::command {
 namespace {
 
-using Writers = std::map<std::int64_t, std::string_view>;
+using Writers = std::map<std::int64_t, std::string>;
 
-// It has "LINE TEXT" for each. A line with no newline was torn.
+// It has "LINE COPY LOG TEXT" for each, since the same text may give another result as a further
+// copy, or under another log. A line with no newline was torn.
 Writers parse_list(std::string_view list) {
   Writers writers;
   for (std::size_t end = 0; (end = list.find('\n')) != std::string_view::npos;
@@ -64,12 +65,15 @@ void OutputDirectory::assign(const Commands& commands, const Log& log, bool agai
   }
   Writers writers = parse_list(earlier);
   const Words names = names_in(path_);
+  std::error_code unknown;
+  const std::string log_name = std::filesystem::proximate(log.directory(), path_, unknown);
   Text example;
   for (std::size_t i = 0; i < log.size(); ++i) {
     const Command& command = commands.all()[i];
-    if ((log.has_succeeded(i) && !again) ||
-        std::exchange(writers[command.line], command.text) == command.text)
-      continue;
+    if (log.has_succeeded(i) && !again) continue;
+    std::string writer = std::to_string(command.copy) + ' ';
+    ((writer += log_name) += ' ') += command.text;
+    if (std::exchange(writers[command.line], writer) == writer) continue;
     if (Text renamed = set_aside(path_, names, command.line)) example = std::move(renamed);
   }
   if (example)
