@@ -111,9 +111,9 @@ def test_full_disk_loses_no_line(tmp_path):
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 601))
 
 
-def in_pods(folder, count, *words):
-    """The exit status of `roster each` in each of so many pods, from the last to the first."""
-    pods = [subprocess.Popen([support.ROSTER, "each", "lines", *words], cwd=folder, env=(
+def in_pods(folder, count, script="roster each lines"):
+    """The exit status of the script in each of so many pods, from the last to the first."""
+    pods = [subprocess.Popen(["sh", "-ec", script], cwd=folder, env=(
         support.environment(KUBERNETES_SERVICE_HOST="10.0.0.1", JOB_COMPLETION_INDEX=pod,
                             JOB_POD=pod, ROSTER_MCA_hostname=f"sweep-{pod}",
                             ROSTER_MCA_ras_kubernetes_nodes=count)))
@@ -132,8 +132,16 @@ def test_pods_that_share_a_volume(tmp_path):
 
 def test_no_pod_of_the_job_or_part_goes_on_before_the_lines_have_run(tmp_path):
     (tmp_path / "lines").write_text("touch ran; false\n")
-    assert in_pods(tmp_path, 3, "-n", "2") == [1, 1, 1] and not (tmp_path / "ran").exists()
-    assert in_pods(tmp_path, 3, "--part", "0-1/3") == [0, 1, 1] and (tmp_path / "ran").exists()
+    assert in_pods(tmp_path, 3, "roster each lines -n 2") == [1, 1, 1]
+    assert not (tmp_path / "ran").exists()
+    assert in_pods(tmp_path, 3, "roster each lines --part 0-1/3") == [0, 1, 1]
+    assert (tmp_path / "ran").exists()
+
+
+def test_pods_have_read_the_log_before_the_first_goes_on(tmp_path):
+    (tmp_path / "lines").write_text("[ $JOB_POD != 0 ] || sleep 0.5\nsleep 0.1\n" * 4)
+    assert in_pods(tmp_path, 4, """roster each lines; roster each lines --again
+        [ $JOB_POD != 0 ] || rm -r lines.log""") == [0] * 4
 
 
 def test_slow_lines_among_quick_ones_spread_over_the_nodes(tmp_path):
@@ -141,7 +149,7 @@ def test_slow_lines_among_quick_ones_spread_over_the_nodes(tmp_path):
     slow = "touch on$JOB_POD; until [ -e on0 -a -e on1 -a -e on2 ]; do sleep 0.05; done"
     lines = [":"] * 200 + [slow] * 3 + [":"] * 400
     (tmp_path / "lines").write_text("".join(f"echo $ROSTER_LINE >> ran; {one}\n" for one in lines))
-    assert in_pods(tmp_path, 3, "--timeout", "60") == [0, 0, 0]
+    assert in_pods(tmp_path, 3, "roster each lines --timeout 60") == [0, 0, 0]
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 604))
 
 

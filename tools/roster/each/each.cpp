@@ -68,9 +68,10 @@ class Manager {
     }
     order_.run = std::filesystem::absolute(run_->path());
     watch();
-    run_.reset();
     shm_unlink(shared_memory_name(order_.token, own_node_.value_or(0)).c_str());
     log_.read();
+    if (asked_by_ == 0) run_->await_other_readers();
+    run_.reset();
     for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
     const bool is_done = log_.successes() == log_.size();
     say(log_.counts() + (is_done ? "" : "; the same command runs those that have not succeeded"));

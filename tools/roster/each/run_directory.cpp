@@ -17,6 +17,7 @@ namespace {
 // some file systems have none, or keep them to one host.
 constexpr double seconds_until_stale = 10;
 constexpr double seconds_until_node_is_lost = 60;
+constexpr double seconds_for_readers = 10;
 // The workers of a command that was killed get this long to end.
 constexpr double seconds_for_last_workers = 45;
 
@@ -126,9 +127,13 @@ RunDirectory::RunDirectory(std::string path, std::int64_t node, Fd lock)
   beat();
 }
 
+std::string RunDirectory::own_file(const char* prefix) const {
+  return path_ + "/work/" + prefix + std::to_string(node_);
+}
+
 // The last node to end removes what the run no longer needs.
 RunDirectory::~RunDirectory() {
-  unlink((path_ + "/work/beat-" + std::to_string(node_)).c_str());
+  unlink(own_file("beat-").c_str());
   try {
     if (heartbeats(path_ + "/work").empty()) remove_tree(path_ + "/work");
   } catch (const Failure& failure) {
@@ -164,14 +169,16 @@ bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
 // It writes in place, so that it needs no more room on a disk that is full.
 void RunDirectory::beat() {
   if (beats_ < 0) return;
-  const Fd file(open((path_ + "/work/beat-" + std::to_string(node_)).c_str(),
-                     O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  const Fd file(open(own_file("beat-").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   write_all(file.get(), std::to_string(++beats_) + '\n');
 }
 
 bool RunDirectory::others_are_at_work() {
   const std::string work = path_ + "/work/";
-  if (std::exchange(beats_, -1) >= 0) unlink((work + "beat-" + std::to_string(node_)).c_str());
+  // A full disk may refuse the new name.
+  if (std::exchange(beats_, -1) >= 0 &&
+      rename(own_file("beat-").c_str(), own_file("reader-").c_str()) != 0)
+    unlink(own_file("beat-").c_str());
   bool is_any_alive = false;
   for (const std::string& name : names_in(work)) {
     if (!name.starts_with("beat-")) continue;
@@ -186,6 +193,14 @@ bool RunDirectory::others_are_at_work() {
     is_any_alive |= stale_at.has_value();
   }
   return is_any_alive;
+}
+
+void RunDirectory::await_other_readers() const {
+  if (unlink(own_file("reader-").c_str()) != 0) return;
+  const auto is_reader = [](const std::string& name) { return name.starts_with("reader-"); };
+  const Deadline end = after(seconds_for_readers);
+  while (std::ranges::any_of(names_in(path_ + "/work"), is_reader) && !has_passed(end))
+    poll(nullptr, 0, 50);
 }
 
 }  // namespace roster::command

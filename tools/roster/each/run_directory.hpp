@@ -35,8 +35,13 @@ class RunDirectory {
   void beat();
   // Says that this node's workers have ended, and returns whether other nodes' are still at work.
   bool others_are_at_work();
+  // Says that this node has read the results, and waits until the others have. What comes next in
+  // any node's script may change the log.
+  void await_other_readers() const;
 
  private:
+  std::string own_file(const char* prefix) const;
+
   std::string path_;
   std::int64_t node_;
   Fd lock_;
