@@ -241,6 +241,8 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   line.settings["nodes"] = cat(table.node_count);
   line.settings["wait"] = cat(seconds_of(job, "run_wait"));
   if (own_ranks) line.settings["own_node"] = cat(table.here);
+  if (const std::string& parts = job.allocation().parts_text(); own_ranks && !parts.empty())
+    line.settings["part"] = parts;
   if (request.probes) {
     line.settings["timeout"] = cat(seconds_of(job, "check_timeout", 1));
     line.settings["working_directory"] = working_directory(job);

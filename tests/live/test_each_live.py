@@ -144,6 +144,14 @@ def test_pods_have_read_the_log_before_the_first_goes_on(tmp_path):
         [ $JOB_POD != 0 ] || rm -r lines.log""") == [0] * 4
 
 
+def test_pod_does_not_join_the_run_of_another_part(tmp_path):
+    """Pod 3 is the second node of its part, as pod 1 is, and only pod 0 starts a run."""
+    (tmp_path / "lines").write_text("echo $JOB_POD >> ran\n" * 4)
+    assert in_pods(tmp_path, 4, """[ $JOB_POD = 0 -o $JOB_POD = 3 ] || exit 0
+        roster --mca run_wait 3 --part $((JOB_POD / 2))/2 each lines""") == [1, 0, 0, 1]
+    assert not (tmp_path / "ran").exists()
+
+
 def test_slow_lines_among_quick_ones_spread_over_the_nodes(tmp_path):
     """The three slow lines fall into one batch, but end only if they all run at once."""
     slow = "touch on$JOB_POD; until [ -e on0 -a -e on1 -a -e on2 ]; do sleep 0.05; done"

@@ -110,6 +110,8 @@ class Manager {
     const char* id = nullptr;
     check(roster_job_get_text(session_.job(), "job_id", &id));
     job_ = id != nullptr ? id : "none";
+    // A node must not join the run of another part.
+    if (const Text part = line.setting("part")) job_ += " part " + *part;
     warnings_ = session_.report();
     return true;
   }
