@@ -127,6 +127,7 @@ def test_pods_that_share_a_volume(tmp_path):
         for line in range(20)))
     for _ in range(2):
         assert in_pods(tmp_path, 2) == [0, 0]
+        assert not list(tmp_path.glob("lines.log/run-*/work"))
         assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(20))
 
 

@@ -195,11 +195,14 @@ bool RunDirectory::others_are_at_work() {
   return is_any_alive;
 }
 
+// The others wait for the first node to remove `work`, since two removals at once can both fail.
 void RunDirectory::await_other_readers() const {
   if (unlink(own_file("reader-").c_str()) != 0) return;
-  const auto is_reader = [](const std::string& name) { return name.starts_with("reader-"); };
+  const auto is_awaited = [&](const std::string& name) {
+    return node_ > 0 || name.starts_with("reader-");
+  };
   const Deadline end = after(seconds_for_readers);
-  while (std::ranges::any_of(names_in(path_ + "/work"), is_reader) && !has_passed(end))
+  while (std::ranges::any_of(names_in(path_ + "/work"), is_awaited) && !has_passed(end))
     poll(nullptr, 0, 50);
 }
 
