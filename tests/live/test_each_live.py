@@ -111,14 +111,14 @@ def test_full_disk_loses_no_line(tmp_path):
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 601))
 
 
-def in_pods(folder, count, script="roster each lines"):
+def in_pods(folder, count, script="roster each lines", timeout=60):
     """The exit status of the script in each of so many pods, from the last to the first."""
     pods = [subprocess.Popen(["sh", "-ec", script], cwd=folder, env=(
         support.environment(KUBERNETES_SERVICE_HOST="10.0.0.1", JOB_COMPLETION_INDEX=pod,
                             JOB_POD=pod, ROSTER_MCA_hostname=f"sweep-{pod}",
                             ROSTER_MCA_ras_kubernetes_nodes=count)))
             for pod in reversed(range(count))]
-    return [pod.wait(200) for pod in pods]
+    return [pod.wait(timeout) for pod in pods]
 
 
 def test_pods_that_share_a_volume(tmp_path):
@@ -158,7 +158,7 @@ def test_slow_lines_among_quick_ones_spread_over_the_nodes(tmp_path):
     slow = "touch on$JOB_POD; until [ -e on0 -a -e on1 -a -e on2 ]; do sleep 0.05; done"
     lines = [":"] * 200 + [slow] * 3 + [":"] * 400
     (tmp_path / "lines").write_text("".join(f"echo $ROSTER_LINE >> ran; {one}\n" for one in lines))
-    assert in_pods(tmp_path, 3, "roster each lines --timeout 60") == [0, 0, 0]
+    assert in_pods(tmp_path, 3, "roster each lines --timeout 60", timeout=200) == [0, 0, 0]
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 604))
 
 
