@@ -5,7 +5,7 @@ import os
 import pytest
 from machines import Tree
 from support import (ROSTER, SANITIZED, SOURCE, copy_roster, model, need_namespaces, need_programs,
-                     pbs_job, roster, run, succeed)
+                     pbs_job, roster, run, stand_ins, succeed)
 
 SLURM = {"SLURM_JOB_ID": 1, "SLURM_JOB_NODELIST": "n1", "SLURM_JOB_CPUS_PER_NODE": 1,
          "SLURM_TASKS_PER_NODE": 1, "SLURMD_NODENAME": "n1", "ROSTER_MCA_hostname": "n1"}
@@ -122,6 +122,21 @@ def test_workers_of_a_nodes_only_task_do_not_all_inherit_one_device(gpus, option
     said = roster("run", *options.split(), "--oversubscribe", "--", "sh", "-c",
                   "echo ${ROSTER_DEVICE-unset}",
                   env={"CUDA_VISIBLE_DEVICES": gpus, "ROSTER_MCA_run_launcher": "local"})
+    assert sorted(said.split()) == devices
+
+
+@pytest.mark.parametrize("gpus, words, devices", [
+    ("0,1", "exec -- torchrun", ["unset"]), ("0,1", "run -n 1 -- torchrun", ["unset"]),
+    ("0,1", "run --per node -c 1 -- conda run torchrun", ["unset"]),
+    ("0,1", "run -n 1 -- apptainer exec a.sif /opt/bin/torchrun", ["unset"]),
+    ("0,1", "exec -- python -m torch.distributed.run", ["unset"]),
+    ("0,1", "exec -- python train.py", ["0"]), ("1", "exec -- torchrun", ["0"]),
+    ("0,1", "run --per gpu -- torchrun --standalone", ["0", "1"])])
+def test_torchruns_workers_do_not_all_inherit_one_device(tmp_path, gpus, words, devices):
+    programs = dict.fromkeys(("torchrun", "python", "conda"), "echo ${ROSTER_DEVICE-unset}")
+    env = stand_ins(tmp_path, programs | {"apptainer": "echo ${APPTAINERENV_ROSTER_DEVICE-unset}"})
+    said = roster(*words.split(),
+                  env=env | {"CUDA_VISIBLE_DEVICES": gpus, "ROSTER_MCA_run_launcher": "local"})
     assert sorted(said.split()) == devices
 
 

@@ -1,6 +1,7 @@
 bin_PROGRAMS = %D%/roster
 tools_roster_roster_SOURCES = \
-  %D%/api.hpp %D%/arguments.cpp %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
+  %D%/api.hpp %D%/arguments.cpp %D%/device.cpp %D%/device.hpp \
+  %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
   %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/options.cpp %D%/options.hpp %D%/request.hpp \
   %D%/run.cpp %D%/session.cpp %D%/session.hpp \
   %D%/check/caller.cpp %D%/check/check.cpp %D%/check/inspection.cpp %D%/check/listener.cpp \

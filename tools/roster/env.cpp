@@ -1,3 +1,4 @@
+#include "device.hpp"
 #include "process/process.hpp"
 
 namespace roster::command {
@@ -34,6 +35,7 @@ void run_exec(const Request& request, Session& session) {
                          (request.pin_threads ? ROSTER_BIND_PIN_THREADS : 0);
   apply_variables(
       [&](auto visitor, void* data) { return roster_job_bind(job, flags, visitor, data); });
+  keep_device_from_workers(job, request.words);
   session.report();
   session.restore_environment();
   become(request.words);

@@ -10,6 +10,7 @@
 #include <set>
 #include <system_error>
 
+#include "../device.hpp"
 #include "descendants.hpp"
 #include "process.hpp"
 #include "task_streams.hpp"
@@ -38,6 +39,7 @@ class Supervisor {
     Line line(roster_job_start_task, job_, null_ended(words).data());
     session_.restore_environment();
     line.set_variables();
+    keep_device_from_workers(job_, line.words());
     return line;
   }
 

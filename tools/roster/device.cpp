@@ -1,0 +1,36 @@
+#include "device.hpp"
+
+#include <algorithm>
+
+#include "process/system.hpp"
+
+namespace roster::command {
+namespace {
+
+bool is_torchrun(const std::string& word) {
+  return word == "torchrun" || word.ends_with("/torchrun") || word == "torch.distributed.run" ||
+         word == "torch.distributed.launch";
+}
+
+// A fact that cannot be read has been warned of, and counts as unknown.
+bool has_several_gpus(roster_job* job) {
+  const char* const* ids = nullptr;
+  if (roster_job_get_list(job, "gpu_ids", &ids) != ROSTER_OK || ids == nullptr) return false;
+  std::int64_t gpus = 0;
+  while (ids[gpus] != nullptr) ++gpus;
+  std::int64_t tasks = ROSTER_UNKNOWN;
+  roster_job_get_number(job, "local_size", &tasks);
+  return gpus > std::max<std::int64_t>(tasks, 1);
+}
+
+}  // namespace
+
+// Any word counts, since torchrun often follows a wrapper such as env or apptainer.
+void keep_device_from_workers(roster_job* job, const Words& command) {
+  if (std::ranges::none_of(command, is_torchrun) || !has_several_gpus(job)) return;
+  for (const char* name :
+       {"ROSTER_DEVICE", "APPTAINERENV_ROSTER_DEVICE", "SINGULARITYENV_ROSTER_DEVICE"})
+    set_variable(name, nullptr);
+}
+
+}  // namespace roster::command
