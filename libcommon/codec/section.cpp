@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "text/coding.hpp"
 #include "text/limits.hpp"
 
 namespace roster {
@@ -15,20 +16,10 @@ constexpr std::size_t run_worth_a_step = 16;
 constexpr std::size_t text_worth_deflating = 48;
 constexpr std::uint64_t best_deflate_ratio = 1032;
 
-void append_varint(std::string& out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
-}
-
-std::uint64_t take_varint(std::string_view& bytes) {
-  std::uint64_t value = 0;
-  for (int shift = 0; shift < 35 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  refuse_damage("a length is cut off");
+std::uint64_t take_length(std::string_view& bytes) {
+  const auto length = take_varint(bytes, 5);
+  if (!length) refuse_damage("a length is cut off");
+  return *length;
 }
 
 // Nothing unless it takes at most `most` bytes. zlib stops as soon as they are full.
@@ -46,8 +37,8 @@ std::optional<std::string> deflated(std::string_view text, std::size_t most) {
 
 // Takes the texts off the front of a section.
 std::string take_texts(std::string_view& bytes) {
-  const std::uint64_t size = take_varint(bytes);
-  const std::uint64_t stored = take_varint(bytes);
+  const std::uint64_t size = take_length(bytes);
+  const std::uint64_t stored = take_length(bytes);
   if (stored > bytes.size() || stored > size || size > max_file_bytes ||
       size > stored * best_deflate_ratio) {
     refuse_damage("its texts have a bad length");

@@ -52,11 +52,7 @@ class Encoder {
   std::string bytes;
 
  private:
-  void put(std::integral auto number) {
-    auto rest = static_cast<std::uint64_t>(number);
-    for (; rest >= 0x80; rest >>= 7) bytes += static_cast<char>(rest | 0x80);
-    bytes += static_cast<char>(rest);
-  }
+  void put(std::integral auto number) { append_varint(bytes, static_cast<std::uint64_t>(number)); }
   void put(const std::string& text) {
     put(text.size());
     bytes += text;
@@ -90,13 +86,7 @@ class Decoder {
 
  private:
   std::uint64_t number() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64 && !rest.empty(); shift += 7) {
-      const auto byte = static_cast<unsigned char>(rest.front());
-      rest.remove_prefix(1);
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return value;
-    }
+    if (const auto value = take_varint(rest)) return *value;
     fail("it is cut off");
   }
   // Every element takes a byte at least.

@@ -63,6 +63,22 @@ std::string percent_decoded(std::string_view text) {
   return bytes;
 }
 
+void append_varint(std::string& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+std::optional<std::uint64_t> take_varint(std::string_view& bytes, int most_bytes) {
+  std::uint64_t value = 0;
+  for (int shift = 0; shift < 7 * most_bytes && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= std::uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return std::nullopt;
+}
+
 std::string base64_encoded(std::string_view bytes) {
   std::string text;
   std::uint32_t bits = 0;
