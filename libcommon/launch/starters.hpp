@@ -17,7 +17,7 @@ struct Launcher {
 Launcher choose_launcher(Job& job, const StartRequest& request, bool tasks_meet);
 
 // The scheduler's, for one task on this node of the job or its part. Nothing if it has none.
-std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned flags = 0);
+std::optional<Reading> schedulers_shell(Job& job, std::uint32_t node, unsigned flags);
 bool has_schedulers_shell(Job& job, std::uint32_t node);
 
 }  // namespace roster
