@@ -38,6 +38,7 @@ class Log {
   void read();
 
   bool has_succeeded(std::size_t command) const { return has_succeeded_[command]; }
+  bool is_to_run(std::size_t command, bool again) const { return again || !has_succeeded(command); }
   std::size_t size() const { return has_succeeded_.size(); }
   std::size_t successes() const { return successes_; }
   // What happened to each command that failed, by its index.

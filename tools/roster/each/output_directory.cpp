@@ -70,7 +70,7 @@ void OutputDirectory::assign(const Commands& commands, const Log& log, bool agai
   Text example;
   for (std::size_t i = 0; i < log.size(); ++i) {
     const Command& command = commands.all()[i];
-    if (log.has_succeeded(i) && !again) continue;
+    if (!log.is_to_run(i, again)) continue;
     std::string writer = std::to_string(command.copy) + ' ';
     ((writer += log_name) += ' ') += command.text;
     if (std::exchange(writers[command.line], writer) == writer) continue;

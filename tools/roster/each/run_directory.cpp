@@ -147,7 +147,7 @@ void RunDirectory::write_list(const Commands& commands, const Log& log, bool aga
   std::string taken_back;
   for (std::size_t i = 0; i < log.size(); ++i) {
     const Command& command = commands.all()[i];
-    if (log.has_succeeded(i) && !again) continue;
+    if (!log.is_to_run(i, again)) continue;
     if (log.has_succeeded(i)) taken_back += record_of(command, fate::to_run_again, host_name(), 0);
     ((list += std::to_string(command.line) + ' ' + std::to_string(command.copy) + ' ') +=
      command.text) += '\n';
