@@ -145,6 +145,16 @@ def test_pods_have_read_the_log_before_the_first_goes_on(tmp_path):
         [ $JOB_POD != 0 ] || rm -r lines.log""") == [0] * 4
 
 
+@pytest.mark.parametrize("script, runs", [
+    ("""roster each lines; [ $JOB_POD != 2 ] || sleep 2
+        roster each lines; roster each lines --again""", 2),
+    ("roster --part 0-1/3 each lines; roster each lines", 1)], ids=["late", "after a part"])
+def test_pods_stay_in_step_when_nothing_is_left(tmp_path, script, runs):
+    (tmp_path / "lines").write_text("echo >> ran\n" * 4)
+    assert in_pods(tmp_path, 3, script) == [0, 0, 0]
+    assert (tmp_path / "ran").read_text() == "\n" * 4 * runs
+
+
 def test_pod_does_not_join_the_run_of_another_part(tmp_path):
     """Pod 3 is the second node of its part, as pod 1 is, and only pod 0 starts a run."""
     (tmp_path / "lines").write_text("echo $JOB_POD >> ran\n" * 4)

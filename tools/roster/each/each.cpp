@@ -61,29 +61,32 @@ class Manager {
 
   int run() {
     if (!look_at_launch()) return 0;
-    if (!open_run()) {
-      say(log_.counts() +
-          (log_.size() > 0 ? "; nothing is left to run, but --again runs them all" : ""));
-      return 0;
-    }
+    const bool has_run = open_run();
+    const bool was_done = log_.successes() == log_.size();
+    if (has_run) work_through_run();
+    for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
+    const bool is_done = log_.successes() == log_.size();
+    say(log_.counts() + (!is_done ? "; the same command runs those that have not succeeded"
+                         : was_done && log_.size() > 0
+                             ? "; nothing is left to run, but --again runs them all"
+                             : ""));
+    if (!is_done || has_failed_to_meet_) return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
+    // What failed then was the way of their output.
+    return asked_by_ == 0 && launch_status_ != by_signal + SIGPIPE && launch_status_ != 0
+               ? bad_input
+               : 0;
+  }
+
+ private:
+  void work_through_run() {
     order_.run = std::filesystem::absolute(run_->path());
     watch();
     shm_unlink(shared_memory_name(order_.token, own_node_.value_or(0)).c_str());
     log_.read();
     if (asked_by_ == 0) run_->await_other_readers();
     run_.reset();
-    for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
-    const bool is_done = log_.successes() == log_.size();
-    say(log_.counts() + (is_done ? "" : "; the same command runs those that have not succeeded"));
-    // What failed then was the way of their output.
-    if (is_done)
-      return asked_by_ == 0 && launch_status_ != by_signal + SIGPIPE && launch_status_ != 0
-                 ? bad_input
-                 : 0;
-    return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
   }
 
- private:
   Line plan(Settings options) const {
     options.emplace_back("workers", "true");
     return plan_launch(session_, {{.options = options, .command = order_.words()}}, true);
@@ -116,7 +119,8 @@ class Manager {
     return true;
   }
 
-  // False if every line has succeeded.
+  // False if every line has succeeded. Nodes that each run the script meet even then, or a late one
+  // would take the others' next `roster each` for this one.
   bool open_run() {
     const Pause pause = [&](double seconds) {
       Poll poll;
@@ -129,7 +133,8 @@ class Manager {
     while (!run_) {
       const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, pause);
       log_.read();
-      if (log_.size() == (request_.again ? 0 : log_.successes())) return false;
+      const bool is_alone = !own_node_ || nodes_ == 1;
+      if (is_alone && log_.size() == (request_.again ? 0 : log_.successes())) return false;
       if (request_.output && !follows && !output_) output_.emplace(*request_.output);
       log_.create();
       run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
@@ -188,6 +193,7 @@ class Manager {
       if (!has_begun && own_node_ && has_passed(begin_by) && !kill_at_) {
         say("not all " + std::to_string(nodes_) + " nodes came to '" + log_.directory() +
             "' within run_wait seconds; all must run `roster each`, and share that directory");
+        has_failed_to_meet_ = true;
         end_workers(SIGTERM);
       }
       if (has_passed(kill_at_)) signal_descendants(SIGKILL);
@@ -242,6 +248,7 @@ class Manager {
   std::optional<OutputDirectory> output_;
   std::unique_ptr<RunDirectory> run_;
   std::set<pid_t> children_;
+  bool has_failed_to_meet_ = false;
   int asked_by_ = 0;
   int launch_status_ = 0;
   Deadline kill_at_;
