@@ -155,6 +155,21 @@ def test_pods_stay_in_step_when_nothing_is_left(tmp_path, script, runs):
     assert (tmp_path / "ran").read_text() == "\n" * 4 * runs
 
 
+@pytest.mark.parametrize("count", ["$JOB_POD", "$((2 - JOB_POD))"])
+def test_pods_with_different_commands_run_none(tmp_path, count):
+    assert in_pods(tmp_path, 2, f"""seq -f 'touch ran%g' {count} |
+        roster each - --log log 2> said$JOB_POD""") == [1, 1]
+    assert not list(tmp_path.glob("ran*"))
+    assert all("other commands" in (tmp_path / f"said{pod}").read_text() for pod in (0, 1))
+
+
+def test_pod_that_never_comes_is_named(tmp_path):
+    (tmp_path / "lines").write_text("")
+    assert in_pods(tmp_path, 2, """[ $JOB_POD = 0 ] || exit 0
+        roster --mca run_wait 3 each lines 2> said""") == [0, 1]
+    assert "node 1 did not come" in (tmp_path / "said").read_text()
+
+
 def test_pod_does_not_join_the_run_of_another_part(tmp_path):
     """Pod 3 is the second node of its part, as pod 1 is, and only pod 0 starts a run."""
     (tmp_path / "lines").write_text("echo $JOB_POD >> ran\n" * 4)

@@ -91,6 +91,13 @@ void Commands::index() {
   }
 }
 
+std::string Commands::fingerprint() const {
+  std::size_t sum = 0;
+  for (const Command& command : commands_)
+    sum = 31 * sum + std::hash<std::string_view>()(command.text);
+  return std::to_string(commands_.size()) + ' ' + std::to_string(sum) + '\n';
+}
+
 std::optional<std::size_t> Commands::find(std::string_view text, std::uint32_t copy) const {
   const auto group = groups_.find(text);
   if (group == groups_.end() || copy >= group->second.size) return std::nullopt;

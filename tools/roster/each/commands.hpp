@@ -26,6 +26,8 @@ class Commands {
   const std::vector<Command>& all() const { return commands_; }
   // The index of that copy of the text, if the file has it.
   std::optional<std::size_t> find(std::string_view text, std::uint32_t copy) const;
+  // The same for two files if they have the same commands in the same order.
+  std::string fingerprint() const;
 
  private:
   void add(std::string_view text, std::size_t line);

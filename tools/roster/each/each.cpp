@@ -140,6 +140,7 @@ class Manager {
       run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
                      : RunDirectory::create(log_, last + 1, job_);
     }
+    if (own_node_) run_->compare_commands(commands_);
     if (output_) output_->assign(commands_, log_, request_.again);
     if (!follows) run_->write_list(commands_, log_, request_.again);
     log_.read();
@@ -190,18 +191,27 @@ class Manager {
       take_signals();
       reap();
       has_begun = has_begun || run_->begin_if_all_are_there(nodes_);
-      if (!has_begun && own_node_ && has_passed(begin_by) && !kill_at_) {
-        say("not all " + std::to_string(nodes_) + " nodes came to '" + log_.directory() +
-            "' within run_wait seconds; all must run `roster each`, and share that directory");
-        has_failed_to_meet_ = true;
-        end_workers(SIGTERM);
-      }
+      if (!has_begun && own_node_ && !kill_at_) stop_if_nodes_cannot_meet(has_passed(begin_by));
       if (has_passed(kill_at_)) signal_descendants(SIGKILL);
       if (!has_passed(next_beat)) continue;
       run_->beat();
       next_beat = after(has_begun && !children_.empty() ? 1 : 0.2);
     }
     if (kill_at_) end_descendants(1);
+  }
+
+  void stop_if_nodes_cannot_meet(bool is_late) {
+    Text why = run_->objection();
+    if (!why && is_late) {
+      why = "node " + std::to_string(run_->missing_node(nodes_).value_or(0)) +
+            " did not come to '" + log_.directory() +
+            "' within run_wait seconds; raise that if it comes later. All nodes must run `roster "
+            "each`, and share that directory";
+    }
+    if (!why) return;
+    say(*why);
+    has_failed_to_meet_ = true;
+    end_workers(SIGTERM);
   }
 
   void reap() {

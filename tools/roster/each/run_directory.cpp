@@ -118,8 +118,9 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
   }
   throw Failure(bad_input,
                 "the job's first node did not start a run in '" + log.directory() +
-                    "' within run_wait seconds; all nodes must run `roster each`, and share that "
-                    "directory. A node that restarts cannot join a run that has begun");
+                    "' within run_wait seconds; raise that if it comes later. All nodes must run "
+                    "`roster each`, and share that directory. A node that restarts cannot join a "
+                    "run that has begun");
 }
 
 RunDirectory::RunDirectory(std::string path, std::int64_t node, Fd lock)
@@ -156,12 +157,36 @@ void RunDirectory::write_list(const Commands& commands, const Log& log, bool aga
   if (!taken_back.empty()) write_file(path_ + "/again", taken_back);
 }
 
+// The first node writes before its second heartbeat, for which the others wait.
+void RunDirectory::compare_commands(const Commands& commands) const {
+  const std::string path = path_ + "/work/fingerprint";
+  if (node_ == 0) write_file(path, commands.fingerprint());
+  if (node_ == 0 || contents(path) == commands.fingerprint()) return;
+  const std::string why =
+      host_name() +
+      " has other commands than the first node. If the script writes their file, all nodes write "
+      "it at once; use `... | roster each - --log DIR` instead";
+  // It appears whole, or not at all.
+  write_file(own_file("draft-"), why);
+  std::error_code ignored;
+  std::filesystem::rename(own_file("draft-"), path_ + "/work/objection", ignored);
+  throw Failure(bad_input, why);
+}
+
+Text RunDirectory::objection() const { return contents(path_ + "/work/objection"); }
+
+std::optional<std::int64_t> RunDirectory::missing_node(std::int64_t nodes) const {
+  const Words names = names_in(path_);
+  for (std::int64_t node = 0; node < nodes; ++node) {
+    if (!std::ranges::binary_search(names, "node-" + std::to_string(node))) return node;
+  }
+  return std::nullopt;
+}
+
 bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
   const std::string mark = path_ + "/work/begun";
   if (node_ != 0) return contents(mark) != "";
-  if (std::ranges::count_if(names_in(path_), [](auto& name) { return name.starts_with("node-"); }) <
-      nodes)
-    return false;
+  if (missing_node(nodes)) return false;
   write_file(mark, "yes\n");
   return true;
 }

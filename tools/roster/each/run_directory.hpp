@@ -30,6 +30,13 @@ class RunDirectory {
   const std::string& path() const { return path_; }
   void write_list(const Commands& commands, const Log& log, bool again) const;
 
+  // Where every node runs the script, only the first node's lines run, so all must have the same.
+  void compare_commands(const Commands& commands) const;
+  // Why the nodes cannot begin, once one of them has found that.
+  Text objection() const;
+  // The first node that has yet to come.
+  std::optional<std::int64_t> missing_node(std::int64_t nodes) const;
+
   // No line starts before all nodes have shown that they see this directory.
   bool begin_if_all_are_there(std::int64_t nodes);
   void beat();
