@@ -111,7 +111,7 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
   for (const Deadline end = after(seconds); !has_passed(end); pause(0.1)) {
     const std::string path = log.path_of_run(log.last_run());
     const Text beat = contents(path + "/work/beat-0");
-    if (beat && first_beats.emplace(path, beat).first->second != beat &&
+    if (beat && !beat->empty() && first_beats.emplace(path, beat).first->second != beat &&
         contents(path + "/work/begun") == "" &&
         contents(path + "/owner").value_or("").ends_with("\njob " + job + '\n'))
       return std::make_unique<RunDirectory>(path, node, hold_run(path));
