@@ -63,7 +63,8 @@ Count keep_own_gpus(Job& job, Changes& changes) {
   list.found_variables = list.job_variables = list.variables;
   list.part_entries = list.job_entries;
   for (const auto& [name, value] : list.variables) changes.put(name, value);
-  changes.set(device_variable, "0", true);
+  // With several, the workers that a line starts on them would all inherit the first.
+  if (list.job_ids.size() == 1) changes.set(device_variable, "0", true);
   return std::ssize(changes.record.gpus.emplace(std::move(list)).job_ids);
 }
 

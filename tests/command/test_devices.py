@@ -1,6 +1,7 @@
 """Only the GPUs that a process can open, on made-up systems and with real file modes."""
 import json
 import os
+import shlex
 
 import pytest
 from machines import Tree
@@ -130,14 +131,24 @@ def test_workers_of_a_nodes_only_task_do_not_all_inherit_one_device(gpus, option
     ("0,1", "run --per node -c 1 -- conda run torchrun", ["unset"]),
     ("0,1", "run -n 1 -- apptainer exec a.sif /opt/bin/torchrun", ["unset"]),
     ("0,1", "exec -- python -m torch.distributed.run", ["unset"]),
+    ("0,1", "exec -- bash -c 'cd /;torchrun a.py'", ["unset"]),
+    ("0,1", "exec -- python torchrun/no_torchrun torchrun.py", ["0"]),
     ("0,1", "exec -- python train.py", ["0"]), ("1", "exec -- torchrun", ["0"]),
     ("0,1", "run --per gpu -- torchrun --standalone", ["0", "1"])])
 def test_torchruns_workers_do_not_all_inherit_one_device(tmp_path, gpus, words, devices):
-    programs = dict.fromkeys(("torchrun", "python", "conda"), "echo ${ROSTER_DEVICE-unset}")
+    programs = dict.fromkeys(("torchrun", "python", "conda", "bash"), "echo ${ROSTER_DEVICE-unset}")
     env = stand_ins(tmp_path, programs | {"apptainer": "echo ${APPTAINERENV_ROSTER_DEVICE-unset}"})
-    said = roster(*words.split(),
+    said = roster(*shlex.split(words),
                   env=env | {"CUDA_VISIBLE_DEVICES": gpus, "ROSTER_MCA_run_launcher": "local"})
     assert sorted(said.split()) == devices
+
+
+@pytest.mark.parametrize("per, device", [("node", "unset"), ("gpu", "0")])
+def test_line_has_a_device_only_if_it_has_one_gpu(tmp_path, per, device):
+    done = run([ROSTER, "each", "-", "--log", tmp_path / "log", "--per", per],
+               stdin="echo ${ROSTER_DEVICE-unset}\n",
+               env={"CUDA_VISIBLE_DEVICES": "0,1", "ROSTER_MCA_run_launcher": "local"})
+    assert (done.returncode, done.stdout) == (0, device + "\n")
 
 
 def test_ids_of_a_capture_hold_only_on_its_host(tmp_path):
