@@ -160,7 +160,14 @@ def test_pods_with_different_commands_run_none(tmp_path, count):
     assert in_pods(tmp_path, 2, f"""seq -f 'touch ran%g' {count} |
         roster each - --log log 2> said$JOB_POD""") == [1, 1]
     assert not list(tmp_path.glob("ran*"))
-    assert all("other commands" in (tmp_path / f"said{pod}").read_text() for pod in (0, 1))
+    assert all("different commands" in (tmp_path / f"said{pod}").read_text() for pod in (0, 1))
+
+
+def test_pods_stay_in_step_after_a_refusal(tmp_path):
+    assert in_pods(tmp_path, 3, """[ $JOB_POD != 2 ] || sleep 2
+        echo "echo $((JOB_POD % 2)) >> ran" | roster each - --log log && exit 9
+        echo "echo same >> ran" | roster each - --log log""") == [0, 0, 0]
+    assert (tmp_path / "ran").read_text() == "same\n"
 
 
 def test_pod_that_never_comes_is_named(tmp_path):

@@ -64,13 +64,14 @@ class Manager {
     const bool has_run = open_run();
     const bool was_done = log_.successes() == log_.size();
     if (has_run) work_through_run();
+    if (refusal_) throw Failure(bad_input, *refusal_);
     for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
     const bool is_done = log_.successes() == log_.size();
     say(log_.counts() + (!is_done ? "; the same command runs those that have not succeeded"
                          : was_done && log_.size() > 0
                              ? "; nothing is left to run, but --again runs them all"
                              : ""));
-    if (!is_done || has_failed_to_meet_) return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
+    if (!is_done) return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
     // What failed then was the way of their output.
     return asked_by_ == 0 && launch_status_ != by_signal + SIGPIPE && launch_status_ != 0
                ? bad_input
@@ -191,26 +192,22 @@ class Manager {
       take_signals();
       reap();
       has_begun = has_begun || run_->begin_if_all_are_there(nodes_);
-      if (!has_begun && own_node_ && !kill_at_) stop_if_nodes_cannot_meet(has_passed(begin_by));
+      if (!has_begun && own_node_ && has_passed(begin_by) && !kill_at_) stop_waiting_for_nodes();
       if (has_passed(kill_at_)) signal_descendants(SIGKILL);
       if (!has_passed(next_beat)) continue;
       run_->beat();
       next_beat = after(has_begun && !children_.empty() ? 1 : 0.2);
     }
     if (kill_at_) end_descendants(1);
+    if (!refusal_ && own_node_) refusal_ = run_->objection();
   }
 
-  void stop_if_nodes_cannot_meet(bool is_late) {
-    Text why = run_->objection();
-    if (!why && is_late) {
-      why = "node " + std::to_string(run_->missing_node(nodes_).value_or(0)) +
-            " did not come to '" + log_.directory() +
-            "' within run_wait seconds; raise that if it comes later. All nodes must run `roster "
-            "each`, and share that directory";
-    }
-    if (!why) return;
-    say(*why);
-    has_failed_to_meet_ = true;
+  void stop_waiting_for_nodes() {
+    refusal_ =
+        "node " + std::to_string(run_->missing_node(nodes_).value_or(0)) + " did not come to '" +
+        log_.directory() +
+        "' within run_wait seconds; raise that if it comes later. All nodes must run `roster "
+        "each`, and share that directory";
     end_workers(SIGTERM);
   }
 
@@ -258,7 +255,7 @@ class Manager {
   std::optional<OutputDirectory> output_;
   std::unique_ptr<RunDirectory> run_;
   std::set<pid_t> children_;
-  bool has_failed_to_meet_ = false;
+  Text refusal_;  // why the nodes could not work together
   int asked_by_ = 0;
   int launch_status_ = 0;
   Deadline kill_at_;

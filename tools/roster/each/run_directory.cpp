@@ -162,15 +162,14 @@ void RunDirectory::compare_commands(const Commands& commands) const {
   const std::string path = path_ + "/work/fingerprint";
   if (node_ == 0) write_file(path, commands.fingerprint());
   if (node_ == 0 || contents(path) == commands.fingerprint()) return;
-  const std::string why =
-      host_name() +
-      " has other commands than the first node. If the script writes their file, all nodes write "
-      "it at once; use `... | roster each - --log DIR` instead";
   // It appears whole, or not at all.
-  write_file(own_file("draft-"), why);
-  std::error_code ignored;
-  std::filesystem::rename(own_file("draft-"), path_ + "/work/objection", ignored);
-  throw Failure(bad_input, why);
+  write_file(
+      own_file("draft-"),
+      host_name() +
+          " and the first node have different commands, so none runs. If the script writes "
+          "their file, all nodes write it at once; use `... | roster each - --log DIR` instead");
+  if (rename(own_file("draft-").c_str(), (path_ + "/work/objection").c_str()) != 0)
+    fail_with(bad_input, "cannot write in '" + path_ + "'", errno);
 }
 
 Text RunDirectory::objection() const { return contents(path_ + "/work/objection"); }
@@ -187,6 +186,8 @@ bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
   const std::string mark = path_ + "/work/begun";
   if (node_ != 0) return contents(mark) != "";
   if (missing_node(nodes)) return false;
+  // The nodes then go through an empty run, so they end together and stay in step.
+  if (objection()) write_file(path_ + "/work/list", "0\n");
   write_file(mark, "yes\n");
   return true;
 }

@@ -32,7 +32,7 @@ class RunDirectory {
 
   // Where every node runs the script, only the first node's lines run, so all must have the same.
   void compare_commands(const Commands& commands) const;
-  // Why the nodes cannot begin, once one of them has found that.
+  // Why no line may run, if they have not. It is known once the run has begun.
   Text objection() const;
   // The first node that has yet to come.
   std::optional<std::int64_t> missing_node(std::int64_t nodes) const;
