@@ -60,6 +60,14 @@ inline std::vector<const char*> null_ended(const Words& words) {
   return pointers;
 }
 
+// Of what roster_job_get_list() gives, which is null if it is not known.
+inline std::int64_t length_of_list(const char* const* items) {
+  if (items == nullptr) return ROSTER_UNKNOWN;
+  std::int64_t count = 0;
+  while (items[count] != nullptr) ++count;
+  return count;
+}
+
 // All that a function such as roster_host_format() lists.
 inline Words all_of(const char* (*name_at)(std::int64_t)) {
   Words names;

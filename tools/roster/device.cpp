@@ -26,12 +26,10 @@ bool has_torchrun(const std::string& word) {
 // A fact that cannot be read has been warned of, and counts as unknown.
 bool has_several_gpus(roster_job* job) {
   const char* const* ids = nullptr;
-  if (roster_job_get_list(job, "gpu_ids", &ids) != ROSTER_OK || ids == nullptr) return false;
-  std::int64_t gpus = 0;
-  while (ids[gpus] != nullptr) ++gpus;
+  if (roster_job_get_list(job, "gpu_ids", &ids) != ROSTER_OK) return false;
   std::int64_t tasks = ROSTER_UNKNOWN;
   roster_job_get_number(job, "local_size", &tasks);
-  return gpus > std::max<std::int64_t>(tasks, 1);
+  return length_of_list(ids) > std::max<std::int64_t>(tasks, 1);
 }
 
 }  // namespace

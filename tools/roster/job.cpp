@@ -113,9 +113,7 @@ void run_gpus(const Request& /*request*/, Session& session) {
   const char* const* ids = nullptr;
   check(roster_job_get_list(session.job(), "gpu_ids", &ids));
   if (ids == nullptr) refuse_unknown("gpu_ids");
-  std::size_t count = 0;
-  while (ids[count] != nullptr) ++count;
-  print(std::to_string(count) + '\n');
+  print(std::to_string(length_of_list(ids)) + '\n');
 }
 
 }  // namespace roster::command

@@ -137,10 +137,7 @@ class Inspection {
   std::int64_t length_of(const char* key) const {
     const char* const* items = nullptr;
     check(roster_job_get_list(job_, key, &items));
-    if (items == nullptr) return ROSTER_UNKNOWN;
-    std::int64_t count = 0;
-    while (items[count] != nullptr) ++count;
-    return count;
+    return length_of_list(items);
   }
 
   Limits limits(auto visit_limits, unsigned flags) const {
