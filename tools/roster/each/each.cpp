@@ -42,7 +42,7 @@ int print_status(Log& log) {
   if (!names_in(log.path_of_run(log.last_run()) + "/work").empty())
     text += "the last run is still going, or was killed\n";
   print(text + log.counts() + '\n');
-  return log.successes() == log.size() ? 0 : bad_input;
+  return log.is_done() ? 0 : bad_input;
 }
 
 class Manager {
@@ -61,17 +61,17 @@ class Manager {
 
   int run() {
     if (!look_at_launch()) return 0;
-    const bool has_run = open_run();
-    const bool was_done = log_.successes() == log_.size();
-    if (has_run) work_through_run();
+    open_run();
+    const bool had_nothing_left = log_.size() > 0 && log_.is_done();
+    if (run_) work_through_run();
     if (refusal_) throw Failure(bad_input, *refusal_);
     for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
-    const bool is_done = log_.successes() == log_.size();
-    say(log_.counts() + (!is_done ? "; the same command runs those that have not succeeded"
-                         : was_done && log_.size() > 0
-                             ? "; nothing is left to run, but --again runs them all"
-                             : ""));
-    if (!is_done) return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
+    if (!log_.is_done()) {
+      say(log_.counts() + "; the same command runs those that have not succeeded");
+      return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
+    }
+    say(log_.counts() +
+        (had_nothing_left ? "; nothing is left to run, but --again runs them all" : ""));
     // What failed then was the way of their output.
     return asked_by_ == 0 && launch_status_ != by_signal + SIGPIPE && launch_status_ != 0
                ? bad_input
@@ -120,9 +120,9 @@ class Manager {
     return true;
   }
 
-  // False if every line has succeeded. Nodes that each run the script meet even then, or a late one
-  // would take the others' next `roster each` for this one.
-  bool open_run() {
+  // It opens none if every line has succeeded. Nodes that each run the script meet even then, or a
+  // late one would take the others' next `roster each` for this one.
+  void open_run() {
     const Pause pause = [&](double seconds) {
       Poll poll;
       poll.add(signals_.descriptor());
@@ -135,7 +135,7 @@ class Manager {
       const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, pause);
       log_.read();
       const bool is_alone = !own_node_ || nodes_ == 1;
-      if (is_alone && log_.size() == (request_.again ? 0 : log_.successes())) return false;
+      if (is_alone && log_.size() == (request_.again ? 0 : log_.successes())) return;
       if (request_.output && !follows && !output_) output_.emplace(*request_.output);
       log_.create();
       run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
@@ -146,7 +146,6 @@ class Manager {
     if (!follows) run_->write_list(commands_, log_, request_.again);
     log_.read();
     log_.forget_failures();
-    return true;
   }
 
   void start_workers(ChildOptions streams) {

@@ -41,6 +41,7 @@ class Log {
   bool is_to_run(std::size_t command, bool again) const { return again || !has_succeeded(command); }
   std::size_t size() const { return has_succeeded_.size(); }
   std::size_t successes() const { return successes_; }
+  bool is_done() const { return successes_ == size(); }
   // What happened to each command that failed, by its index.
   const std::map<std::size_t, std::string>& failures() const { return failures_; }
   // Lines that are about to run again have not failed yet.
