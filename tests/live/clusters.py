@@ -10,8 +10,8 @@ from pathlib import Path
 import support
 
 LIVE = Path(__file__).resolve().parent
-# What Open MPI needs where all nodes are one machine. With Slurm's default fence, MPI_Init crashes
-# now and then on a busy machine, as docs/troubleshooting.md tells.
+# What Open MPI needs where all nodes are one machine. The tree fence may make MPI_Init's rare
+# crash on a busy machine rarer, as docs/troubleshooting.md tells.
 OPEN_MPI = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
             "OMPI_MCA_mpi_yield_when_idle": 1, "SLURM_PMIX_FENCE": "tree"}
 # Slurm frees a step or a job a moment after its srun has ended, so the next srun may have to wait.
