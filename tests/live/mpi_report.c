@@ -49,6 +49,8 @@ static void spawn(char* program, int count, const char* host) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
+  /* Under srun, a message crashes an Open MPI rank that is still in MPI_Init. */
+  if (getenv("SLURM_STEP_ID") != NULL) sleep(1); /* NOLINT(concurrency-mt-unsafe) */
   MPI_Comm parent = MPI_COMM_NULL;
   MPI_Comm_get_parent(&parent);
   report(parent == MPI_COMM_NULL ? "parent" : "child");
