@@ -9,8 +9,8 @@ from mpi_launch import compile_report
 import clusters
 import support
 
-TIMEOUT = 240
-CHECKS = 33
+TIMEOUT = 400
+CHECKS = 40
 
 
 def judge(compiler=None):
@@ -44,9 +44,10 @@ def test_intel_mpi_on_20_hosts(tmp_path):
     check_verdict(in_job(tmp_path, "intel", hosts, judge(), job, TIMEOUT), 2)
 
 
-def test_slurm(tmp_path):
+@pytest.mark.parametrize("track", ["pgid", "linuxproc"])
+def test_slurm(tmp_path, track):
     support.need_programs("mpicc.openmpi")
-    with clusters.start_slurm(HOME=tmp_path, GPUS=4, **clusters.OPEN_MPI) as slurm:
+    with clusters.start_slurm(HOME=tmp_path, GPUS=4, TRACK=track, **clusters.OPEN_MPI) as slurm:
         check_verdict(slurm.sbatch("-N2 -w n[01-02] --ntasks-per-node=2 --gres=gpu:2 -t 20",
                                    judge("mpicc.openmpi"), tmp_path, TIMEOUT), 0)
 

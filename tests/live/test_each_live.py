@@ -170,6 +170,11 @@ def test_pods_stay_in_step_after_a_refusal(tmp_path):
     assert (tmp_path / "ran").read_text() == "same\n"
 
 
+def test_empty_file_in_pods_on_a_terminal(tmp_path):
+    (tmp_path / "lines").write_text("")
+    assert in_pods(tmp_path, 2, "script -qec 'roster each lines' /dev/null < /dev/null") == [0, 0]
+
+
 def test_pod_that_never_comes_is_named(tmp_path):
     (tmp_path / "lines").write_text("")
     assert in_pods(tmp_path, 2, """[ $JOB_POD = 0 ] || exit 0

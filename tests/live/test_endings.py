@@ -41,6 +41,57 @@ def test_children_and_a_slow_reader_under_slurm(tmp_path):
     assert lines == "20000"
 
 
+def test_long_stall_of_the_reader_loses_no_line(tmp_path):
+    output = in_job(tmp_path, "openmpi", HOSTS,
+                    "roster run --label -- seq 700000 | (sleep 35; cat) > all",
+                    job_of("pbs", tmp_path, HOSTS), timeout=200)
+    lines = (tmp_path / "all").read_text().splitlines()
+    assert output == "" and len(lines) == 1400000
+    assert set(lines) == {f"{rank}: {number}" for rank in (0, 1) for number in range(1, 700001)}
+
+
+@pytest.mark.parametrize("mpi", [*MPIS, None])
+def test_output_on_a_full_disk_is_a_failure(tmp_path, mpi):
+    output = in_job(tmp_path, mpi, HOSTS, "roster run -- id 2>&1 > /dev/full || echo status $?",
+                    job_of("pbs", tmp_path, HOSTS))
+    assert "No space left" in output and output.endswith("status 1\n")
+
+
+def test_filter_that_has_to_be_ended_fails_the_launch(tmp_path, alone):
+    done = support.run([support.ROSTER, "--mca", "run_grace", 1, "run", "-n", 1, "--", "bash", "-c",
+                        "seq 1000 > >(sleep 100; cat > kept)"], env=alone, cwd=tmp_path)
+    assert done.returncode == 1 and "still reading" in done.stderr
+
+
+@pytest.mark.parametrize("status", [0, 3])
+@pytest.mark.parametrize("command", ["run -n 1 -- bash script", "each lines"])
+def test_filter_finishes_once_its_last_writer_is_ended(tmp_path, alone, command, status):
+    (tmp_path / "lines").write_text("bash script")
+    (tmp_path / "script").write_text(
+        f"exec > >(sort | (sleep 3; cat > kept)) 2>&1; setsid sleep 100 & seq 9; exit {status}")
+    done = support.run([support.ROSTER, *command.split()], env=alone, cwd=tmp_path)
+    assert (done.returncode != 0, (tmp_path / "kept").read_text().split()) == (
+        status != 0, list("123456789"))
+
+
+def test_child_whose_main_thread_has_exited_is_ended(tmp_path, alone):
+    (tmp_path / "child.c").write_text("""#include <pthread.h>
+        #include <unistd.h>
+        static void* wait_long(void* unused) { sleep(100); return unused; }
+        int main(void) { pthread_t id; pthread_create(&id, 0, wait_long, 0); pthread_exit(0); }""")
+    support.succeed(["cc", "-pthread", "child.c", "-o", "child"], cwd=tmp_path)
+    done = support.run([support.ROSTER, "run", "-n", 1, "--", "sh", "-c", """
+        setsid ./child > /dev/null 2>&1 & echo $!
+        until grep -q zombie /proc/$!/status; do sleep 0.05; done; exit 3"""],
+                       env=alone, cwd=tmp_path)
+    assert done.returncode == 3 and not os.path.exists(f"/proc/{int(done.stdout)}")
+
+
+def test_shell_keeps_the_limit_of_open_files(tmp_path):
+    assert in_job(tmp_path, None, HOSTS, "ulimit -Sn 321; roster run -- sh -c 'ulimit -Sn'",
+                  job_of("pbs", tmp_path, HOSTS)).split() == ["321", "321"]
+
+
 def test_labelled_output_on_a_full_disk_is_a_failure(tmp_path, alone):
     saves = "sh -c 'trap \"exit 0\" TERM; echo hi; sleep 30 & wait'"
     done = support.run(["sh", "-c", f"roster run --label -- {saves} > /dev/full"], env=alone)
