@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(srcdir)/libcommon -I$(srcdir)/libcommon/include \
+AM_CPPFLAGS = -I$(srcdir)/libcommon -I$(srcdir)/libcommon/include -I$(srcdir)/plugins \
   $(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = $(WARNING_FLAGS) $(SANITIZER_FLAGS)
 AM_CXXFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden \
@@ -47,6 +47,7 @@ plugins/.libs/index: $(plugin_LTLIBRARIES)
 include libcommon/Makefile.mk
 include tools/roster/Makefile.mk
 
+EXTRA_DIST += plugins/common/launchers.hpp plugins/common/mpi_kind.hpp
 include plugins/awsbatch/Makefile.mk
 include plugins/azureml/Makefile.mk
 include plugins/cobalt/Makefile.mk

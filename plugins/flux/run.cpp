@@ -1,6 +1,6 @@
 #include "run.hpp"
 
-#include "../launchers/mpi_kind.hpp"
+#include "common/mpi_kind.hpp"
 #include "hostlist/expression.hpp"
 
 namespace roster::plugin::flux {

@@ -1,7 +1,8 @@
 // Task identity, from the table of launchers, and the MPI launchers' lines.
+#include "common/launchers.hpp"
+
 #include "adapter/table.hpp"
 #include "mpi.hpp"
-#include "table.hpp"
 
 namespace roster::plugin {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "mpi_kind.hpp"
+#include "common/mpi_kind.hpp"
 
 namespace roster::plugin {
 namespace {

@@ -1,10 +1,10 @@
 // Slurm: the nodes of a job or a step, and srun's ranks.
 #include <algorithm>
 
-#include "../launchers/table.hpp"
 #include "adapter/table.hpp"
 #include "affinity.hpp"
 #include "arbitrary.hpp"
+#include "common/launchers.hpp"
 #include "grant.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "../launchers/mpi_kind.hpp"
+#include "common/mpi_kind.hpp"
 #include "grant.hpp"
 #include "hostlist/expression.hpp"
 #include "hostlist/index.hpp"

@@ -1,6 +1,6 @@
 #include "srun_mpi.hpp"
 
-#include "../launchers/mpi_kind.hpp"
+#include "common/mpi_kind.hpp"
 #include "grant.hpp"
 
 namespace roster::plugin::slurm {
