@@ -7,7 +7,8 @@ noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la %D%/libcap
 # All that a plugin may link.
 libcommon_libbase_la_SOURCES = \
   %D%/text/bytes.hpp %D%/text/coding.cpp %D%/text/coding.hpp %D%/text/descriptor.hpp \
-  %D%/text/error.cpp %D%/text/error.hpp %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp \
+  %D%/text/error.cpp %D%/text/error.hpp %D%/text/fields.hpp \
+  %D%/text/idset.cpp %D%/text/idset.hpp %D%/text/limits.hpp \
   %D%/text/lines.cpp %D%/text/lines.hpp %D%/text/signals.cpp %D%/text/signals.hpp \
   %D%/text/source.cpp %D%/text/source.hpp %D%/text/strings.cpp %D%/text/strings.hpp \
   %D%/text/suggest.cpp %D%/text/suggest.hpp %D%/text/values.hpp %D%/text/writer.hpp \

@@ -52,14 +52,15 @@ CORE_TESTS = %D%/cases/test_cases.py %D%/mockhost/test_conformance.py %D%/mockho
   %D%/command/test_trust.py %D%/command/test_grant.py %D%/compat/test_version2.py \
   %D%/command/test_bind.py %D%/command/test_bind_rules.py %D%/command/test_map_binding.py \
   %D%/api/test_layout.py %D%/compat/test_version1.py %D%/compat/test_version1_pmix.py \
-  %D%/compat/test_version2_tasks.py %D%/compat/test_version3.py %D%/command/test_record.py \
+  %D%/compat/test_version2_tasks.py %D%/compat/test_version3.py %D%/compat/test_version4.py \
+  %D%/command/test_record.py \
   %D%/command/test_devices.py %D%/command/test_replies.py %D%/command/test_pods.py \
   %D%/command/test_each.py %D%/compat/test_each_log1.py %D%/command/test_manual.py
 TESTS += $(CORE_TESTS) %D%/install/test_install.py
 EXTRA_DIST += $(CORE_TESTS) %D%/install/test_install.py %D%/compat/version1 \
   %D%/cases/real %D%/cases/facts %D%/cases/cloud %D%/cases/grant %D%/cases/parts %D%/cases/README.md %D%/cases/repeated-names.map $(srcdir)/%D%/cases/*.json* \
   %D%/mockhost/faulty_plugin.c %D%/api/for_user.c %D%/api/forks.c %D%/compat/version1_pmix %D%/compat/version2 \
-  %D%/compat/version2_tasks %D%/compat/version3 %D%/compat/each_log1 %D%/command/pretend-node
+  %D%/compat/version2_tasks %D%/compat/version3 %D%/compat/version4 %D%/compat/each_log1 %D%/command/pretend-node
 
 check-core: all
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(filter %/unit,$(TESTS)) $(CORE_TESTS)'

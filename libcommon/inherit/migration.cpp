@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "inherit/record.hpp"
+#include "text/fields.hpp"
 
 namespace roster {
 namespace {
@@ -89,7 +90,46 @@ Text replace_variables(TextMap& variables) {
   return script;
 }
 
+// Takes one shape off the front of `shapes`, and with `bytes` a value of that shape off those. A
+// shape is n for a number, s for a text, (...) for a struct, or [...] for a count and as many
+// items. What follows a ! is dropped.
+// NOLINTNEXTLINE(misc-no-recursion): only the shapes decide how deep it goes
+std::string take_value(std::string_view& shapes, std::string_view* bytes) {
+  const auto take_shape = [&] { return std::exchange(shapes, shapes.substr(1)).front(); };
+  const char shape = take_shape();
+  std::string value;
+  if (shape == 'n' && bytes != nullptr) value = to_bytes(take_unsigned(*bytes));
+  if (shape == 's' && bytes != nullptr) value = take_sized(*bytes);
+  if (shape == '!') take_value(shapes, bytes);
+  if (shape != '(' && shape != '[') return value;
+  for (std::uint64_t left = shape == '[' && bytes != nullptr ? take_unsigned(*bytes) : 0; left > 0;
+       --left) {
+    for (std::string_view item = shapes; item.front() != ']';)
+      append_sized(value, take_value(item, bytes));
+  }
+  for (std::uint64_t tag = 1; shapes.front() != ')' && shapes.front() != ']'; ++tag)
+    append_field(value, tag, take_value(shapes, shape == '(' ? bytes : nullptr));
+  take_shape();
+  return value;
+}
+
 }  // namespace
+
+std::string with_tags(std::string_view untagged_record) {
+  std::string_view shapes =
+      "([(sssss)]"                                       // writer
+      "[(snn)]"                                          // exports
+      "[((sssss)ss[n([n][s]s[s][s]n)][s]s[n]s[s])]"      // job
+      "[((sssss)s)]"                                     // part
+      "[((sssss)n)]"                                     // node
+      "[(s[n]nsnn[n]nnnn[ss][[n]][[n]]n[ss][ss]![ss])]"  // launch
+      "[((sssss)s[n([n][s]s[s][s]n)])]"                  // task
+      "[((sssss)[ss][ss][ss]s[s][s]s[s]n)]"              // GPUs
+      "[((sssss)[[n]][n]n)])";                           // CPUs
+  std::string tagged = take_value(shapes, &untagged_record);
+  if (!untagged_record.empty()) fail("it has bytes left over");
+  return tagged;
+}
 
 std::optional<Capture> migrate_variables(Capture& capture) {
   if (capture.version >= first_version_with_record) return std::nullopt;

@@ -1,8 +1,10 @@
 // All that a roster command leaves for its children. It travels in one environment variable, and
-// docs/architecture.md describes its sections.
+// docs/architecture.md describes its sections. Captures store it, so see text/fields.hpp before you
+// change a struct here.
 #pragma once
 
 #include <map>
+#include <tuple>
 
 #include "text/idset.hpp"
 #include "text/values.hpp"
@@ -21,6 +23,7 @@ struct Identity {
   std::string step;    // the scheduler's launch within the job
   std::string host;
   std::string task;  // the launcher, its launch and the rank
+  auto fields() { return std::tie(job, source, step, host, task); }
 };
 
 // The members of an Identity that a section is tied to.
@@ -38,6 +41,7 @@ struct Export {
   std::string name;
   std::int64_t checksum = 0;
   bool outlasts_exec = false;  // a launch or a binding set it, so `env` and `exec` leave it
+  auto fields() { return std::tie(name, checksum, outlasts_exec); }
 };
 
 // What a reader said of one fact.
@@ -48,6 +52,7 @@ struct Reported {
   Text error;
   Warnings warnings;
   bool askable = false;
+  auto fields() { return std::tie(number, text, source, error, warnings, askable); }
 };
 using ReportedFacts = std::map<std::int64_t, Reported>;  // by the numbers that annotate() takes
 
@@ -64,12 +69,16 @@ struct JobSection {
   // The counts of each node, and then the packed map. A file holds them where they are too large.
   std::string nodes;
   Text nodes_file;
+  auto fields() {
+    return std::tie(writer, plugin, scheduler, facts, warnings, hostname, node, nodes, nodes_file);
+  }
 };
 
 struct PartSection {
   static constexpr unsigned ties = to_job | to_source;
   Identity writer;
   std::string parts;  // as the parameter takes them
+  auto fields() { return std::tie(writer, parts); }
 };
 
 // Which node this host is, so that nothing has to search the names.
@@ -77,6 +86,7 @@ struct NodeSection {
   static constexpr unsigned ties = to_job | to_source | to_host;
   Identity writer;
   std::int64_t node = 0;
+  auto fields() { return std::tie(writer, node); }
 };
 
 // What `run` or `shell` decided. The process that the launcher starts takes it out.
@@ -104,6 +114,12 @@ struct LaunchSection {
   TextMap variables;              // those that the launcher would lose or overwrite
   TextMap script_host_variables;  // those that hold only on the script's host
   TextMap settings;               // for the process that looks after the task
+  auto fields() {
+    return std::tie(launcher, shell_node, traits, main_address, main_port, one_task_a_slot,
+                    cores_per_task, bind, own_gpus, pin_threads, sets_threads, gpu_variables,
+                    gpu_positions, gpu_positions_in_part, own_gpu_list_wins, variables,
+                    script_host_variables, settings);
+  }
 };
 
 // A task's row of the map. The command of `roster shell` has no rank.
@@ -112,6 +128,7 @@ struct TaskSection {
   Identity writer;
   std::string launcher;
   ReportedFacts facts;
+  auto fields() { return std::tie(writer, launcher, facts); }
 };
 
 struct GpuSection {
@@ -128,6 +145,10 @@ struct GpuSection {
   std::string parts;
   List part_entries;
   bool is_tasks_own = false;  // the writer hid the other tasks' GPUs
+  auto fields() {
+    return std::tie(writer, found_variables, job_variables, variables, variable, job_entries,
+                    job_ids, parts, part_entries, is_tasks_own);
+  }
 };
 
 struct CpuSection {
@@ -136,6 +157,7 @@ struct CpuSection {
   std::optional<Ids> job_cpus;  // before a part took its share
   Ids cpus;                     // as roster left them
   bool is_bound = false;        // to the writer's own cores, and not just to its part's
+  auto fields() { return std::tie(writer, job_cpus, cpus, is_bound); }
 };
 
 struct Record {
@@ -151,6 +173,7 @@ struct Record {
 
   // Applies the one rule to every section.
   void drop_foreign_sections(const Identity& reader);
+  auto fields() { return std::tie(writer, exports, job, part, node, launch, task, gpus, cpus); }
 };
 
 std::int64_t checksum_of(std::string_view bytes);

@@ -8,9 +8,10 @@
 namespace roster {
 
 inline constexpr std::int64_t first_version_with_record = 3;
+inline constexpr std::int64_t capture_version = 4;
 
 struct Capture {
-  std::int64_t version = first_version_with_record;
+  std::int64_t version = capture_version;
   TextMap flags;       // parameters given to the command itself
   TextMap parameters;  // those from the environment and from files
   TextMap winners;     // the plugin that won each role

@@ -9,7 +9,6 @@ namespace roster {
 namespace {
 
 constexpr const char* version_key = "roster_capture";
-constexpr std::int64_t version = first_version_with_record;
 constexpr std::int64_t most_cpus = 1 << 20;
 using Kind = Yaml::Kind;
 
@@ -220,8 +219,8 @@ Capture interpret(const Yaml& root) {
   const Yaml* stated = root.kind == Kind::map ? root.find(version_key) : nullptr;
   if (stated == nullptr) fail("this is no capture; make one with `roster capture`");
   const std::int64_t found = parse_integer(stated->as_text(), 1);
-  if (found > version) {
-    fail("this capture has version ", found, " and this roster reads up to ", version,
+  if (found > capture_version) {
+    fail("this capture has version ", found, " and this roster reads up to ", capture_version,
          "; use a newer roster");
   }
   Capture capture{.version = found,

@@ -54,9 +54,10 @@ def record_seeds(roster: str, plugins: str) -> list[bytes]:
     texts = records_of(roster, plugins)
     texts += [path.read_text() for path in sorted(TESTS.glob("compat/version3/*.yaml"))]
     seeds = []
-    for record in re.findall(r"\bROSTER_JOB\W+1\.([\w-]+)", "".join(texts)):
+    for version, record in re.findall(r"\bROSTER_JOB\W+([12])\.([\w-]+)", "".join(texts)):
         body = re.sub(rb"(?s)\A[\x80-\xff]*.", b"", base64.urlsafe_b64decode(record + "=="))
-        seeds += [bytes([process]) + body for process in (0, 8, 40, 64, 69, 88, 95)]
+        seeds += [bytes([process + 128 * (version == "1")]) + body
+                  for process in (0, 8, 40, 64, 69, 88, 95)]
     return seeds
 
 
@@ -81,7 +82,7 @@ def seeds_by_target(roster: str, plugins: str) -> dict[str, list[bytes]]:
         + [json.dumps(small_map).encode()],
         "capture": [(FROZEN / "capture.yaml").read_bytes(),
                     *(re.sub(r"  clock: .*\n", "", path.read_text()).encode()
-                      for path in TESTS.glob("compat/version[23]*/*.yaml"))],
+                      for path in TESTS.glob("compat/version[234]*/*.yaml"))],
         "record": record_seeds(roster, plugins),
     }
 

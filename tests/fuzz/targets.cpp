@@ -266,12 +266,10 @@ void fuzz_capture(std::string_view input) {
 }
 
 // Makes the checksums right: the record's own, and that of the packed map in it.
-Record record_of(std::string_view body) {
+Record record_of(const char* version, std::string_view body) {
   std::string bytes;
-  std::int64_t sum = checksum_of(body);
-  for (; sum >= 0x80; sum >>= 7) bytes += static_cast<char>(sum | 0x80);
-  bytes += static_cast<char>(sum);
-  Record record = read_record("1." + base64_encoded(cat(bytes, body)));
+  append_varint(bytes, checksum_of(body));
+  Record record = read_record(version + base64_encoded(cat(bytes, body)));
   if (!record.job) return record;
   std::string& nodes = record.job->nodes;
   if (const std::size_t map = nodes.find("\x89RMP"); map != std::string::npos)
@@ -353,12 +351,13 @@ void use_job(const Capture& process) {
   for (const Variable& variable : std::move(changes).finish()) expect(is_identifier(variable.name));
 }
 
-// A byte that chooses the process, and then the record without its version, checksum and base64.
+// A byte that chooses the version and the process, and then the record without its version,
+// checksum and base64.
 void fuzz_record(std::string_view input) {
   if (input.empty()) return;
-  const Record record = record_of(input.substr(1));
-  if (record.job && is_huge(*record.job)) return;
   const unsigned dice = static_cast<unsigned char>(input.front());
+  const Record record = record_of(dice < 128 ? "2." : "1.", input.substr(1));
+  if (record.job && is_huge(*record.job)) return;
   Capture process = process_of(dice);
   const std::string text = process.variables[record_variable] = write_record(record);
   expect(write_record(read_record(text)) == text);
