@@ -69,8 +69,9 @@ libcommon_libcore_la_SOURCES = \
   %D%/launch/own_job.hpp \
   %D%/launch/libraries.cpp %D%/launch/libraries.hpp %D%/launch/line.cpp %D%/launch/line.hpp \
   %D%/launch/passing.cpp %D%/launch/passing.hpp %D%/launch/ranks.cpp %D%/launch/ranks.hpp \
-  %D%/launch/request.cpp %D%/launch/request.hpp %D%/launch/run.cpp %D%/launch/run.hpp \
-  %D%/launch/settings.cpp %D%/launch/settings.hpp %D%/launch/shell.cpp %D%/launch/shell.hpp \
+  %D%/launch/request.cpp %D%/launch/request.hpp %D%/launch/plan.cpp %D%/launch/plan.hpp \
+  %D%/launch/second_launcher.cpp %D%/launch/second_launcher.hpp \
+  %D%/launch/supervision.cpp %D%/launch/supervision.hpp %D%/launch/shell.cpp %D%/launch/shell.hpp \
   %D%/launch/starters.cpp %D%/launch/starters.hpp %D%/launch/table.cpp %D%/launch/table.hpp \
   %D%/launch/task.cpp %D%/launch/task.hpp %D%/launch/variables.cpp %D%/launch/variables.hpp \
   %D%/report/bind_text.cpp %D%/report/bind_text.hpp %D%/report/host_formats.cpp \

@@ -205,10 +205,7 @@ void Host::can_ask_for(std::initializer_list<int> facts) const {
 bool Host::ask(const std::vector<std::string>& words, unsigned flags,
                const std::function<std::string(std::string_view reply)>& read) const {
   if (!can_ask()) return false;
-  std::vector<const char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(word.c_str());
-  pointers.push_back(nullptr);
+  const auto pointers = null_ended(words);
   const char* reply = nullptr;
   std::size_t size = 0;
   const int result = table_.ask(table_.context, pointers.data(), flags, &reply, &size);

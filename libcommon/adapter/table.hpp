@@ -58,10 +58,18 @@ inline constexpr auto pointers_to = [] {
 inline constexpr std::array<roster_parameter, 0> no_parameters{};
 
 template <const auto& readers, const auto& parameters = no_parameters>
-constexpr roster_plugin table(const char* name, const char* placing_variables) {
-  return {ROSTER_PLUGIN_ABI_MAJOR, sizeof(roster_plugin),          name,
-          ROSTER_VERSION_TEXT,     pointers_to<parameters>.data(), pointers_to<readers>.data(),
-          placing_variables};
+constexpr roster_plugin table(const char* name, const char* placing_variables,
+                              const char* job_launchers = nullptr,
+                              const char* node_launchers = nullptr) {
+  return {ROSTER_PLUGIN_ABI_MAJOR,
+          sizeof(roster_plugin),
+          name,
+          ROSTER_VERSION_TEXT,
+          pointers_to<parameters>.data(),
+          pointers_to<readers>.data(),
+          placing_variables,
+          job_launchers,
+          node_launchers};
 }
 
 }  // namespace roster::plugin

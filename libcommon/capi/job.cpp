@@ -68,7 +68,6 @@ roster_status roster_job_open(const roster_options* options, unsigned flags, ros
     require(job);
     JobOptions chosen = options != nullptr ? options->job : JobOptions();
     chosen.record = (flags & ROSTER_RECORD) != 0;
-    chosen.arriving = (flags & ROSTER_NEW_TASK) != 0;
     *job = new roster_job(chosen);
   });
 }

@@ -2,11 +2,8 @@
 #include "capi/job.hpp"
 #include "capi/map.hpp"
 #include "codec/codec.hpp"
-#include "launch/own_job.hpp"
-#include "launch/run.hpp"
+#include "launch/plan.hpp"
 #include "launch/shell.hpp"
-#include "launch/table.hpp"
-#include "launch/task.hpp"
 #include "text/signals.hpp"
 
 using namespace roster;
@@ -25,11 +22,6 @@ struct roster_line {
 };
 
 namespace {
-
-List copied(const char* const* null_ended) {
-  const auto words = listed(null_ended);
-  return {words.begin(), words.end()};
-}
 
 void visit(const CommandLine& line, roster_variable_visitor set, roster_word_visitor add,
            void* data) {
@@ -53,7 +45,7 @@ void roster_run_destroy(roster_run* run) { delete run; }
 roster_status roster_run_add_program(roster_run* run, const char* const* command) {
   return guarded([&] {
     require(run);
-    run->request.programs.push_back({copied(command)});
+    run->request.programs.push_back({to_list(listed(command))});
   });
 }
 
@@ -67,7 +59,8 @@ roster_status roster_run_set(roster_run* run, const char* option, const char* va
 roster_status roster_job_plan_run(roster_job* job, const roster_run* run, roster_line** line) {
   return guarded([&] {
     require(run, line);
-    *line = new roster_line(use(job, [&](Job& read) { return launch_line(read, run->request); }));
+    *line =
+        new roster_line(use(job, [&](Job& read) { return plan_launch(read, run->request).line; }));
   });
 }
 
@@ -77,33 +70,6 @@ roster_status roster_job_plan_shell(roster_job* job, const char* self, const cha
     require(self, host, code, line);
     *line =
         new roster_line(use(job, [&](Job& read) { return shell_line(read, self, host, code); }));
-  });
-}
-
-roster_status roster_job_start_task(roster_job* job, const char* const* words, roster_line** line) {
-  return guarded([&] {
-    require(line);
-    TaskStart start = use(job, [&](Job& read) { return start_of_task(read, copied(words)); });
-    auto result = std::make_unique<roster_line>(std::move(start.line));
-    start.affinity.set(job->job);
-    *line = result.release();
-  });
-}
-
-roster_status roster_job_start_own_job(roster_job* job, roster_line** line) {
-  return guarded([&] {
-    require(line);
-    TaskStart start = use(job, start_of_own_job);
-    auto result = std::make_unique<roster_line>(std::move(start.line));
-    start.affinity.set(job->job);
-    *line = result.release();
-  });
-}
-
-roster_status roster_job_task_setting(roster_job* job, const char* key, const char** value) {
-  return guarded([&] {
-    require(job, key, value);
-    *value = job->keep_text(task_setting(job->job, key));
   });
 }
 
@@ -148,14 +114,6 @@ roster_status roster_line_write_file(const roster_line* line, int64_t index, ros
   });
 }
 
-const char* roster_line_setting(const roster_line* line, const char* key) {
-  if (line == nullptr || key == nullptr) return nullptr;
-  for (const auto& [name, value] : line->line.settings) {
-    if (name == key) return value.c_str();
-  }
-  return nullptr;
-}
-
 roster_status roster_line_write(const roster_line* line, int brief, roster_sink sink, void* data) {
   return guarded([&] {
     require(line);
@@ -173,12 +131,12 @@ roster_status roster_job_launch_line(roster_job* job, const char* per, unsigned 
   return guarded([&] {
     require(per, self, set, add, copies);
     RunRequest request{.self = self,
-                       .programs = {{copied(command)}},
+                       .programs = {{to_list(listed(command))}},
                        .bind = (flags & ROSTER_RUN_BIND) != 0,
                        .own_gpus = (flags & ROSTER_BIND_OWN_GPUS) != 0,
                        .pin_threads = (flags & ROSTER_BIND_PIN_THREADS) != 0};
     request.set(to_integer(per) ? "np" : "per", per);
-    visit(use(job, [&](Job& read) { return launch_line(read, request); }), set, add, data);
+    visit(use(job, [&](Job& read) { return plan_launch(read, request).line; }), set, add, data);
     *copies = 0;
   });
 }

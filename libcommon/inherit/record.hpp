@@ -89,6 +89,36 @@ struct NodeSection {
   auto fields() { return std::tie(writer, node); }
 };
 
+// For each signal that a launcher would act on or drop, the signals to send in its place.
+using SignalRoutes = std::map<int, std::vector<int>>;
+
+// What `roster run` and the process above each task must both know.
+struct TaskOptions {
+  std::int64_t size = 0;  // of the tasks that this launcher starts
+  std::string directory;
+  std::int64_t grace = 0;  // seconds
+  bool label = false;
+  Text output;
+  int warning_signal = 0;
+  std::int64_t warning_time = 0;  // in Unix seconds
+
+  Text event_token;  // nothing where no one reads the tasks' events
+  SignalRoutes signal_routes;
+  // How the launcher behaves. plugin.h describes the traits that the last four stand for.
+  bool signals_by_command = false;
+  bool shares_streams = false;  // the tasks write directly into the pipe that it was given
+  bool keeps_highest_status = false;
+  bool needs_all_hosts = false;
+  bool needs_abort_message = false;
+  std::int64_t input_window = 0;  // the bytes of input that it may hold; 0 for any number
+
+  auto fields() {
+    return std::tie(size, directory, grace, label, output, warning_signal, warning_time,
+                    event_token, signal_routes, signals_by_command, shares_streams,
+                    keeps_highest_status, needs_all_hosts, needs_abort_message, input_window);
+  }
+};
+
 // What `run` or `shell` decided. The process that the launcher starts takes it out.
 struct LaunchSection {
   std::string launcher;
@@ -113,12 +143,14 @@ struct LaunchSection {
 
   TextMap variables;              // those that the launcher would lose or overwrite
   TextMap script_host_variables;  // those that hold only on the script's host
-  TextMap settings;               // for the process that looks after the task
+  TaskOptions tasks;
+  bool hides_device = false;
+  bool uses_login_shell = false;  // only for `shell`
   auto fields() {
     return std::tie(launcher, shell_node, traits, main_address, main_port, one_task_a_slot,
                     cores_per_task, bind, own_gpus, pin_threads, sets_threads, gpu_variables,
                     gpu_positions, gpu_positions_in_part, own_gpu_list_wins, variables,
-                    script_host_variables, settings);
+                    script_host_variables, tasks, hides_device, uses_login_shell);
   }
 };
 
@@ -128,7 +160,8 @@ struct TaskSection {
   Identity writer;
   std::string launcher;
   ReportedFacts facts;
-  auto fields() { return std::tie(writer, launcher, facts); }
+  bool hides_device = false;  // it may start workers, which would all inherit one ROSTER_DEVICE
+  auto fields() { return std::tie(writer, launcher, facts, hides_device); }
 };
 
 struct GpuSection {

@@ -86,7 +86,7 @@ void take_own_row(Job& job, Inheritance& inheritance) {
   record.launch.reset();
   record.gpus.reset();
 
-  TaskSection task{self, launch.launcher};
+  TaskSection task{self, launch.launcher, {}, launch.hides_device};
   const std::int64_t node =
       launch.shell_node ? *launch.shell_node : take_task(job, inheritance, task);
   record.task = std::move(task);

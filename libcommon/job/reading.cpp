@@ -315,7 +315,8 @@ void check_fact(int fact, std::int64_t value) {
       fact == ROSTER_FACT_TASK_MEMORY) {
     bounded(value, 0, INT64_MAX);
   } else if ((fact > ROSTER_FACT_TRAITS && fact <= ROSTER_FACT_LAUNCH_NODE_RANK) ||
-             (fact > ROSTER_FACT_END_TIME && fact <= ROSTER_FACT_THREADS)) {
+             (fact > ROSTER_FACT_END_TIME && fact <= ROSTER_FACT_THREADS) ||
+             fact == ROSTER_FACT_ABORT_DESCRIPTOR) {
     bounded(value, fact == ROSTER_FACT_SIZE || fact == ROSTER_FACT_LOCAL_SIZE ? 1 : 0);
   }
 }

@@ -8,7 +8,7 @@ Task task_of(Job& job) {
           job.task_number(ROSTER_FACT_LAUNCH_NODE_RANK)};
 }
 
-Launch find_launch(Job& job) {
+LaunchHosts find_launch(Job& job) {
   const Allocation& allocation = job.allocation();
   const Task task = task_of(job);
   job.notes().cite(task.rank ? "the nodes and the launcher's counts" : "the nodes");

@@ -16,10 +16,10 @@ struct Task {
 Task task_of(Job& job);
 
 // The hosts of this launch, which may be fewer than the job's nodes, and this one's place.
-struct Launch {
+struct LaunchHosts {
   Count hosts;
   Count host_index;
 };
-Launch find_launch(Job& job);
+LaunchHosts find_launch(Job& job);
 
 }  // namespace roster

@@ -58,7 +58,7 @@ void choose_gpus(Job& job, bool hide_others, Changes& changes) {
       job.warn("cannot tell which GPUs are this task's, so none is hidden");
     return;
   }
-  changes.set(device_variable, cat(hide_others ? 0 : own->first));
+  set_device(job, hide_others ? 0 : own->first, changes);
   if (!hide_others) return;
   GpuSection& list = gpus.origin;
   list.variables[list.variable] =

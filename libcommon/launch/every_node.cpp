@@ -34,13 +34,4 @@ void check_nodes_can_start_alone(Job& job, bool is_mpi) {
          " would start them once for each node; unset the parameter run_launcher");
 }
 
-void check_all_nodes_have_workers(Job& job, std::int64_t nodes_with_workers) {
-  const std::int64_t nodes = std::ssize(job.allocation().nodes());
-  if (nodes_with_workers == nodes) return;
-  fail("under ", job.scheduler().name, " every node runs the script, but only ", nodes_with_workers,
-       " of ", nodes,
-       " would get a worker, and the others would go on before the lines have run; "
-       "give -n N --per node, or choose nodes with --part");
-}
-
 }  // namespace roster

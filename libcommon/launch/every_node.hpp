@@ -14,7 +14,4 @@ Ids ranks_of_this_node(Job& job, const Map& map);
 // Refuses a launch on several nodes that only one launcher for all of them could start.
 void check_nodes_can_start_alone(Job& job, bool is_mpi);
 
-// A node with no worker of `roster each` would not learn what became of the lines.
-void check_all_nodes_have_workers(Job& job, std::int64_t nodes_with_workers);
-
 }  // namespace roster

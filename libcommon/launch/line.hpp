@@ -9,7 +9,6 @@ struct CommandLine {
   std::vector<Variable> variables;  // of two for one name, the later holds
   List words;
   std::vector<LaunchFile> files;
-  TextMap settings;  // for the process that starts it and looks after it
 };
 
 // Puts `command` in its place among the words that a plugin wrote.

@@ -15,10 +15,7 @@ constexpr auto switches = std::to_array<std::pair<std::string_view, bool RunRequ
      {"own-gpus", &RunRequest::own_gpus},
      {"pin-threads", &RunRequest::pin_threads},
      {"label", &RunRequest::label},
-     {"mpi", &RunRequest::mpi},
-     {"workers", &RunRequest::workers},
-     {"probes", &RunRequest::probes},
-     {"reports", &RunRequest::reports}});
+     {"mpi", &RunRequest::mpi}});
 
 // False if it is no option of the whole launch.
 bool set_for_launch(RunRequest& request, std::string_view option, std::string_view value) {

@@ -22,12 +22,16 @@ struct RunRequest {
   bool pin_threads = false;
   bool label = false;
   bool mpi = false;
-  bool reports = false;  // the caller reads the tasks' reports, as `roster run` does
-  bool workers = false;  // the tasks are those of `roster each`, which never meet
-  bool probes = false;   // the tasks are those of `roster check`
   Text output;
   Count signal;
   std::int64_t seconds_before_end = 0;
+
+  // No option sets these.
+  std::string subcommand = "task";  // of `self`, which the launcher starts for each rank
+  Text event_token;                 // if the caller reads the tasks' events
+  bool tasks_meet = true;           // or else they need no main address, and no MPI launcher
+  Text directory;                   // instead of the working directory
+  Count grace;                      // instead of the parameter run_grace
 
   // By the long name of the flag. Those of a context go to the latest program.
   void set(std::string_view option, std::string_view value);

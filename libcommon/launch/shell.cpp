@@ -32,7 +32,7 @@ List with_job(Job& job, const std::string& self, std::uint32_t node, const std::
               bool by_ssh) {
   LaunchSection launch{.launcher = "roster", .shell_node = job.allocation().in_reading(node)};
   note_chosen_gpus(job, launch);
-  if (by_ssh) launch.settings["login_shell"] = "true";
+  launch.uses_login_shell = by_ssh;
   Changes changes = start_changes(job, nullptr);
   if (record_job(job, {}, changes).nodes.size() > most_recorded_node_bytes)
     fail("the job's list of nodes is too long for a remote shell; use `roster run --host` instead");
@@ -72,10 +72,9 @@ CommandLine shell_line(Job& job, const Text& self, const std::string& host,
   if (self && written && !written->has(ROSTER_TRAIT_COPIES_ENVIRONMENT))
     remote = cat("unset ", join(names_of_a_task(), " "), "; ", remote);
   if (self && written && written->has(ROSTER_TRAIT_NO_STREAMS) && !starts_daemon) {
-    const std::string& spool = line.settings["spool"] =
-        cat(shared_directory(job), "/.roster-", new_token());
+    const std::string spool = cat(shared_directory(job), "/.roster-", new_token());
     // The command waits in the spool, since such shells also cut long words.
-    line.settings["spooled_code"] = remote;
+    line.words = {*self, "spool", spool, remote};
     remote = as_code({*self, "relay", spool});
   }
   if (written) {

@@ -12,14 +12,6 @@ constexpr std::int64_t most_plain_turns = 1 << 16;
 
 }  // namespace
 
-std::vector<const char*> null_ended(const List& texts) {
-  std::vector<const char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (const std::string& text : texts) pointers.push_back(text.c_str());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 LaunchTable::LaunchTable(Job& job, const std::vector<Block>& blocks, const LaunchSection& launch) {
   const Allocation& allocation = job.allocation();
   const NodeTable& nodes = job.nodes();

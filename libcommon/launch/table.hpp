@@ -39,7 +39,4 @@ class LaunchTable {
   std::int64_t here_ = -1;
 };
 
-// The pointers last as long as `texts`.
-std::vector<const char*> null_ended(const List& texts);
-
 }  // namespace roster

@@ -1,7 +1,6 @@
 #include "launch/task.hpp"
 
 #include "job/cores.hpp"
-#include "job/gpus.hpp"
 #include "job/visible.hpp"
 #include "launch/variables.hpp"
 
@@ -26,20 +25,22 @@ void restore_variables(Job& job, const LaunchSection& launch, Changes& changes) 
 
 }  // namespace
 
-Text task_setting(Job& job, const std::string& key) {
-  const auto& launch = job.environment().record().launch;
-  if (!launch) return std::nullopt;
-  if (key == "rank" || key == "step") {
-    const Reading own = job.notes().quietly([&] { return job.read_launcher(launch->launcher); });
-    const Count rank = own[ROSTER_FACT_RANK].number;
-    return key == "step" ? own.text(ROSTER_FACT_STEP_ID) : rank ? cat(*rank) : Text();
-  }
-  const auto found = launch->settings.find(key);
-  return found != launch->settings.end() ? Text(found->second) : std::nullopt;
+TaskIdentity identify_task(Job& job, const LaunchSection& launch) {
+  return job.notes().quietly([&] {
+    Reading read = job.read_launcher(launch.launcher);
+    TaskIdentity task{read[ROSTER_FACT_RANK].number, read.text(ROSTER_FACT_STEP_ID).value_or("")};
+    if (!launch.tasks.needs_abort_message) return task;
+    // A launcher's own reader may leave the channel to the reader of the protocol that it speaks.
+    for (const Candidate& other : job.live_launcher().unasked) {
+      if (!read[ROSTER_FACT_ABORT_DESCRIPTOR].number) read = job.read_launcher(other.reader->name);
+    }
+    task.abort_descriptor = read[ROSTER_FACT_ABORT_DESCRIPTOR].number;
+    task.abort_message = read.text(ROSTER_FACT_ABORT_MESSAGE).value_or("");
+    return task;
+  });
 }
 
 TaskStart start_of_task(Job& job, const List& words) {
-  if (!job.setup().is_arriving()) fail<UsageError>("the job must be opened with ROSTER_NEW_TASK");
   const Inheritance& inheritance = job.inheritance();
   const LaunchSection& launch = *inheritance.arrival;
   TaskStart start{{.words = decode_program(words, inheritance.program)}};
@@ -66,10 +67,6 @@ TaskStart start_of_task(Job& job, const List& words) {
                   true);
     }
   }
-  // Otherwise all the workers of a task such as torchrun would inherit the first GPU.
-  if (launch.settings.contains("has_node") &&
-      or_unknown(job, [&] { return find_gpus(job).count; }) > 1)
-    changes.unset(device_variable);
   changes.copy_into_containers({user_variables().begin(), user_variables().end()});
   if (names_container(start.line.words)) {
     changes.copy_into_containers({visibility_variables().begin(), visibility_variables().end()});

@@ -11,9 +11,16 @@ struct TaskStart {
   Affinity affinity;
 };
 
-// A setting of the launch, or the task's "rank" or "step". It answers even where the task cannot
-// start, so that the failure can be reported.
-Text task_setting(Job& job, const std::string& key);
+// What the launcher tells a task about itself.
+struct TaskIdentity {
+  Count rank;
+  std::string step;
+  Count abort_descriptor;
+  std::string abort_message;
+};
+
+// It answers even where the task cannot start, so that the failure can be reported.
+TaskIdentity identify_task(Job& job, const LaunchSection& launch);
 
 // `words` are the arguments of `roster task`.
 TaskStart start_of_task(Job& job, const List& words);

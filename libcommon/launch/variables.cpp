@@ -8,6 +8,7 @@
 #include "job/reshape.hpp"
 #include "job/task.hpp"
 #include "job/visible.hpp"
+#include "launch/second_launcher.hpp"
 #include "report/json.hpp"
 #include "text/coding.hpp"
 #include "text/strings.hpp"
@@ -78,7 +79,7 @@ void describe_part(Changes& changes, Job& job) {
 
 void describe_hardware(Changes& changes, Job& job) {
   if (const Count device = device_of(job, or_unknown(job, [&] { return find_gpus(job); })))
-    changes.set(device_variable, cat(*device));
+    set_device(job, *device, changes);
   if (const auto interface = chosen_interface(job)) {
     changes.offer("NCCL_SOCKET_IFNAME", interface->name);
     changes.offer("GLOO_SOCKET_IFNAME", interface->name);
@@ -86,7 +87,7 @@ void describe_hardware(Changes& changes, Job& job) {
 }
 
 void describe_launch(Changes& changes, Job& job, std::optional<CountRule> count) {
-  const Launch launch = find_launch(job);
+  const LaunchHosts launch = find_launch(job);
   if (!launch.host_index && launch.hosts > 1 &&
       (job.in_task() || job.setup().allocation_is_from_elsewhere())) {
     job.warn("cannot tell which node ", printable(job.setup().hostname()),
@@ -102,7 +103,7 @@ void describe_launch(Changes& changes, Job& job, std::optional<CountRule> count)
 
 void replace_platforms_variables(Changes& changes, Job& job, const std::string& address,
                                  std::int64_t port) {
-  const Launch launch = find_launch(job);
+  const LaunchHosts launch = find_launch(job);
   changes.set("PET_NNODES", cat(launch.hosts.value_or(1)));
   for (const char* prefix : {"", "PET_"}) {
     changes.set(cat(prefix, "MASTER_ADDR"), address);
@@ -170,6 +171,12 @@ JobSection& record_job(Job& job, std::vector<Block> blocks, Changes& changes) {
   if (where.here) record.node = {*record.writer, *where.here};
   if (!allocation.parts_text().empty()) record.part = {*record.writer, allocation.parts_text()};
   return record.job.emplace(std::move(section));
+}
+
+void set_device(Job& job, std::int64_t device, Changes& changes) {
+  const auto& task = job.record().task;
+  task && task->hides_device&& has_several_gpus(job) ? changes.unset(device_variable)
+                                                     : changes.set(device_variable, cat(device));
 }
 
 void add_gpu_list(Job& job, const GpuSection& list, Changes& changes) {

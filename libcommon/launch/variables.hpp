@@ -23,6 +23,8 @@ JobSection& record_job(Job& job, std::vector<Block> blocks, Changes& changes);
 void add_task_variables(Job& job, std::optional<CountRule> count, Changes& changes);
 // Only those that put the child into this process's part.
 void add_part_variables(Job& job, Changes& changes);
+// A task whose workers would all inherit the device gets none.
+void set_device(Job& job, std::int64_t device, Changes& changes);
 void add_gpu_list(Job& job, const GpuSection& list, Changes& changes);
 
 // Those in which the user's value wins, and which a capture must therefore hold.

@@ -96,7 +96,7 @@ Parameters::Parameters(const std::string& default_plugin_path) {
   text("topology", "an hwloc XML file: answer for that whole machine, not this one");
   text("interface", "the network that tasks use: a pattern such as ib*, or such as 10.1.0.0/16");
   text("name_template", "how other hosts reach a node, such as {name}-ib");
-  text("run_launcher", "what `run` uses: srun, flux, jsrun, pals, openmpi, hydra, local or shell");
+  text("run_launcher", "what `run` uses: a plugin's launcher, local or shell");
   text("run_flags", "more flags for that launcher, separated by spaces");
   declarations_.push_back({"run_grace", ROSTER_PARAMETER_INTEGER, "30", "",
                            "seconds that tasks have to end after SIGTERM, SIGINT or SIGHUP"});

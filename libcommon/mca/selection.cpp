@@ -46,8 +46,8 @@ bool Selector::has_plugin(std::string_view name) {
   return loader_.has(name);
 }
 
-const std::vector<Plugin>& Selector::all_plugins() {
-  loader_.load_all(warnings_);
+const std::vector<Plugin>& Selector::all_plugins(const IsSet& is_set) {
+  loader_.load_all(warnings_, is_set);
   declare_new_plugins();
   return loader_.plugins();
 }

@@ -26,7 +26,8 @@ class Selector {
   // The highest priority first. `is_set` spares the loading of other schedulers' plugins.
   std::vector<Candidate> candidates(int role, const IsSet& is_set);
 
-  const std::vector<Plugin>& all_plugins();
+  // With `is_set`, it loads no more than those that wake on a name for which that holds.
+  const std::vector<Plugin>& all_plugins(const IsSet& is_set = nullptr);
   const std::vector<Plugin>& loaded_plugins() const { return loader_.plugins(); }
   // Loads the others only if it is not loaded yet.
   bool has_plugin(std::string_view name);

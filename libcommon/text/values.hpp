@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,19 @@ inline std::pair<std::int64_t, std::int64_t> deal(std::int64_t things, std::int6
                                                   std::int64_t taker) {
   const std::int64_t first = taker * things / takers;
   return {first, std::max((taker + 1) * things / takers, first + 1)};
+}
+
+inline List to_list(const std::vector<std::string_view>& texts) {
+  return {texts.begin(), texts.end()};
+}
+
+// The pointers last as long as `texts`.
+inline std::vector<const char*> null_ended(const List& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 inline Text text_or_nothing(const char* text) { return text != nullptr ? Text(text) : Text(); }

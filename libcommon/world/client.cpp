@@ -20,7 +20,6 @@ namespace roster {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Words = std::vector<std::string>;
 
 constexpr std::size_t most_reply_bytes = std::size_t{32} << 20;
 constexpr std::size_t most_complaint_bytes = 4096;
@@ -63,17 +62,10 @@ struct Stream {
   std::string text;
 };
 
-std::vector<char*> null_ended(Words& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // A client in a process group of its own, which ends with this object or with this thread.
 class Child {
  public:
-  Child(const std::string& program, Words arguments, Words environment,
+  Child(const std::string& program, const List& arguments, const List& environment,
         std::array<int, 3> streams) {
     const auto argument_list = null_ended(arguments);
     const auto environment_list = null_ended(environment);
@@ -109,8 +101,8 @@ class Child {
 
  private:
   // posix_spawn cannot tie the child's life to ours, and fork is slow and unsafe in a large host.
-  [[gnu::noinline]] static pid_t start(const char* program, char* const* arguments,
-                                       char* const* environment, const int* streams) {
+  [[gnu::noinline]] static pid_t start(const char* program, const char* const* arguments,
+                                       const char* const* environment, const int* streams) {
     const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions)
     if (id != 0) return id;
     setpgid(0, 0);
@@ -120,7 +112,7 @@ class Child {
     const struct sigaction standard{};
     for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, &standard, nullptr);
     pthread_sigmask(SIG_SETMASK, &standard.sa_mask, nullptr);
-    execve(program, arguments, environment);
+    execve(program, const_cast<char* const*>(arguments), const_cast<char* const*>(environment));
     _exit(127);
   }
 
@@ -148,12 +140,12 @@ void listen(Child& child, Stream& output, Stream& complaint, std::int64_t second
   }
 }
 
-std::string reply_of(const std::string& program, Words arguments, Words environment,
+std::string reply_of(const std::string& program, const List& arguments, const List& environment,
                      std::int64_t seconds) {
   const Descriptor nothing = lifted(open("/dev/null", O_RDONLY | O_CLOEXEC));
   Stream output;
   Stream complaint;
-  Child child(program, std::move(arguments), std::move(environment),
+  Child child(program, arguments, environment,
               {nothing.get(), output.theirs.get(), complaint.theirs.get()});
   output.theirs = Descriptor();
   complaint.theirs = Descriptor();
@@ -189,7 +181,7 @@ std::optional<Reply> run_client(const Question& question,
       std::find_if(question.words.begin(), question.words.end(),
                    [](const std::string& word) { return word.find('=') == std::string::npos; });
   if (name == question.words.end()) return std::nullopt;
-  Words variables(question.words.begin(), name);
+  List variables(question.words.begin(), name);
   // Local times in the reply are then in the zone of the process that reads them.
   // NOLINTNEXTLINE(concurrency-mt-unsafe): as libc does for local time
   if (const char* zone = std::getenv("TZ")) variables.push_back(cat("TZ=", zone));
@@ -208,8 +200,7 @@ std::optional<Reply> run_client(const Question& question,
   const Text program = find_program(*name, {variables.begin(), variables.end()});
   if (!program) return std::nullopt;
   try {
-    return Reply{
-        reply_of(*program, {name, question.words.end()}, std::move(variables), question.seconds)};
+    return Reply{reply_of(*program, {name, question.words.end()}, variables, question.seconds)};
   } catch (const Timeout& error) {
     return Reply{.failure = error.what(), .timed_out = true};
   } catch (const Error& error) {

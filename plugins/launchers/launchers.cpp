@@ -27,6 +27,10 @@ Outcome read_task(const Host& host, const Launcher& launcher) {
     host.set(ROSTER_FACT_TRAITS, ROSTER_TRAIT_UNBOUND);
   if (!outcome.why_not_mine && launcher.launch_id != nullptr)
     host.tell_text(ROSTER_FACT_STEP_ID, host.variable(launcher.launch_id));
+  if (!outcome.why_not_mine && host.variable("PMI_FD")) {
+    host.tell(ROSTER_FACT_ABORT_DESCRIPTOR, host.variable("PMI_FD"));
+    host.set_text(ROSTER_FACT_ABORT_MESSAGE, "cmd=abort exitcode={status}");
+  }
   return outcome;
 }
 
@@ -53,14 +57,21 @@ constexpr auto readers = [] {
 }  // namespace
 }  // namespace roster::plugin
 
+#define NODE_LAUNCHERS "torchrun torch.distributed.run torch.distributed.launch"
+
 ROSTER_WAKES_ON(
     "TORCHELASTIC_RUN_ID CROSS_RANK "
     "OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK MPI_LOCALRANKID PALS_RANKID "
-    "ALPS_APP_PE PMI_RANK PMIX_RANK ROSTER_RANK");
-ROSTER_PLUGIN_PLACED_BY(
-    "OMPI_COMM* OMPI_WORLD_* OMPI_UNIVERSE_SIZE OMPI_APP_* OMPI_NUM_APP_CTX OMPI_FIRST_RANKS "
-    "OMPI_FILE_LOCATION OMPI_MCA_orte_* OMPI_MCA_ess* OMPI_MCA_pmix OMPI_MCA_initial_wdir "
-    "OMPI_MCA_num_procs PRTE_LAUNCHED PMIX_[!M]* PMI_* MPI_LOCAL* HYDI_* "
-    "MPIR_CVAR_CH3_INTERFACE_HOSTNAME I_MPI_INFO* I_MPI_PIN_INFO I_MPI_PIN_MAPPING "
-    "I_MPI_HYDRA_UUID MV2_COMM_WORLD_* PALS_* ALPS_APP_PE PLE_RANK_ON_NODE",
-    "launchers", roster::plugin::readers)
+    "ALPS_APP_PE PMI_RANK PMIX_RANK ROSTER_RANK " NODE_LAUNCHERS);
+
+const roster_plugin* roster_plugin_query() {
+  static constexpr roster_plugin plugin = roster::plugin::table<roster::plugin::readers>(
+      "launchers",
+      "OMPI_COMM* OMPI_WORLD_* OMPI_UNIVERSE_SIZE OMPI_APP_* OMPI_NUM_APP_CTX OMPI_FIRST_RANKS "
+      "OMPI_FILE_LOCATION OMPI_MCA_orte_* OMPI_MCA_ess* OMPI_MCA_pmix OMPI_MCA_initial_wdir "
+      "OMPI_MCA_num_procs PRTE_LAUNCHED PMIX_[!M]* PMI_* MPI_LOCAL* HYDI_* "
+      "MPIR_CVAR_CH3_INTERFACE_HOSTNAME I_MPI_INFO* I_MPI_PIN_INFO I_MPI_PIN_MAPPING "
+      "I_MPI_HYDRA_UUID MV2_COMM_WORLD_* PALS_* ALPS_APP_PE PLE_RANK_ON_NODE",
+      "srun mpirun mpiexec jsrun aprun", NODE_LAUNCHERS);
+  return &plugin;
+}

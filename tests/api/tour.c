@@ -15,7 +15,7 @@ typedef struct {
   roster_map* maps[5];
   roster_binding* binding;
   roster_run* run;
-  roster_line* lines[4];
+  roster_line* lines[2];
   roster_hostlist* lists[4];
   char* folded;
   char* capture;
@@ -212,7 +212,7 @@ static roster_status tour_launching(handles* h) {
   CHECK(same(h->text, "word=ssh;word=a;word=date;"));
   TRY(roster_job_launch_line(h->jobs[2], "slot", ROSTER_RUN_BIND, "roster", command, skip_variable,
                              keep_word, h, &copies));
-  CHECK(copies == 0 && has(h->text, "word=spawn;word=--tasks=2;word=--;word=true;"));
+  CHECK(copies == 0 && has(h->text, "word=spawn;word=--tasks=2;word=--;word=task;word=true;"));
   TRY(roster_job_write_binding(h->jobs[2], 1, 1, NULL, 1, keep, h));
   CHECK(has(h->text, "\"threads\": 1,"));
   char listed[64] = "";
@@ -249,10 +249,10 @@ static roster_status tour_run(handles* h) {
   TRY(roster_job_plan_run(job, h->run, &h->lines[0]));
   const roster_line* line = h->lines[0];
   CHECK(same(roster_line_words(line)[0], "/bin/roster") && roster_line_file(line, 0) == NULL);
-  CHECK(same(roster_line_setting(line, "size"), "2") && roster_line_setting(line, "x") == NULL);
   TRY_FOR(ROSTER_ERROR_USAGE, roster_line_write_file(line, 0, keep, h));
   TRY(roster_line_write(line, 1, keep, h));
-  CHECK(has(h->text, " ROSTER_JOB=... ") && has(h->text, " /bin/roster spawn --tasks=2 -- ocean "));
+  CHECK(has(h->text, " ROSTER_JOB=... ") &&
+        has(h->text, " /bin/roster spawn --tasks=2 -- task ocean "));
   TRY(roster_line_variables(line, keep_record, h));
   TRY_FOR(ROSTER_ERROR_INPUT, roster_job_launch_map(job, &h->maps[4]));
 
@@ -266,24 +266,10 @@ static roster_status tour_run(handles* h) {
 /* The second task of that line. */
 static roster_status tour_task(handles* h) {
   const char* const environment[] = {h->record, "ROSTER_RANK=1", "ROSTER_SIZE=2", NULL};
-  const char* const* programs = roster_line_words(h->lines[0]) + 4;
-  const char* text = NULL;
   TRY(roster_options_set_environment(h->options[0], environment));
-  TRY(roster_job_open(h->options[0], ROSTER_NEW_TASK, &h->jobs[3]));
-  roster_job* job = h->jobs[3];
-  TRY(roster_job_task_setting(job, "label", &text));
-  CHECK(same(text, "true"));
-  TRY_FOR(ROSTER_ERROR_USAGE, roster_job_start_task(h->jobs[2], programs, &h->lines[2]));
-  TRY(roster_job_start_task(job, programs, &h->lines[2]));
-  const char* const* words = roster_line_words(h->lines[2]);
-  CHECK(same(words[0], "air") && same(words[1], "a b") && words[2] == NULL);
-  TRY(roster_line_variables(h->lines[2], keep_variable, h));
-  CHECK(has(h->text, ";RANK=1;WORLD_SIZE=2;"));
-  TRY(roster_job_launch_map(job, &h->maps[4]));
+  TRY(roster_job_open(h->options[0], 0, &h->jobs[3]));
+  TRY(roster_job_launch_map(h->jobs[3], &h->maps[4]));
   CHECK(roster_map_number(h->maps[4], ROSTER_MAP_RANKS) == 2);
-  TRY(roster_job_start_own_job(job, &h->lines[3]));
-  TRY(roster_line_variables(h->lines[3], keep_variable, h));
-  CHECK(roster_line_words(h->lines[3])[0] == NULL && !has(h->text, ";WORLD_SIZE=2;"));
   return ROSTER_OK;
 }
 
@@ -376,7 +362,7 @@ roster_status tour(const char* plugins, int (*recover)(void)) {
   for (int i = 0; i < 4; ++i) roster_hostlist_destroy(h.lists[i]);
   for (int i = 0; i < 5; ++i) roster_map_destroy(h.maps[i]);
   for (int i = 0; i < 2; ++i) roster_plan_destroy(h.plans[i]);
-  for (int i = 0; i < 4; ++i) roster_line_destroy(h.lines[i]);
+  for (int i = 0; i < 2; ++i) roster_line_destroy(h.lines[i]);
   roster_run_destroy(h.run);
   roster_binding_destroy(h.binding);
   for (int i = 0; i < 4; ++i) roster_job_destroy(h.jobs[i]);

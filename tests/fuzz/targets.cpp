@@ -329,7 +329,7 @@ JobOptions replay_of(const Capture& process, bool is_new_task) {
 // As `roster task` does, so that `process` becomes the task's program.
 void start_task(Capture& process) {
   Job job(replay_of(process, true));
-  task_setting(job, "rank");
+  if (const auto& launch = job.environment().record().launch) identify_task(job, *launch);
   for (const auto& [name, value] : start_of_task(job, {"a", "++", "b"}).line.variables) {
     process.variables.erase(name);
     if (value) process.variables[name] = *value;

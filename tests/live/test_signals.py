@@ -39,9 +39,15 @@ def counter(tmp_path):
 
 
 @pytest.fixture(scope="module", params=["pgid", "linuxproc"])
-def slurm(request):
-    with clusters.start_slurm(TRACK=request.param) as cluster:
-        yield cluster
+def cluster(request):
+    with clusters.start_slurm(TRACK=request.param) as started:
+        yield started
+
+
+@pytest.fixture
+def slurm(cluster):
+    yield cluster
+    cluster.cancel_jobs()
 
 
 def signal_in_job(slurm, folder, name, send, before=""):

@@ -37,6 +37,7 @@ static const roster_reader task = {sizeof task, ROSTER_ROLE_TASK, "odd", 5, read
 static const roster_reader reader = {sizeof reader, ROSTER_ROLE_ALLOCATION, "odd", 5, read_job,
                                      NULL};
 static const roster_reader* const readers[] = {&reader, TASK, NULL};
-static const roster_plugin plugin = {MAJOR, SIZE, "odd", "1", NULL, readers, NULL};
+static const roster_plugin plugin = {
+    .abi_major = MAJOR, .size = SIZE, .name = "odd", .version = "1", .readers = readers};
 
 const roster_plugin* QUERY(void) { return &plugin; }

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "generators.hpp"
-#include "launch/run.hpp"
+#include "launch/plan.hpp"
 #include "launch/task.hpp"
 #include "launch/variables.hpp"
 #include "seats/cores.hpp"
@@ -139,15 +139,15 @@ struct Launched {
 // Unbound, it has one task on each node, and bound one on each slot.
 Launched launch(const Process& script, const std::string& part, bool bind) {
   Job job(options_of(script, part));
-  const CommandLine line =
-      launch_line(job, {.self = "roster",
+  const LaunchPlan plan =
+      plan_launch(job, {.self = "roster",
                         .programs = {{{"true"}}},
                         .per = bind ? RunRequest::Per::slot : RunRequest::Per::node,
                         .bind = bind,
                         .own_gpus = bind});
   Launched launched;
-  Process started = child_of(script, line.variables, {});
-  started.variables["ROSTER_SIZE"] = line.settings.at("size");
+  Process started = child_of(script, plan.line.variables, {});
+  started.variables["ROSTER_SIZE"] = cat(plan.tasks.size);
   std::int64_t rank = 0;
   for (std::uint32_t node = 0; node < job.nodes().size(); ++node) {
     const std::uint32_t in_job = job.allocation().in_reading(node);

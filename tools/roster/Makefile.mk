@@ -1,8 +1,8 @@
 bin_PROGRAMS = %D%/roster
 tools_roster_roster_SOURCES = \
-  %D%/api.hpp %D%/arguments.cpp %D%/device.cpp %D%/device.hpp \
-  %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp %D%/line.cpp \
-  %D%/line.hpp %D%/main.cpp %D%/map.cpp %D%/options.cpp %D%/options.hpp %D%/request.hpp \
+  %D%/api.hpp %D%/arguments.cpp \
+  %D%/env.cpp %D%/help.hpp %D%/hostlist.cpp %D%/job.cpp \
+  %D%/main.cpp %D%/map.cpp %D%/options.cpp %D%/options.hpp %D%/request.hpp \
   %D%/run.cpp %D%/session.cpp %D%/session.hpp \
   %D%/check/caller.cpp %D%/check/check.cpp %D%/check/inspection.cpp %D%/check/listener.cpp \
   %D%/check/meeting.hpp %D%/check/probe.cpp %D%/check/probe.hpp %D%/check/probe_launch.cpp \
@@ -21,6 +21,5 @@ tools_roster_roster_SOURCES = \
   %D%/process/signal_sender.cpp %D%/process/signal_sender.hpp %D%/process/spawn.cpp \
   %D%/process/spool.cpp %D%/process/system.cpp %D%/process/system.hpp %D%/process/task.cpp \
   %D%/process/task_streams.cpp %D%/process/task_streams.hpp
-# It sees only the public headers, and has the library linked in so that it starts sooner.
-tools_roster_roster_CPPFLAGS = -I$(srcdir)/libcommon/include
+# The library is linked in, so that the command starts sooner.
 tools_roster_roster_LDADD = libcommon/libcapi.la

@@ -1,28 +1,19 @@
-// The C API in C++ terms: owned handles, and failures that carry an exit status.
+// The C API in C++ terms: owned handles, and failures as exceptions.
 #pragma once
 
 #include <roster/launch.h>
 
 #include <functional>
 #include <memory>
-#include <stdexcept>
 
 #include "request.hpp"
+#include "text/error.hpp"
+#include "text/suggest.hpp"
 
 namespace roster::command {
 
 inline constexpr int bad_input = 1;
 inline constexpr int bad_usage = 2;
-
-// Ends the command with this status, after the message.
-class Failure : public std::runtime_error {
- public:
-  Failure(int status, const std::string& message) : std::runtime_error(message), status_(status) {}
-  int status() const { return status_; }
-
- private:
-  int status_;
-};
 
 // Ends the command with this status, and no message.
 struct Exit {
@@ -30,8 +21,8 @@ struct Exit {
 };
 
 inline void check(roster_status status) {
-  if (status != ROSTER_OK)
-    throw Failure(status == ROSTER_ERROR_USAGE ? bad_usage : bad_input, roster_last_error());
+  if (status == ROSTER_ERROR_USAGE) throw UsageError(roster_last_error());
+  if (status != ROSTER_OK) throw Error(roster_last_error());
 }
 
 template <auto destroy>
@@ -51,15 +42,6 @@ Owner make(auto function, auto... arguments) {
 
 inline const char* or_null(const Text& text) { return text ? text->c_str() : nullptr; }
 
-// The pointers last as long as `words`.
-inline std::vector<const char*> null_ended(const Words& words) {
-  std::vector<const char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(word.c_str());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Of what roster_job_get_list() gives, which is null if it is not known.
 inline std::int64_t length_of_list(const char* const* items) {
   if (items == nullptr) return ROSTER_UNKNOWN;
@@ -69,16 +51,14 @@ inline std::int64_t length_of_list(const char* const* items) {
 }
 
 // All that a function such as roster_host_format() lists.
-inline Words all_of(const char* (*name_at)(std::int64_t)) {
-  Words names;
+inline List all_of(const char* (*name_at)(std::int64_t)) {
+  List names;
   while (const char* name = name_at(std::ssize(names))) names.emplace_back(name);
   return names;
 }
 
-inline std::size_t choose(const char* what, const std::string& word, const Words& choices) {
-  std::int64_t index = 0;
-  check(roster_choose(what, word.c_str(), null_ended(choices).data(), &index));
-  return index;
+inline std::size_t choose_among(const char* what, const std::string& word, const List& choices) {
+  return choose(what, word, {choices.begin(), choices.end()});
 }
 
 }  // namespace roster::command

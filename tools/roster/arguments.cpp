@@ -16,17 +16,17 @@ std::string with_two_dashes(const std::string& word) {
 }
 
 // A program's words end at a lone colon, unless `--` comes before them.
-Text parse_programs(const Subcommand& subcommand, const Words& words, Request& request) {
+Text parse_programs(const Subcommand& subcommand, const List& words, Request& request) {
   for (auto next = words.begin();; ++next) {
     const auto stop = std::find_if(next, words.end(),
                                    [](const auto& word) { return word == ":" || word == "--"; });
-    Words options(stop - next);
+    List options(stop - next);
     std::transform(next, stop, options.begin(), with_two_dashes);
     if (Text help = parse_subcommand(subcommand, options, request)) return help;
     // What follows the options is the user's own, to the letter.
     auto first = stop - std::ssize(std::exchange(request.words, {}));
     if (first != stop && first->starts_with('-'))
-      throw Failure(bad_usage, "there is no option '" + *first + "'");
+      fail<UsageError>("there is no option '" + *first + "'");
     const bool takes_all = first != words.end() && *first == "--";
     next = takes_all ? words.end() : std::find(first, words.end(), ":");
     request.contexts.back().command.assign(takes_all ? first + 1 : first, next);
@@ -34,8 +34,8 @@ Text parse_programs(const Subcommand& subcommand, const Words& words, Request& r
   }
 }
 
-Text parse_contexts(const Subcommand& subcommand, const Words& words, Request& request) {
-  Words context;
+Text parse_contexts(const Subcommand& subcommand, const List& words, Request& request) {
+  List context;
   for (const std::string& word : words) {
     if (word != ":") {
       context.push_back(with_two_dashes(word));
@@ -49,7 +49,7 @@ Text parse_contexts(const Subcommand& subcommand, const Words& words, Request& r
 }  // namespace
 
 // Only the chosen subcommand's options are built, since this runs in every task of a job.
-Text parse_arguments(Words arguments, Request& request) {
+Text parse_arguments(List arguments, Request& request) {
   if (!arguments.empty() && arguments.front() == "help") {
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");

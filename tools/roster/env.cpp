@@ -1,11 +1,11 @@
-#include "device.hpp"
+#include "launch/second_launcher.hpp"
 #include "process/process.hpp"
 
 namespace roster::command {
 
 void run_bind(const Request& request, Session& session) {
   if (request.tasks == ROSTER_UNKNOWN || request.cores_per_task == ROSTER_UNKNOWN)
-    throw Failure(bad_input, "expected a count of at least 1, found -1");
+    fail("expected a count of at least 1, found -1");
   print_from([&](auto sink, void* data) {
     return roster_job_write_binding(session.job(), request.tasks.value_or(ROSTER_UNKNOWN),
                                     request.cores_per_task.value_or(ROSTER_UNKNOWN),
@@ -20,12 +20,17 @@ void run_env(const Request& request, Session& session) {
   });
 }
 
+void apply_variables(const std::function<roster_status(roster_variable_visitor, void*)>& visit) {
+  check(
+      visit([](void* /*data*/, const char* name, const char* value) { set_variable(name, value); },
+            nullptr));
+}
+
 void run_exec(const Request& request, Session& session) {
-  if (request.words.empty())
-    throw Failure(bad_usage, "expected: roster exec -- COMMAND [ARGUMENT...]");
+  if (request.words.empty()) fail<UsageError>("expected: roster exec -- COMMAND [ARGUMENT...]");
   const char* misplaced = nullptr;
   check(roster_job_get_text(session.job(), "misplaced", &misplaced));
-  if (misplaced != nullptr) throw Failure(bad_input, misplaced);
+  if (misplaced != nullptr) fail(misplaced);
   roster_job* job = session.job();
   apply_variables([&](auto visitor, void* data) {
     return roster_job_variables(job, or_null(request.count), visitor, data);
@@ -35,7 +40,10 @@ void run_exec(const Request& request, Session& session) {
                          (request.pin_threads ? ROSTER_BIND_PIN_THREADS : 0);
   apply_variables(
       [&](auto visitor, void* data) { return roster_job_bind(job, flags, visitor, data); });
-  keep_device_from_workers(job, request.words);
+  if (has_several_gpus(job->job) && names_node_launcher(job->job, request.words)) {
+    for (const char* prefix : {"", "APPTAINERENV_", "SINGULARITYENV_"})
+      set_variable(cat(prefix, device_variable).c_str(), nullptr);
+  }
   session.report();
   session.restore_environment();
   become(request.words);

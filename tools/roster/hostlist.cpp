@@ -9,11 +9,11 @@ namespace {
 using HostList = Owned<roster_hostlist, roster_hostlist_destroy>;
 
 // No expression stands for standard input.
-Words expressions(const Words& words, std::ptrdiff_t skipped = 0) {
-  return std::ssize(words) > skipped ? Words(words.begin() + skipped, words.end()) : Words{"-"};
+List expressions(const List& words, std::ptrdiff_t skipped = 0) {
+  return std::ssize(words) > skipped ? List(words.begin() + skipped, words.end()) : List{"-"};
 }
 
-HostList gather(const Words& words, roster_set_operation operation = ROSTER_CONCATENATE) {
+HostList gather(const List& words, roster_set_operation operation = ROSTER_CONCATENATE) {
   return make<HostList>(roster_hostlist_gather, operation, null_ended(words).data());
 }
 
@@ -22,42 +22,42 @@ void print_folded(const HostList& hosts) {
         '\n');
 }
 
-void expand(const Words& words) {
+void expand(const List& words) {
   const HostList hosts = gather(expressions(words));
   print_from([&](auto sink, void* data) { return roster_hostlist_write(hosts.get(), sink, data); });
 }
 
-void fold(const Words& words) { print_folded(gather(expressions(words))); }
+void fold(const List& words) { print_folded(gather(expressions(words))); }
 
-void count(const Words& words) {
+void count(const List& words) {
   std::int64_t hosts = 0;
   check(roster_hostlist_measure(null_ended(expressions(words)).data(), &hosts));
   print(std::to_string(hosts) + '\n');
 }
 
-void nth(const Words& words) {
+void nth(const List& words) {
   const std::string word = words.empty() ? "" : words[0];
   std::int64_t index = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), index);
   if (error != std::errc() || *end != '\0')
-    throw Failure(bad_usage, "expected: hostlist nth I EXPR, with I from 0");
+    fail<UsageError>("expected: hostlist nth I EXPR, with I from 0");
   std::array<char, ROSTER_NAME_SIZE> name{};
   if (roster_hostlist_nth(gather(expressions(words, 1)).get(), index, name.data()) != ROSTER_OK)
-    throw Failure(bad_input, std::string(roster_last_error()) + ", which count from 0");
+    fail(std::string(roster_last_error()) + ", which count from 0");
   print(std::string(name.data()) + '\n');
 }
 
-void find(const Words& words) {
-  if (words.empty()) throw Failure(bad_usage, "expected: hostlist find NAME EXPR");
+void find(const List& words) {
+  if (words.empty()) fail<UsageError>("expected: hostlist find NAME EXPR");
   std::int64_t index = 0;
   check(roster_hostlist_find(gather(expressions(words, 1)).get(), words[0].c_str(), &index));
-  if (index == ROSTER_UNKNOWN) throw Failure(bad_input, "'" + words[0] + "' is not in the list");
+  if (index == ROSTER_UNKNOWN) fail("'" + words[0] + "' is not in the list");
   print(std::to_string(index) + '\n');
 }
 
 template <roster_set_operation operation>
-void combine(const Words& words) {
-  if (words.size() < 2) throw Failure(bad_usage, "a set operation needs two lists or more");
+void combine(const List& words) {
+  if (words.size() < 2) fail<UsageError>("a set operation needs two lists or more");
   print_folded(gather(words, operation));
 }
 
@@ -72,8 +72,8 @@ void run_hostlist(const Request& request, Session& /*session*/) {
                                   combine<ROSTER_UNION>,
                                   combine<ROSTER_INTERSECT>,
                                   combine<ROSTER_MINUS>};
-  const Words names{"expand", "fold", "count", "nth", "find", "union", "intersect", "minus"};
-  operations.at(choose("hostlist operation", request.operation, names))(request.words);
+  const List names{"expand", "fold", "count", "nth", "find", "union", "intersect", "minus"};
+  operations.at(choose_among("hostlist operation", request.operation, names))(request.words);
 }
 
 }  // namespace roster::command

@@ -30,11 +30,11 @@ struct Limits {
 void refuse_if_broken(roster_job* job, const char* key) {
   const char* error = nullptr;
   check(roster_job_explain(job, key, ROSTER_ABOUT_ERROR, &error));
-  if (error != nullptr) throw Failure(bad_input, error);
+  if (error != nullptr) fail(error);
 }
 
 [[noreturn]] void refuse_unknown(const std::string& key) {
-  throw Failure(bad_input, key + " is not known here; 'roster show' tells what is");
+  fail(key + " is not known here; 'roster show' tells what is");
 }
 
 // A line each, as the scheduler spells them.
@@ -100,7 +100,7 @@ void run_cores(const Request& request, Session& session) {
 
 void run_memory(const Request& request, Session& session) {
   const unsigned flags = request.of_job ? ROSTER_MEMORY_OF_JOB : 0;
-  Limits limits{request.unit ? 10 * (1 + choose("unit", *request.unit, {"K", "M", "G"})) : 0};
+  Limits limits{request.unit ? 10 * (1 + choose_among("unit", *request.unit, {"K", "M", "G"})) : 0};
   std::int64_t bytes = 0;
   check(request.all ? roster_job_memory_limits(session.job(), flags, Limits::add, &limits)
                     : roster_job_usable_memory(session.job(), flags, &bytes));

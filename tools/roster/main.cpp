@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "process/system.hpp"
 #include "session.hpp"
 
 namespace roster::command {
@@ -13,10 +14,10 @@ void drop_privileges() {
   const gid_t group = getgid();
   if (user == geteuid() && group == getegid()) return;
   if (setresgid(group, group, group) != 0 || setresuid(user, user, user) != 0)
-    throw Failure(bad_input, "cannot give up the rights of a set-uid program");
+    fail("cannot give up the rights of a set-uid program");
 }
 
-void run(const Words& arguments, Request& request) {
+void run(const List& arguments, Request& request) {
   drop_privileges();
   run_own_step(arguments);
   Session session(request);
@@ -27,7 +28,7 @@ void run(const Words& arguments, Request& request) {
       request.run(request, session);
     }
     session.report();
-  } catch (const Failure&) {
+  } catch (const Error&) {
     session.report();
     throw;
   }
@@ -41,11 +42,13 @@ int run_and_report(int count, char** arguments, Request& request) {
     return exit.status;
   } catch (const ClosedPipe&) {
     return 0;
-  } catch (const Failure& failure) {
-    say(failure.what());
-    if (failure.status() == bad_usage)
-      std::ignore = std::fprintf(stderr, "Try '%s --help'.\n", request.help_command.c_str());
-    return failure.status();
+  } catch (const UsageError& error) {
+    say(error.what());
+    std::ignore = std::fprintf(stderr, "Try '%s --help'.\n", request.help_command.c_str());
+    return bad_usage;
+  } catch (const StatusError& error) {
+    say(error.what());
+    return error.status;
   } catch (const std::bad_alloc&) {
     std::ignore = std::fputs("roster: out of memory\n", stderr);
     return bad_input;

@@ -9,13 +9,13 @@ using Map = Owned<roster_map, roster_map_destroy>;
 
 // Checked first, since placing can take long.
 std::string chosen_format(const Request& request) {
-  const Words formats = all_of(roster_map_format);
-  return formats[request.format ? choose("map format", *request.format, formats) : 0];
+  const List formats = all_of(roster_map_format);
+  return formats[request.format ? choose_among("map format", *request.format, formats) : 0];
 }
 
 Map place(const Request& request, Session& session) {
   const auto plan = make<Owned<roster_plan, roster_plan_destroy>>(roster_plan_create);
-  for (const Context& context : request.contexts) {
+  for (const ContextOptions& context : request.contexts) {
     check(roster_plan_add_context(plan.get(), or_null(context.label)));
     for (const auto& [option, value] : context.options)
       check(roster_plan_set(plan.get(), option.c_str(), value.c_str()));
@@ -24,10 +24,9 @@ Map place(const Request& request, Session& session) {
 }
 
 Map read_json(const Request& request, Session& session) {
-  const Context& first = request.contexts.front();
+  const ContextOptions& first = request.contexts.front();
   if (request.contexts.size() > 1 || first.label || !first.options.empty()) {
-    throw Failure(bad_usage,
-                  "--from takes the whole map from its file, so no context may be given");
+    fail<UsageError>("--from takes the whole map from its file, so no context may be given");
   }
   return make<Map>(roster_map_read, session.job(), request.from->c_str(), ROSTER_MAP_FROM_JSON);
 }
@@ -35,7 +34,7 @@ Map read_json(const Request& request, Session& session) {
 Map make_map(const Request& request, Session& session) {
   Map map = request.from ? read_json(request, session) : place(request, session);
   if (request.head && roster_map_set_head(map.get(), request.head->c_str()) != ROSTER_OK)
-    throw Failure(bad_input, std::string("--head: ") + roster_last_error());
+    fail(std::string("--head: ") + roster_last_error());
   return map;
 }
 
@@ -55,7 +54,7 @@ void run_map(const Request& request, Session& session) {
 
 void run_encode(const Request& request, Session& session) {
   if (isatty(STDOUT_FILENO) != 0)
-    throw Failure(bad_usage, "a packed map is binary; send it to a file or a pipe");
+    fail<UsageError>("a packed map is binary; send it to a file or a pipe");
   void* bytes = nullptr;
   std::size_t size = 0;
   check(roster_map_encode(make_map(request, session).get(), &bytes, &size));

@@ -20,7 +20,7 @@ struct Subcommand {
 
 namespace {
 
-std::string listed(const Words& words) { return CLI::detail::join(words, ", "); }
+std::string listed(const List& words) { return CLI::detail::join(words, ", "); }
 
 CLI::Option* add_text(CLI::App& app, const std::string& names, const char* value_name,
                       const std::string& help,
@@ -38,7 +38,7 @@ CLI::Option* add_text(CLI::App& app, const std::string& names, const char* value
                   [&target](const std::string& value) { target = value; });
 }
 
-void add_word(CLI::App& app, const char* name, const char* help, Words& target) {
+void add_word(CLI::App& app, const char* name, const char* help, List& target) {
   add_text(app, name, "", help, [&target](const std::string& word) {
     target.push_back(word);
   })->required();
@@ -315,16 +315,17 @@ constexpr std::array<Subcommand, 19> subcommands{{
 }};
 
 [[noreturn]] void refuse_option(const CLI::App& app, const std::string& word) {
-  Words known;
+  List known;
   for (const CLI::Option* option : app.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
-  const std::string& meant = known.at(choose("option", word.substr(0, word.find('=')), known));
-  throw Failure(bad_usage, "there is no option '" + word + "' here; did you mean '" + meant + "'?");
+  const std::string& meant =
+      known.at(choose_among("option", word.substr(0, word.find('=')), known));
+  fail<UsageError>("there is no option '" + word + "' here; did you mean '" + meant + "'?");
 }
 
 // Parses `words`; returns the help or version text if that is what they ask for.
-Text parse_with(CLI::App& app, Words words) {
+Text parse_with(CLI::App& app, List words) {
   std::reverse(words.begin(), words.end());
   try {
     app.parse(words);
@@ -338,7 +339,7 @@ Text parse_with(CLI::App& app, Words words) {
       if (word.starts_with("--") && word != "--" && !app.get_prefix_command())
         refuse_option(app, word);
     }
-    throw Failure(bad_usage, error.what());
+    fail<UsageError>(error.what());
   }
 }
 
@@ -349,7 +350,7 @@ bool takes_command(const Request& request) {
          request.run == run_check;
 }
 
-Text parse_subcommand(const Subcommand& subcommand, Words words, Request& request) {
+Text parse_subcommand(const Subcommand& subcommand, List words, Request& request) {
   CLI::App app(subcommand.summary, std::string("roster ") + subcommand.name);
   subcommand.add_options(app, request);
   add_global_options(app, request);
@@ -365,7 +366,7 @@ Text parse_subcommand(const Subcommand& subcommand, Words words, Request& reques
   return help;
 }
 
-Text parse_front(Words& words, Request& request) {
+Text parse_front(List& words, Request& request) {
   CLI::App app("Tells which nodes, slots, cores and rank the batch scheduler gave this job.",
                "roster");
   app.set_version_flag("--version", roster_version());
@@ -387,14 +388,14 @@ Text parse_front(Words& words, Request& request) {
   return help;
 }
 
-const Subcommand& take_subcommand(Words& words, Request& request) {
+const Subcommand& take_subcommand(List& words, Request& request) {
   const auto name = std::find_if(words.begin(), words.end(),
                                  [](const std::string& word) { return !word.starts_with('-'); });
   const Subcommand* subcommand = &subcommands.front();
   if (name != words.end()) {
-    Words known;
+    List known;
     for (const Subcommand& each : subcommands) known.emplace_back(each.name);
-    subcommand = &subcommands.at(choose("command", *name, known));
+    subcommand = &subcommands.at(choose_among("command", *name, known));
     words.erase(name);
   }
   request.run = subcommand->run;

@@ -1,24 +1,18 @@
 // What the command line asks for, and the subcommands that answer it.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
+#include "text/values.hpp"
 
 namespace roster::command {
 
-using Text = std::optional<std::string>;
-using Words = std::vector<std::string>;
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
 class Session;
 
-struct Context {
+struct ContextOptions {
   Settings options;
   Text label;
-  Words command;  // of a program of `roster run`
+  List command;  // of a program of `roster run`
 };
 
 struct Request {
@@ -46,8 +40,8 @@ struct Request {
   std::optional<std::int64_t> cores_per_task;
   Text cpus;
   std::string operation;
-  Words words;
-  std::vector<Context> contexts;
+  List words;
+  std::vector<ContextOptions> contexts;
   Text head;
   Text from;
   Text on;
@@ -64,11 +58,11 @@ struct Request {
 
 // Fills `request`, which also tells how far a bad command line got.
 // Returns the text of --help or --version where one is asked for.
-Text parse_arguments(Words arguments, Request& request);
+Text parse_arguments(List arguments, Request& request);
 
 // `task`, `spawn`, `relay`, `work` and `probe`, which only roster itself starts. It returns for any
 // other command.
-void run_own_step(const Words& arguments);
+void run_own_step(const List& arguments);
 
 void run_show(const Request& request, Session& session);
 void run_get(const Request& request, Session& session);

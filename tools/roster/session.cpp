@@ -15,8 +15,7 @@ namespace {
 
 void check_written(int error) {
   if (error == EPIPE) throw ClosedPipe();
-  if (error != 0)
-    throw Failure(bad_input, "cannot write the result: " + std::generic_category().message(error));
+  if (error != 0) fail("cannot write the result: " + std::generic_category().message(error));
 }
 
 int say_lines(void* /*data*/, const char* bytes, std::size_t size) {
@@ -97,7 +96,7 @@ void Session::restore_environment() const {
 
 roster_job* Session::job(unsigned flags) {
   if (job_) return job_.get();
-  if (request_.here && !request_.replay) throw Failure(bad_usage, "--here needs --replay FILE");
+  if (request_.here && !request_.replay) fail<UsageError>("--here needs --replay FILE");
   const auto options = make<Owned<roster_options, roster_options_destroy>>(roster_options_create);
   check(roster_options_set_default(options.get(), "ask", "auto"));
   for (const auto& [key, value] : request_.parameters)
@@ -105,6 +104,7 @@ roster_job* Session::job(unsigned flags) {
   if (request_.replay)
     check(
         roster_options_set_replay(options.get(), request_.replay->c_str(), request_.here ? 1 : 0));
+  options->job.arriving = is_new_task_;
   // The job copies the environment, which it may pass on to tasks.
   restore_environment();
   job_ = make<decltype(job_)>(roster_job_open, options.get(), flags);
@@ -112,8 +112,13 @@ roster_job* Session::job(unsigned flags) {
   return job_.get();
 }
 
-Words Session::take_warnings() {
-  Words warnings;
+Job& Session::open_new_task() {
+  is_new_task_ = true;
+  return job()->job;
+}
+
+List Session::take_warnings() {
+  List warnings;
   while (const char* warning = roster_job_warning(job_.get(), warnings_taken_)) {
     warnings.emplace_back(warning);
     ++warnings_taken_;
@@ -121,10 +126,10 @@ Words Session::take_warnings() {
   return warnings;
 }
 
-Words Session::report() {
+List Session::report() {
   if (job_ && !std::exchange(traced_, true))
     roster_job_write(job_.get(), ROSTER_REPORT_TRACE, say_lines, nullptr);
-  Words warnings = take_warnings();
+  List warnings = take_warnings();
   for (const std::string& warning : warnings) say("warning: " + warning);
   return warnings;
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "api.hpp"
+#include "capi/job.hpp"
 
 namespace roster::command {
 
@@ -26,11 +27,15 @@ class Session {
 
   // The first call's flags count.
   roster_job* job(unsigned flags = 0);
+  // For the process that a launcher has just started, whose record still has the launch.
+  Job& open_new_task();
+  // Calls `read` with libcommon's own Job. Under the parameter `strict`, its warnings are an Error.
+  auto use(const auto& read) { return capi::use(job(), read); }
 
   // Says the warnings that are new, and under `verbose` what was tried. Returns the former.
-  Words report();
+  List report();
   // Takes those warnings, for a result that holds them itself.
-  Words take_warnings();
+  List take_warnings();
 
   // Undoes what the session did to the environment, before another program inherits it.
   void restore_environment() const;
@@ -40,6 +45,7 @@ class Session {
   Owned<roster_job, roster_job_destroy> job_;
   bool hid_hwloc_plugins_;
   std::int64_t warnings_taken_ = 0;
+  bool is_new_task_ = false;
   bool traced_ = false;
 };
 

@@ -26,8 +26,7 @@ roster_status roster_run_add_program(roster_run* run, const char* const* command
 /* Sets an option by the long name of its flag, with a value as `roster run` takes it.
  *   For the latest program: "np", "hostfile", "host", "map-by" and "oversubscribe".
  *   For all: "per", "cores-per-task", "output", "signal", and as "true" or "false" "bind",
- *   "own-gpus", "pin-threads", "label" and "mpi".
- * "reports", "workers" and "probes" are for the roster command alone. */
+ *   "own-gpus", "pin-threads", "label" and "mpi". */
 roster_status roster_run_set(roster_run* run, const char* option, const char* value);
 
 /* A command line. To start it, write its files, change the environment and run its words. Remove
@@ -39,9 +38,7 @@ typedef struct roster_line roster_line;
  * this may run a launcher to learn its version and features, as in `mpirun --version`, and the
  * dynamic loader to list a program's libraries. */
 roster_status roster_job_plan_run(roster_job* job, const roster_run* run, roster_line** line);
-/* The same for `roster shell`, which passes the job and its part on to `host`. If the scheduler's
- * remote shell loses standard input, output or the exit status, the line has the setting "spool",
- * and only the roster command can run it. */
+/* The same for `roster shell`, which passes the job and its part on to `host`. */
 roster_status roster_job_plan_shell(roster_job* job, const char* self, const char* host,
                                     const char* code, roster_line** line);
 /* Accepts NULL. */
@@ -65,20 +62,6 @@ roster_status roster_job_launch_map(roster_job* job, roster_map** map);
 
 /* Returns a name such as "SIGTERM", or NULL for a number that has no name. */
 const char* roster_signal_name(int number);
-
-/* The roster command uses the rest to run a line. The keys of settings are private to it, and may
- * change in any release. A setting that does not apply is NULL. */
-
-const char* roster_line_setting(const roster_line* line, const char* key);
-
-/* A flag of roster_job_open(), for the process that the launcher has started. */
-#define ROSTER_NEW_TASK 2U
-roster_status roster_job_task_setting(roster_job* job, const char* key, const char** value);
-/* Sets this process's affinity, and creates its program's line from the process's arguments. */
-roster_status roster_job_start_task(roster_job* job, const char* const* words, roster_line** line);
-/* The same, in a task whose programs are each to be a separate job on the task's cores and GPUs.
- * The line has only environment variables. */
-roster_status roster_job_start_own_job(roster_job* job, roster_line** line);
 
 #pragma GCC visibility pop
 

@@ -95,7 +95,10 @@ enum {
   ROSTER_FACT_SUBMIT_DIR = 17,
   ROSTER_FACT_CPUS_HERE = 18, /* which of this host's CPUs are the job's, as "0-3,8" */
   /* Every node's GPU ids, as runs of nodes that have the same ids: "0,1*2;*1;3*1". */
-  ROSTER_FACT_GPU_IDS_OF_NODES = 19
+  ROSTER_FACT_GPU_IDS_OF_NODES = 19,
+  /* Since 1.2, from a task reader: the line that has the launcher end all tasks when it is written
+   * to ROSTER_FACT_ABORT_DESCRIPTOR. {status} is replaced. */
+  ROSTER_FACT_ABORT_MESSAGE = 20
 };
 
 /* The facts of set_text() and set_number() share numbers. Wrap a text fact in this for
@@ -144,7 +147,9 @@ enum {
   /* Since 1.1, from a task reader: the memory allocated to this task alone, in bytes. */
   ROSTER_FACT_TASK_MEMORY = 27,
   /* Since 1.1, for annotate() only: the number of CPUs that `roster cores` prints. */
-  ROSTER_FACT_USABLE_CORES = 28
+  ROSTER_FACT_USABLE_CORES = 28,
+  /* Since 1.2, from a task reader: the file descriptor of the task's channel to its launcher. */
+  ROSTER_FACT_ABORT_DESCRIPTOR = 29
 };
 
 /* What annotate() says of a fact. */
@@ -168,7 +173,7 @@ enum {
   /* The launcher exits with the highest status of any task, including those that it killed, and the
    * scheduler records that status in its accounting. */
   ROSTER_TRAIT_HIGHEST_STATUS = 128,
-  ROSTER_TRAIT_ABORT_BY_PMI = 256, /* it ends the other tasks only if one aborts through PMI_FD */
+  ROSTER_TRAIT_ABORT_BY_PMI = 256, /* it ends the others only on a task's abort message */
   /* From a task reader, and since 1.1 from a start reader: the launcher does not bind, so all tasks
    * on a host have the same CPUs. */
   ROSTER_TRAIT_UNBOUND = 512,
@@ -391,6 +396,11 @@ typedef struct roster_plugin {
   /* Since 1.1; may be NULL. Shell patterns, separated by spaces, for the environment variables from
    * which other programs learn their rank and nodes. `roster each` unsets them for its commands. */
   const char* placing_variables;
+  /* Since 1.2; may be NULL. The names of programs, separated by spaces, that start tasks on all of
+   * a job's nodes, and of those that start workers on their own node. `roster run` warns before it
+   * starts many copies of one. List the latter in ROSTER_WAKES_ON too. */
+  const char* job_launchers;
+  const char* node_launchers;
 } roster_plugin;
 
 __attribute__((visibility("default"))) const roster_plugin* roster_plugin_query(void);

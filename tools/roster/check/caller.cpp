@@ -15,7 +15,7 @@ namespace {
 constexpr double seconds_for_a_try = 1.5;
 constexpr int longest_pause_ms = 320;
 
-bool await(const Fd& socket, short events, const Deadline& deadline) {
+bool await(const Descriptor& socket, short events, const Deadline& deadline) {
   Poll poll;
   poll.add(socket.get(), events);
   poll.wait(deadline);
@@ -23,7 +23,7 @@ bool await(const Fd& socket, short events, const Deadline& deadline) {
 }
 
 // 0, or an errno value.
-int connect_in_time(const Fd& socket, const addrinfo& address) {
+int connect_in_time(const Descriptor& socket, const addrinfo& address) {
   if (connect(socket.get(), address.ai_addr, address.ai_addrlen) == 0) return 0;
   int error = errno;
   if (error != EINPROGRESS) return error;
@@ -98,7 +98,7 @@ class Caller {
         "the main address " + meeting_.address +
         (meeting_.address == number.data() ? "" : " (" + std::string(number.data()) + ')') +
         ", port " + port_;
-    socket_ = Fd(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    socket_ = Descriptor(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     reset_on_close(socket_);
     if (const int error = connect_in_time(socket_, address))
       return "cannot connect to " + place + ": " + std::generic_category().message(error) + ". " +
@@ -148,7 +148,7 @@ class Caller {
   Reporter& reporter_;
   std::string port_;
   std::set<std::string> obstacles_;
-  Fd socket_;
+  Descriptor socket_;
   std::string text_;
 };
 

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "launch/bind.hpp"
+#include "launch/supervision.hpp"
 #include "probe.hpp"
 #include "verdict.hpp"
 
@@ -24,12 +26,12 @@ class Check {
   }
 
   std::vector<Row> run() {
-    const Line line = plan({});
-    if (line.setting("size") == "0") return {};
+    const LaunchPlan line = plan({});
+    if (line.tasks.size == 0) return {};
     prepare(line);
-    std::vector<std::size_t> all(std::stoll(*line.setting("nodes")));
+    std::vector<std::size_t> all(line.nodes);
     std::iota(all.begin(), all.end(), 0);
-    const Line with_order = plan({});
+    const LaunchPlan with_order = plan({});
     session_.restore_environment();
     launches_.emplace_back(with_order, warnings_, all);
     order_.network = ProbeOrder::Network::untried;
@@ -45,28 +47,36 @@ class Check {
   }
 
  private:
-  Line plan(Settings options) const {
-    options.insert(options.end(), {{"per", "node"}, {"label", "true"}, {"probes", "true"}});
-    return plan_launch(session_, {{.options = options, .command = order_.words()}}, true);
+  // A probe has nothing to save, and enters the directory itself, so that it can tell of that.
+  LaunchPlan plan(Settings options) const {
+    const bool meets = options.empty();
+    options.insert(options.end(), {{"per", "node"}, {"label", "true"}});
+    RunRequest run = request_for({{.options = options, .command = order_.words()}});
+    run.tasks_meet = meets;
+    run.directory = "/";
+    run.grace = 1;
+    return session_.use([&](Job& job) { return plan_launch(job, run); });
   }
 
-  void prepare(const Line& line) {
-    timeout_ = std::stod(*line.setting("timeout"));
+  void prepare(const LaunchPlan& plan) {
+    Job& job = session_.job()->job;
+    order_.threads = users_thread_count(job).value_or("");
+    timeout_ = seconds_of(job, "check_timeout", 1);
     ending_ = std::min(seconds_to_end, timeout_ / 2);
     last_moment_ = after(timeout_ - ending_) - (Clock::now() - start_);
     order_.seconds = std::llround(timeout_);
-    order_.directory = *line.setting("working_directory");
+    order_.directory = working_directory(job);
     order_.token = std::to_string(std::random_device()()) + std::to_string(std::random_device()());
-    if (const Text node = line.setting("own_node")) {
+    if (plan.own_node) {
       // Such nodes have nothing else in common.
       const char* id = nullptr;
       check(roster_job_get_text(session_.job(), "job_id", &id));
       order_.token = std::to_string(std::hash<std::string>()(id != nullptr ? id : ""));
       order_.network = ProbeOrder::Network::shares;
-      own_node_ = std::stoll(*node);
+      own_node_ = plan.own_node;
     }
     const char* const* names = nullptr;
-    if (line.setting("named")) check(roster_job_get_list(session_.job(), "nodes", &names));
+    if (plan.has_node_names) check(roster_job_get_list(session_.job(), "nodes", &names));
     while (names != nullptr && *names != nullptr) names_.emplace_back(*names++);
     warnings_ = session_.report();
   }
@@ -120,10 +130,10 @@ class Check {
     std::string hosts;
     for (const std::size_t node : nodes) hosts += (hosts.empty() ? "" : ",") + names_[node];
     try {
-      const Line line = plan({{"host", hosts}});
+      const LaunchPlan line = plan({{"host", hosts}});
       session_.take_warnings();
       launches_.emplace_back(line, warnings_, nodes);
-    } catch (const Failure& failure) {
+    } catch (const Error& failure) {
       if (said_.insert("retry").second)
         say(std::string("cannot try the silent nodes one by one: ") + failure.what());
     }
@@ -142,8 +152,8 @@ class Check {
   Session& session_;
   const Clock::time_point start_ = Clock::now();
   ProbeOrder order_;
-  Words names_;  // empty where the nodes have none
-  Words warnings_;
+  List names_;  // empty where the nodes have none
+  List warnings_;
   Count own_node_;
   double timeout_ = 0;
   double ending_ = 0;

@@ -9,12 +9,12 @@
 #include <fstream>
 #include <map>
 #include <set>
-#include <sstream>
 #include <system_error>
 
 #include "../session.hpp"
 #include "probe.hpp"
 #include "table.hpp"
+#include "world/client.hpp"
 
 namespace roster::command {
 namespace {
@@ -28,30 +28,15 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-Words split(const std::string& text, char separator) {
-  Words items;
-  std::istringstream list(text);
-  for (std::string item; std::getline(list, item, separator);) items.push_back(item);
-  return items;
-}
-
 // A site may keep an eighth of what it counts for the system.
 bool falls_short(std::int64_t found, std::int64_t allocated) {
   return found != ROSTER_UNKNOWN && allocated > 0 && found < allocated - allocated / 8;
 }
 
-bool is_program(const std::string& path) {
-  std::error_code unknown;
-  return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, unknown);
-}
-
-Text find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) return is_program(name) ? Text(name) : std::nullopt;
-  for (const std::string& directory : split(variable("PATH") + ':', ':')) {
-    std::string path = (directory.empty() ? "." : directory) + '/' + name;
-    if (is_program(path)) return path;
-  }
-  return std::nullopt;
+// For execvp(), an empty entry is the working directory.
+Text find_on_path(const std::string& name) {
+  const bool has_empty_entry = cat(':', variable("PATH"), ':').find("::") != std::string::npos;
+  return find_program(name, {cat("PATH=", variable("PATH"), has_empty_entry ? ":." : "")});
 }
 
 // The program that a script's first line names, through `env` too.
@@ -59,19 +44,20 @@ Text interpreter_of(const std::string& path) {
   std::array<char, 256> start{};
   std::ifstream(path).get(start.data(), start.size());
   if (!std::string_view(start.data()).starts_with("#!")) return std::nullopt;
-  std::ranges::replace(start, '\t', ' ');
-  Words words = split(start.data() + 2, ' ');
-  std::erase(words, "");
+  const List words = to_list(split(start.data() + 2, " \t"));
   if (words.empty()) return std::nullopt;
   const bool searches = words.size() == 2 && words[0].ends_with("/env") && words[1][0] != '-';
-  return words[searches ? 1 : 0];
+  // The kernel takes a carriage return for a part of the last word.
+  const bool is_last = searches || words.size() == 1;
+  return words[searches ? 1 : 0] +
+         (is_last && std::string_view(start.data()).ends_with('\r') ? "\r" : "");
 }
 
 // Those that are up and have an address.
 std::set<std::string> network_interfaces() {
   std::set<std::string> names;
   ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) fail_with(bad_input, "cannot list the network interfaces", errno);
+  if (getifaddrs(&first) != 0) fail_with("cannot list the network interfaces", errno);
   const Owned<ifaddrs, freeifaddrs> all(first);
   for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {
     if (one->ifa_addr != nullptr && one->ifa_addr->sa_family != AF_PACKET &&
@@ -87,7 +73,7 @@ bool nccl_finds_one(std::string list, const std::set<std::string>& names) {
   const bool avoids = take('^');
   const bool is_exact = take('=');
   return std::ranges::any_of(names, [&](const std::string& name) {
-    return avoids != std::ranges::any_of(split(list, ','), [&](std::string item) {
+    return avoids != std::ranges::any_of(split(list, ","), [&](std::string_view item) {
              item = item.substr(0, item.find(':'));
              return !item.empty() && (is_exact ? name == item : name.starts_with(item));
            });
@@ -114,7 +100,7 @@ class Inspection {
     reporter_.tell(told::step, what);
     try {
       (this->*look)();
-    } catch (const Failure& failure) {
+    } catch (const Error& failure) {
       problem(failure.what());
     }
   }
@@ -228,7 +214,7 @@ class Inspection {
     // Every name of these lists must exist. Open MPI also takes networks, and needs only one to
     // fit.
     for (const char* name : {"GLOO_SOCKET_IFNAME", "TP_SOCKET_IFNAME"}) {
-      for (const std::string& item : split(variable(name), ',')) {
+      for (const std::string& item : to_list(split(variable(name), ","))) {
         if (!names.contains(item)) miss_interface(name, "network interface as " + item, names);
       }
     }
@@ -269,7 +255,7 @@ class Inspection {
     check(roster_job_get_text(job_, "scratch", &directory));
     if (directory == nullptr) return;
     std::string path = std::string(directory) + "/.roster-check-XXXXXX";
-    const Fd file(mkstemp(path.data()));
+    const Descriptor file(mkstemp(path.data()));
     int error = file ? 0 : errno;
     if (file) unlink(path.c_str());
     if (file) error = write_all(file.get(), std::string(1 << 12, ' '));
@@ -297,7 +283,7 @@ class Inspection {
       problem("cannot read " + order_.script + ": " + reason() + '.' + advice);
     const bool is_path = order_.program.find('/') != std::string::npos;
     if (is_path && !can_tell(order_.program)) return;
-    const Text path = find_program(order_.program);
+    const Text path = find_on_path(order_.program);
     std::error_code unknown;
     if (!path && order_.program.find('=') < order_.program.find('/')) {
       problem(order_.program + " is no program, and no shell reads the command. Put `env` first.");
@@ -313,7 +299,7 @@ class Inspection {
                   : order_.program +
                         " is not executable. Try chmod +x, or a file system that allows programs.");
     } else if (const Text interpreter = interpreter_of(*path);
-               interpreter && !find_program(*interpreter)) {
+               interpreter && !find_on_path(*interpreter)) {
       problem(
           interpreter->ends_with('\r')
               ? order_.program +

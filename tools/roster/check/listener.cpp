@@ -16,27 +16,27 @@ constexpr std::size_t most_bytes_of_a_probe = 64 << 10;
 
 // As PyTorch's store does, it takes every address of both families where it can. errno tells why
 // not.
-Fd listen_on(std::int64_t port) {
+Descriptor listen_on(std::int64_t port) {
   constexpr int kind = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
   const int yes = 1;
   const int no = 0;
   const sockaddr_in6 six{.sin6_family = AF_INET6, .sin6_port = htons(port)};
   const sockaddr_in four{.sin_family = AF_INET, .sin_port = htons(port)};
-  Fd door(socket(AF_INET6, kind, 0));
+  Descriptor door(socket(AF_INET6, kind, 0));
   const bool is_six =
       door && setsockopt(door.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no) == 0;
-  if (!is_six) door = Fd(socket(AF_INET, kind, 0));
+  if (!is_six) door = Descriptor(socket(AF_INET, kind, 0));
   setsockopt(door.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   reset_on_close(door);
   const int result = is_six
                          ? bind(door.get(), reinterpret_cast<const sockaddr*>(&six), sizeof six)
                          : bind(door.get(), reinterpret_cast<const sockaddr*>(&four), sizeof four);
-  return result == 0 && listen(door.get(), SOMAXCONN) == 0 ? std::move(door) : Fd();
+  return result == 0 && listen(door.get(), SOMAXCONN) == 0 ? std::move(door) : Descriptor();
 }
 
 class Listener {
  public:
-  Listener(const Meeting& meeting, Fd door) : meeting_(meeting), door_(std::move(door)) {}
+  Listener(const Meeting& meeting, Descriptor door) : meeting_(meeting), door_(std::move(door)) {}
 
   void serve() {
     while (door_ || !guests_.empty()) {
@@ -48,19 +48,19 @@ class Listener {
       }
       poll.wait(std::nullopt);
       for (Guest& guest : guests_) {
-        if (poll.is_ready(++index) && !hear(guest)) guest.socket = Fd();
+        if (poll.is_ready(++index) && !hear(guest)) guest.socket = Descriptor();
         if (poll.is_ready(++index) && guest.socket) send_news(guest);
       }
       guests_.remove_if(
           [&](const Guest& guest) { return !guest.socket || (!door_ && !guest.is_probe); });
-      while (Fd socket{accept4(door_.get(), nullptr, nullptr, SOCK_NONBLOCK)})
+      while (Descriptor socket{accept4(door_.get(), nullptr, nullptr, SOCK_NONBLOCK)})
         guests_.push_back({std::move(socket)});
     }
   }
 
  private:
   struct Guest {
-    Fd socket;
+    Descriptor socket;
     bool is_probe = false;
     std::string text;
     std::size_t bytes_heard = 0;
@@ -92,14 +92,14 @@ class Listener {
       arrived_.insert(lines.substr(0, end));
       lines.erase(0, end);
       // The last one may start the real launch as soon as it has its answer.
-      if (std::ssize(arrived_) == meeting_.size) door_ = Fd();
+      if (std::ssize(arrived_) == meeting_.size) door_ = Descriptor();
     }
     news_ += lines;
     return true;
   }
 
   const Meeting& meeting_;
-  Fd door_;
+  Descriptor door_;
   std::list<Guest> guests_;
   std::set<std::string> arrived_;
   std::string news_{listeners_greeting};  // what every probe is sent
@@ -107,13 +107,13 @@ class Listener {
 
 }  // namespace
 
-void reset_on_close(const Fd& socket) {
+void reset_on_close(const Descriptor& socket) {
   const linger at_once{.l_onoff = 1, .l_linger = 0};
   setsockopt(socket.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
 bool start_listener(const Meeting& meeting, Reporter& reporter) {
-  Fd door = listen_on(meeting.port);
+  Descriptor door = listen_on(meeting.port);
   if (!door) {
     const int error = errno;
     const std::string port = "the main port " + std::to_string(meeting.port);
@@ -130,7 +130,7 @@ bool start_listener(const Meeting& meeting, Reporter& reporter) {
   }
   const pid_t parent = getpid();
   const pid_t id = fork();
-  if (id < 0) fail_with(bad_input, "cannot start the listener", errno);
+  if (id < 0) fail_with("cannot start the listener", errno);
   if (id > 0) {
     reporter.tell(told::listens);
     return true;

@@ -22,6 +22,6 @@ void reach_listener(const Meeting& meeting, Reporter& reporter);
 inline constexpr std::string_view listeners_greeting = "roster check\n";
 
 // The port is then free at once, where an orderly close would hold it for a minute.
-void reset_on_close(const Fd& socket);
+void reset_on_close(const Descriptor& socket);
 
 }  // namespace roster::command

@@ -30,7 +30,7 @@ bool replaces_script(const std::string& word) {
 
 // An interpreter's script is as much the command as the interpreter. Another such word may name a
 // file that is yet to be written, so it counts only if this host has it.
-std::string script_among(const Words& command) {
+std::string script_among(const List& command) {
   const std::set<std::string> endings{".py", ".R", ".r", ".jl", ".sh", ".pl", ".jar"};
   bool is_script_next = runs_scripts(command.front());
   std::error_code unknown;
@@ -52,21 +52,21 @@ std::string script_among(const Words& command) {
 
 }  // namespace
 
-void ProbeOrder::look_for(const Words& command) {
+void ProbeOrder::look_for(const List& command) {
   if (command.empty()) return;
-  if (command.front().empty()) throw Failure(bad_usage, "the command is an empty word");
+  if (command.front().empty()) fail<UsageError>("the command is an empty word");
   // env would find the program by another PATH, or after options of its own.
   const auto rest = std::find_if(command.begin() + 1, command.end(), [](const std::string& word) {
     return word.find('=') == std::string::npos || word.starts_with("PATH=");
   });
   const bool skips_env = command.front() == "env" && rest != command.end() && !rest->empty() &&
                          !rest->starts_with('-') && !rest->starts_with("PATH=");
-  const Words own(skips_env ? rest : command.begin(), command.end());
+  const List own(skips_env ? rest : command.begin(), command.end());
   program = own.front();
   script = script_among(own);
 }
 
-Words ProbeOrder::words() const {
+List ProbeOrder::words() const {
   return {path_of_self(),
           "probe",
           token,
@@ -74,14 +74,19 @@ Words ProbeOrder::words() const {
           std::to_string(static_cast<int>(network)),
           directory,
           program,
-          script};
+          script,
+          threads};
 }
 
-ProbeOrder ProbeOrder::parse(const Words& words) {
-  if (words.size() != 6) throw Failure(bad_usage, "only `roster check` starts `roster probe`");
-  return {
-      words[0], std::stoll(words[1]), static_cast<Network>(std::stoi(words[2])), words[3], words[4],
-      words[5]};
+ProbeOrder ProbeOrder::parse(const List& words) {
+  if (words.size() != 7) fail<UsageError>("only `roster check` starts `roster probe`");
+  return {words[0],
+          std::stoll(words[1]),
+          static_cast<Network>(std::stoi(words[2])),
+          words[3],
+          words[4],
+          words[5],
+          words[6]};
 }
 
 void Reporter::tell(std::string_view kind, std::string_view text) {
@@ -96,6 +101,7 @@ void Reporter::tell(std::string_view kind, std::string_view text) {
 
 void probe(const ProbeOrder& order) {
   alarm(order.seconds);
+  set_variable("OMP_NUM_THREADS", order.threads.c_str());
   const Request request;
   Session session(request);
   Meeting meeting{.token = order.token, .shares = order.network == ProbeOrder::Network::shares};
@@ -105,7 +111,7 @@ void probe(const ProbeOrder& order) {
   check(roster_job_get_number(session.job(), "size", &meeting.size));
   check(roster_job_get_number(session.job(), "main_port", &meeting.port));
   check(roster_job_get_text(session.job(), "main_address", &address));
-  if (address == nullptr) throw Failure(bad_usage, "only `roster check` starts `roster probe`");
+  if (address == nullptr) fail<UsageError>("only `roster check` starts `roster probe`");
   meeting.address = address;
 
   Reporter reporter(rank);

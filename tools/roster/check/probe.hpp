@@ -34,11 +34,12 @@ struct ProbeOrder {
   std::string directory;
   std::string program;  // empty for none
   std::string script;
+  std::string threads;  // the user's OMP_NUM_THREADS, since tasks do not get the scheduler's
 
   // Sets the program and the script.
-  void look_for(const Words& command);
-  Words words() const;
-  static ProbeOrder parse(const Words& words);
+  void look_for(const List& command);
+  List words() const;
+  static ProbeOrder parse(const List& words);
 };
 
 class Reporter {

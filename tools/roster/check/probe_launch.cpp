@@ -9,12 +9,13 @@
 
 namespace roster::command {
 
-ProbeLaunch::ProbeLaunch(const Line& line, const Words& warnings, std::vector<std::size_t> nodes)
+ProbeLaunch::ProbeLaunch(const LaunchPlan& plan, const List& warnings,
+                         std::vector<std::size_t> nodes)
     : nodes_(std::move(nodes)), probes_(nodes_.size()) {
   Pipe output;
   Pipe errors;
-  const Fd nothing = open_null();
-  id_ = start_launch(line, warnings,
+  const Descriptor nothing = open_null();
+  id_ = start_launch(plan, warnings,
                      {.input = nothing.get(),
                       .output = output.write.get(),
                       .errors = errors.write.get(),
@@ -53,7 +54,7 @@ void ProbeLaunch::add_to(Poll& poll) {
 
 void ProbeLaunch::Stream::read(const std::function<void(const std::string&)>& take_line) {
   for (std::size_t before = 0; pipe && (before = text.size(), true);) {
-    if (!read_some(pipe.get(), text)) pipe = Fd();
+    if (!read_some(pipe.get(), text)) pipe = Descriptor();
     if (text.size() == before) break;
   }
   std::istringstream lines(text.substr(0, text.rfind('\n') + 1));

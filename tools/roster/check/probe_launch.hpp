@@ -22,7 +22,7 @@ struct ProbeState {
 class ProbeLaunch {
  public:
   // `nodes` has the job's index of each rank's node.
-  ProbeLaunch(const Line& line, const Words& warnings, std::vector<std::size_t> nodes);
+  ProbeLaunch(const LaunchPlan& plan, const List& warnings, std::vector<std::size_t> nodes);
 
   const std::vector<std::size_t>& nodes() const { return nodes_; }
   const std::vector<ProbeState>& probes() const { return probes_; }
@@ -45,7 +45,7 @@ class ProbeLaunch {
 
  private:
   struct Stream {
-    Fd pipe;
+    Descriptor pipe;
     std::string text;
     std::size_t polled = 0;
     void read(const std::function<void(const std::string&)>& take_line);

@@ -21,17 +21,17 @@ class Groups {
  public:
   void add(const Thing& thing, const std::string& node) {
     const auto [entry, is_new] = index_.try_emplace(thing, groups_.size());
-    if (is_new) groups_.emplace_back(thing, Words());
+    if (is_new) groups_.emplace_back(thing, List());
     groups_[entry->second].second.push_back(node);
   }
   const auto& all() const { return groups_; }
 
  private:
   std::map<Thing, std::size_t> index_;
-  std::vector<std::pair<Thing, Words>> groups_;
+  std::vector<std::pair<Thing, List>> groups_;
 };
 
-std::string folded(const Words& names) {
+std::string folded(const List& names) {
   const auto list = make<Owned<roster_hostlist, roster_hostlist_destroy>>(
       roster_hostlist_gather, ROSTER_CONCATENATE, null_ended(names).data());
   return make<Owned<char, roster_free>>(roster_hostlist_fold, list.get()).get();
@@ -45,13 +45,13 @@ std::string and_more(std::size_t count, std::size_t most) {
   return count > most ? "and " + std::to_string(count - most) + " more; --json has all\n" : "";
 }
 
-std::string aligned(const std::vector<Words>& lines) {
+std::string aligned(const std::vector<List>& lines) {
   std::vector<std::size_t> widths(lines.front().size());
-  for (const Words& line : lines) {
+  for (const List& line : lines) {
     for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
   }
   std::string text;
-  for (const Words& line : lines) {
+  for (const List& line : lines) {
     for (std::size_t i = 0; i + 1 < line.size(); ++i)
       text += line[i] + std::string(widths[i] + 2 - line[i].size(), ' ');
     text += line.back() + '\n';
@@ -77,7 +77,7 @@ std::string describe_bytes(std::int64_t bytes) {
 }
 
 void print_table(const std::vector<Row>& rows) {
-  Groups<Words> alike;
+  Groups<List> alike;
   Groups<std::string> problems;
   Groups<std::string> notes;
   std::size_t troubled = 0;
@@ -93,7 +93,7 @@ void print_table(const std::vector<Row>& rows) {
     for (const std::string& note : row.notes) notes.add(note, row.name);
     troubled += row.problems.empty() ? 0 : 1;
   }
-  std::vector<Words> lines{{"nodes", "CPUs", "GPUs", "memory", "main address", "result"}};
+  std::vector<List> lines{{"nodes", "CPUs", "GPUs", "memory", "main address", "result"}};
   for (const auto& [cells, nodes] : alike.all()) {
     if (lines.size() > most_rows) break;
     std::string names = folded(nodes);

@@ -5,8 +5,6 @@
 
 namespace roster::command {
 
-using Count = std::optional<std::int64_t>;
-
 // What is not known is empty.
 struct Row {
   std::string name;
@@ -15,8 +13,8 @@ struct Row {
   Count memory;
   std::optional<bool> connects;
   bool was_checked = false;
-  Words problems;
-  Words notes;
+  List problems;
+  List notes;
 };
 
 void print_table(const std::vector<Row>& rows);

@@ -62,7 +62,7 @@ void compare_with_first(const ProbeState& probe, const ProbeState& first, Row& r
 
 }  // namespace
 
-std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const Words& names, Count own_node) {
+std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const List& names, Count own_node) {
   const ProbeLaunch& whole = launches.front();
   const std::vector<Witness> witnesses = choose_witnesses(launches);
   // A node that could not get to the listener has heard nothing of the others.

@@ -9,6 +9,6 @@ namespace roster::command {
 
 // The first launch has all nodes, and each later one some that were silent until then. `own_node`
 // is for a job where every node runs the script. A node with no name is given one.
-std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const Words& names, Count own_node);
+std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const List& names, Count own_node);
 
 }  // namespace roster::command

@@ -42,13 +42,15 @@ Text Claims::read(std::int64_t link) const {
 std::string Claims::read_existing(std::int64_t link) const {
   for (int misses = 0;; ++misses) {
     if (const Text text = read(link)) return *text;
-    if (misses == 1000) fail_with(bad_input, "cannot read '" + path_of(link) + "'", errno);
+    if (misses == 1000) fail_with("cannot read '" + path_of(link) + "'", errno);
     poll(nullptr, 0, 100);
     refresh();
   }
 }
 
-void Claims::refresh() const { const Fd opened(open(directory_.c_str(), O_RDONLY | O_CLOEXEC)); }
+void Claims::refresh() const {
+  const Descriptor opened(open(directory_.c_str(), O_RDONLY | O_CLOEXEC));
+}
 
 // The chain has no gaps, so steps that double and then halve find its end.
 void Claims::catch_up(Chain& chain) const {
@@ -68,8 +70,7 @@ int Claims::extend(Chain& chain, const Unclaimed& left) const {
   const std::string own = text_of(left, author_);
   const int error = symlink(own.c_str(), path_of(chain.links + 1).c_str()) == 0 ? 0 : errno;
   if (error == ENOSPC || error == EDQUOT) return error;
-  if (error != 0 && error != EEXIST)
-    fail_with(bad_input, "cannot claim lines in '" + directory_ + "'", error);
+  if (error != 0 && error != EEXIST) fail_with("cannot claim lines in '" + directory_ + "'", error);
   // NFS also answers EEXIST where it had to repeat a request that succeeded.
   const std::string found = error == 0 ? own : read_existing(chain.links + 1);
   chain = {chain.links + 1, parse(found)};

@@ -8,19 +8,19 @@
 #include <cerrno>
 
 #include "files.hpp"
+#include "text/strings.hpp"
 
 namespace roster::command {
 namespace {
 
 constexpr std::size_t most_lines = 10'000'000;
 constexpr std::size_t most_bytes = std::size_t{1} << 30;
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 // It refuses as soon as a piece shows that the file is past a limit, or is no text.
 std::string read_file(const std::string& path, const std::string& name) {
-  const Fd own = path == "-" ? Fd() : open_or_fail(path, O_RDONLY);
+  const Descriptor own = path == "-" ? Descriptor() : open_or_fail(path, O_RDONLY);
   const int file = own ? own.get() : STDIN_FILENO;
-  const auto refuse = [&](const std::string& why) { throw Failure(bad_input, name + ' ' + why); };
+  const auto refuse = [&](const std::string& why) { fail(name + ' ' + why); };
   const auto check_size = [&](std::size_t bytes) {
     if (bytes > most_bytes) refuse("is larger than the limit of 1 GiB; split it");
   };
@@ -32,7 +32,7 @@ std::string read_file(const std::string& path, const std::string& name) {
   std::array<char, 1 << 16> buffer{};
   for (std::size_t lines = 0;;) {
     const ssize_t got = TEMP_FAILURE_RETRY(read(file, buffer.data(), buffer.size()));
-    if (got < 0) fail_with(bad_input, "cannot read " + name, errno);
+    if (got < 0) fail_with("cannot read " + name, errno);
     if (got == 0) return text;
     const std::string_view piece(buffer.data(), got);
     if (piece.find('\0') != std::string_view::npos)
@@ -49,7 +49,7 @@ Commands::Commands(const std::string& path)
     : name_(path == "-" ? "standard input" : "'" + path + "'"), text_(read_file(path, name_)) {
   std::string_view rest = text_;
   if (rest.find('\n') == std::string_view::npos && rest.find('\r') < rest.size() - 1)
-    throw Failure(bad_input, name_ + " ends its lines with a carriage return alone; use newlines");
+    fail(name_ + " ends its lines with a carriage return alone; use newlines");
   commands_.reserve(std::ranges::count(rest, '\n') + 1);
   for (std::size_t line = 1; !rest.empty(); ++line) {
     const std::string_view text = rest.substr(0, rest.find('\n'));
@@ -63,11 +63,10 @@ void Commands::add(std::string_view text, std::size_t line) {
   // Files that were joined have a mark each.
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   while (text.ends_with('\r')) text.remove_suffix(1);
-  constexpr const char* blanks = " \t\f\v";
   const std::size_t start = text.find_first_not_of(blanks);
   if (start == std::string_view::npos || text[start] == '#') return;
   const auto refuse = [&](const std::string& why) {
-    throw Failure(bad_input, name_ + ", line " + std::to_string(line) + ": " + why);
+    fail(name_ + ", line " + std::to_string(line) + ": " + why);
   };
   if (text.size() > longest_command)
     refuse("it is longer than the limit of 100,000 bytes; put it into a script");

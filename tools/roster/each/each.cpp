@@ -11,6 +11,7 @@
 #include "../process/descendants.hpp"
 #include "../process/process.hpp"
 #include "files.hpp"
+#include "launch/supervision.hpp"
 #include "output_directory.hpp"
 #include "progress.hpp"
 #include "queue.hpp"
@@ -28,14 +29,13 @@ std::string log_directory(const Request& request) {
   const std::string& file = request.words.front();
   std::error_code unknown;
   if (!request.log && (file == "-" || std::filesystem::is_fifo(file, unknown)))
-    throw Failure(bad_usage, "lines from standard input or a pipe need --log DIR");
-  if (request.log == "") throw Failure(bad_usage, "--log: expected a directory, found nothing");
+    fail<UsageError>("lines from standard input or a pipe need --log DIR");
+  if (request.log == "") fail<UsageError>("--log: expected a directory, found nothing");
   return request.log.value_or(file + ".log");
 }
 
 int print_status(Log& log) {
-  if (!log.exists())
-    throw Failure(bad_input, "there is no log '" + log.directory() + "', so no line has run");
+  if (!log.exists()) fail("there is no log '" + log.directory() + "', so no line has run");
   log.read();
   std::string text;
   for (const std::string& line : log.describe_failures(log.size())) text += line + '\n';
@@ -53,8 +53,7 @@ class Manager {
     order_.retries = request.retries;
     order_.timeout = request.timeout;
     order_.label = request.label;
-    if (request.output == "")
-      throw Failure(bad_usage, "--output: expected a directory, found nothing");
+    if (request.output == "") fail<UsageError>("--output: expected a directory, found nothing");
     order_.output = request.output ? std::filesystem::absolute(*request.output).string() : "";
     order_.parts = request.parts;
   }
@@ -64,7 +63,7 @@ class Manager {
     open_run();
     const bool had_nothing_left = log_.size() > 0 && log_.is_done();
     if (run_) work_through_run();
-    if (refusal_) throw Failure(bad_input, *refusal_);
+    if (refusal_) fail(*refusal_);
     for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
     if (!log_.is_done()) {
       say(log_.counts() + "; the same command runs those that have not succeeded");
@@ -88,9 +87,10 @@ class Manager {
     run_.reset();
   }
 
-  Line plan(Settings options) const {
-    options.emplace_back("workers", "true");
-    return plan_launch(session_, {{.options = options, .command = order_.words()}}, true);
+  LaunchPlan plan(const Settings& options) const {
+    RunRequest run = request_for({{.options = options, .command = order_.words()}});
+    run.tasks_meet = false;
+    return session_.use([&](Job& job) { return plan_launch(job, run); });
   }
 
   // This also refuses a launch that cannot work, before the log is touched. False on a node
@@ -98,24 +98,31 @@ class Manager {
   bool look_at_launch() {
     const Settings& options = request_.contexts.front().options;
     if (order_.parts > 0 && !options.empty())
-      throw Failure(
-          bad_usage,
+      fail<UsageError>(
           "--parts goes with none of --per, -n and -c; give those to `roster run` in the lines");
-    const Line line = plan(order_.parts > 0 ? Settings{{"per", "node"}} : options);
-    if (line.setting("size") == "0") return false;
-    if (const Text node = line.setting("own_node")) own_node_ = std::stoll(*node);
+    const LaunchPlan line = plan(order_.parts > 0 ? Settings{{"per", "node"}} : options);
+    Job& job = session_.job()->job;
+    if (line.nodes_without_tasks > 0) {
+      fail("under ", job.scheduler().name, " every node runs the script, but only ", line.nodes,
+           " of ", line.nodes + line.nodes_without_tasks,
+           " would get a worker, and the others would go on before the lines have run; "
+           "give -n N --per node, or choose nodes with --part");
+    }
+    if (line.tasks.size == 0) return false;
+    own_node_ = line.own_node;
     if (own_node_ && order_.parts > 0)
-      throw Failure(bad_input,
-                    "--parts needs a script that runs once and starts tasks on the other nodes, "
-                    "but here every node runs it");
-    nodes_ = order_.parts > 0 ? 1 : std::stoll(*line.setting("nodes"));
-    wait_ = std::stod(*line.setting("wait"));
-    order_.grace = std::stod(*line.setting("grace"));
+      fail(
+          "--parts needs a script that runs once and starts tasks on the other nodes, "
+          "but here every node runs it");
+    nodes_ = order_.parts > 0 ? 1 : line.nodes;
+    wait_ = seconds_of(job, "run_wait");
+    order_.grace = line.tasks.grace;
     const char* id = nullptr;
     check(roster_job_get_text(session_.job(), "job_id", &id));
     job_ = id != nullptr ? id : "none";
     // A node must not join the run of another part.
-    if (const Text part = line.setting("part")) job_ += " part " + *part;
+    if (const std::string& part = job.allocation().parts_text(); own_node_ && !part.empty())
+      job_ += " part " + part;
     warnings_ = session_.report();
     return true;
   }
@@ -149,11 +156,11 @@ class Manager {
   }
 
   void start_workers(ChildOptions streams) {
-    const Fd nothing = open_null();
+    const Descriptor nothing = open_null();
     streams.input = nothing.get();
     streams.leads_group = true;
     if (order_.parts == 0) {
-      const Line line = plan(request_.contexts.front().options);
+      const LaunchPlan line = plan(request_.contexts.front().options);
       session_.restore_environment();
       children_.insert(start_launch(line, warnings_, streams));
       return;
@@ -244,7 +251,7 @@ class Manager {
   const Commands& commands_;
   Log& log_;
   WorkOrder order_;
-  Words warnings_;
+  List warnings_;
   std::string job_;
   std::int64_t nodes_ = 1;
   std::optional<std::int64_t> own_node_;  // where every node runs this command

@@ -11,38 +11,37 @@
 
 namespace roster::command {
 
-Fd open_or_fail(const std::string& path, int flags) {
-  Fd file(open(path.c_str(), flags | O_CLOEXEC, 0666));
+Descriptor open_or_fail(const std::string& path, int flags) {
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0666));
   if (!file)
-    fail_with(bad_input, (flags == O_RDONLY ? "cannot read '" : "cannot write '") + path + "'",
-              errno);
+    fail_with((flags == O_RDONLY ? "cannot read '" : "cannot write '") + path + "'", errno);
   return file;
 }
 
 // NFS tells of a full disk only when it sends the data.
 void write_file(const std::string& path, std::string_view text) {
-  const Fd file = open_or_fail(path, O_WRONLY | O_CREAT | O_TRUNC);
+  const Descriptor file = open_or_fail(path, O_WRONLY | O_CREAT | O_TRUNC);
   int error = write_all(file.get(), text);
   if (error == 0 && close(dup(file.get())) != 0) error = errno;
-  if (error != 0) fail_with(bad_input, "cannot write '" + path + "'", error);
+  if (error != 0) fail_with("cannot write '" + path + "'", error);
 }
 
 Text contents(const std::string& path) {
-  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
   std::string text;
   read_some(file.get(), text, 4096);
   return text;
 }
 
-Words names_in(const std::string& directory) {
-  Words names;
+List names_in(const std::string& directory) {
+  List names;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(directory, error); entry != end(entry);
        entry.increment(error))
     names.push_back(entry->path().filename());
   if (error && error != std::errc::no_such_file_or_directory && error.value() != ESTALE)
-    fail_with(bad_input, "cannot read the directory '" + directory + "'", error.value());
+    fail_with("cannot read the directory '" + directory + "'", error.value());
   std::ranges::sort(names);
   return names;
 }

@@ -5,13 +5,13 @@
 
 namespace roster::command {
 
-// A Failure says "cannot VERB 'PATH'".
-Fd open_or_fail(const std::string& path, int flags);
+// An Error says "cannot VERB 'PATH'".
+Descriptor open_or_fail(const std::string& path, int flags);
 void write_file(const std::string& path, std::string_view text);
 // Of a small file; nothing if it cannot be opened.
 Text contents(const std::string& path);
 // Sorted, and empty if there is no such directory.
-Words names_in(const std::string& directory);
+List names_in(const std::string& directory);
 
 // Takes the text before the next space off the front of `text`.
 std::string_view take_field(std::string_view& text);

@@ -44,14 +44,12 @@ std::string record_of(const Command& command, std::string_view fate, const std::
 
 Log::Log(std::string directory, const Commands& commands)
     : directory_(std::move(directory)), commands_(commands), has_succeeded_(commands.all().size()) {
-  const auto refuse = [&](const std::string& why) {
-    throw Failure(bad_input, "'" + directory_ + "' " + why);
-  };
+  const auto refuse = [&](const std::string& why) { fail("'" + directory_ + "' " + why); };
   std::error_code unknown;
   if (std::filesystem::exists(directory_, unknown) &&
       !std::filesystem::is_directory(directory_, unknown))
     refuse("is a file, but the log is a directory; name another with --log");
-  const Words names = names_in(directory_);
+  const List names = names_in(directory_);
   exists_ = std::ranges::count(names, format_mark) > 0;
   if (std::ranges::any_of(
           names, [](auto& name) { return name.starts_with("format-") && name != format_mark; }))
@@ -63,7 +61,7 @@ void Log::create() {
   if (std::exchange(exists_, true)) return;
   std::error_code error;
   std::filesystem::create_directories(directory_, error);
-  if (error) fail_with(bad_input, "cannot make the log '" + directory_ + "'", error.value());
+  if (error) fail_with("cannot make the log '" + directory_ + "'", error.value());
   write_file(directory_ + '/' + format_mark, "");
 }
 
@@ -100,14 +98,14 @@ void Log::read() {
 
 // A record that is still being written waits for the next call.
 void Log::read_file(const std::string& path) {
-  const Fd file = open_or_fail(path, O_RDONLY);
+  const Descriptor file = open_or_fail(path, O_RDONLY);
   std::int64_t& done = bytes_read_[path];
   lseek(file.get(), done, SEEK_SET);
   std::string text;
   for (bool has_more = true; has_more;) {
     errno = 0;
     has_more = read_some(file.get(), text, std::size_t{1} << 18);
-    if (!has_more && errno != 0) fail_with(bad_input, "cannot read '" + path + "'", errno);
+    if (!has_more && errno != 0) fail_with("cannot read '" + path + "'", errno);
     std::size_t start = 0;
     for (std::size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)
       take(std::string_view(text).substr(start, end - start));
@@ -149,9 +147,9 @@ std::string Log::counts() const {
          (unfinished == 0 ? "" : ", " + std::to_string(unfinished) + " not finished");
 }
 
-Words Log::describe_failures(std::size_t most) const {
+List Log::describe_failures(std::size_t most) const {
   constexpr std::size_t most_shown = 200;
-  Words lines;
+  List lines;
   for (const auto& [index, what] : failures_) {
     if (lines.size() == most) {
       lines.push_back("and " + std::to_string(failures_.size() - most) +

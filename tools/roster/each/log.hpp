@@ -49,7 +49,7 @@ class Log {
 
   std::string counts() const;
   // A line for each of the first so many failures.
-  Words describe_failures(std::size_t most) const;
+  List describe_failures(std::size_t most) const;
 
  private:
   std::vector<std::int64_t> runs() const;

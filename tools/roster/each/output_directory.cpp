@@ -27,7 +27,7 @@ Writers parse_list(std::string_view list) {
 }
 
 // Returns the new name of one of the line's files, if it had any. `names` is sorted.
-Text set_aside(const std::string& directory, const Words& names, std::uint32_t line) {
+Text set_aside(const std::string& directory, const List& names, std::uint32_t line) {
   const auto has = [&](const std::string& name) { return std::ranges::binary_search(names, name); };
   const std::string errors = std::to_string(line) + ".err";
   const std::string output = std::to_string(line) + ".out";
@@ -39,7 +39,7 @@ Text set_aside(const std::string& directory, const Words& names, std::uint32_t l
     if (!has(name)) continue;
     const std::string path = std::filesystem::path(directory) / name;
     if (rename(path.c_str(), renamed.emplace(path + suffix).c_str()) != 0)
-      fail_with(bad_input, "cannot rename '" + path + "', which another command wrote", errno);
+      fail_with("cannot rename '" + path + "', which another command wrote", errno);
   }
   return renamed;
 }
@@ -50,12 +50,11 @@ OutputDirectory::OutputDirectory(std::string path)
     : path_(std::move(path)), list_path_(path_ + "/.commands") {
   std::error_code error;
   std::filesystem::create_directories(path_, error);
-  if (error) fail_with(bad_input, "cannot make '" + path_ + "' for --output", error.value());
+  if (error) fail_with("cannot make '" + path_ + "' for --output", error.value());
   list_ = open_or_fail(list_path_, O_RDWR | O_CREAT);
   // Some shared file systems have no locks, which is no reason to fail.
   if (flock(list_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw Failure(bad_input,
-                  "another `roster each` is writing '" + path_ + "'; give each its own --output");
+    fail("another `roster each` is writing '" + path_ + "'; give each its own --output");
 }
 
 // The list is written last, so a kill can only cause more files to be set aside.
@@ -64,7 +63,7 @@ void OutputDirectory::assign(const Commands& commands, const Log& log, bool agai
   while (read_some(list_.get(), earlier)) {
   }
   Writers writers = parse_list(earlier);
-  const Words names = names_in(path_);
+  const List names = names_in(path_);
   std::error_code unknown;
   const std::string log_name = std::filesystem::proximate(log.directory(), path_, unknown);
   Text example;

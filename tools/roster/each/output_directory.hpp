@@ -18,7 +18,7 @@ class OutputDirectory {
  private:
   std::string path_;
   std::string list_path_;
-  Fd list_;
+  Descriptor list_;
 };
 
 }  // namespace roster::command

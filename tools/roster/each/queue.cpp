@@ -52,7 +52,7 @@ struct Queue::Node {
 // The kernel takes the lock from a worker that is killed.
 class Queue::Turn {
  public:
-  explicit Turn(const Fd& memory) : memory_(memory.get()) { flock(memory_, LOCK_EX); }
+  explicit Turn(const Descriptor& memory) : memory_(memory.get()) { flock(memory_, LOCK_EX); }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() { flock(memory_, LOCK_UN); }
@@ -71,20 +71,19 @@ Queue::Queue(const std::string& run, const std::string& token, const Crew& crew)
       crew_(crew),
       claims_(run, std::to_string(crew.node) + '.' + std::to_string(getpid())) {
   if (!contents(run + "/work/begun")) {
-    throw Failure(bad_input, host_name() + " does not see '" + run +
-                                 "'; give --log a directory that all nodes share");
+    fail(host_name() + " does not see '" + run + "'; give --log a directory that all nodes share");
   }
   hold_ = hold_run(run);
   results_ =
       open_or_fail(run + "/node-" + std::to_string(crew.node), O_WRONLY | O_CREAT | O_APPEND);
-  memory_ = Fd(shm_open(memory_name_.c_str(), O_RDWR | O_CREAT, 0600));
+  memory_ = Descriptor(shm_open(memory_name_.c_str(), O_RDWR | O_CREAT, 0600));
   const int error = memory_ ? posix_fallocate(memory_.get(), 0, sizeof(Node)) : errno;
   void* shared =
       error == 0 ? mmap(nullptr, sizeof(Node), PROT_READ | PROT_WRITE, MAP_SHARED, memory_.get(), 0)
                  : MAP_FAILED;
   if (shared == MAP_FAILED) {
     shm_unlink(memory_name_.c_str());
-    fail_with(bad_input, "the workers of " + host_name() + " cannot share memory in /dev/shm",
+    fail_with("the workers of " + host_name() + " cannot share memory in /dev/shm",
               error != 0 ? error : errno);
   }
   node_ = static_cast<Node*>(shared);
@@ -102,7 +101,7 @@ bool Queue::has_begun() {
   const Turn turn(memory_);
   if (!node_->has_begun && Clock::now() >= node_->next_look) {
     const Text mark = contents(run_ + "/work/begun");
-    if (!mark) throw Failure(bad_input, "the run in '" + run_ + "' ended before it began");
+    if (!mark) fail("the run in '" + run_ + "' ended before it began");
     node_->has_begun = !mark->empty();
     node_->next_look = after(node_->has_begun ? 0 : seconds_between_looks(crew_));
   }
@@ -120,7 +119,7 @@ std::string_view Queue::line_at(std::int64_t offset) {
     window_.resize(std::max<ssize_t>(pread(list_.get(), window_.data(), bytes, offset), 0));
     window_start_ = offset;
   }
-  throw Failure(bad_input, "cannot read the list of lines in '" + run_ + "'");
+  fail("cannot read the list of lines in '" + run_ + "'");
 }
 
 std::int64_t Queue::free_workers() const { return crew_.on_node - node_->workers_busy; }
@@ -269,7 +268,7 @@ void Queue::finish(const std::string& record) {
     if (syncs) node_->next_sync = after(seconds_between_syncs);
   }
   if (error == 0 && syncs && fdatasync(results_.get()) != 0 && errno != EINVAL) error = errno;
-  if (error != 0) fail_with(bad_input, "cannot record a result in '" + run_ + "'", error);
+  if (error != 0) fail_with("cannot record a result in '" + run_ + "'", error);
 }
 
 }  // namespace roster::command

@@ -53,11 +53,11 @@ class Queue {
   Crew crew_;
   Claims claims_;
   Deadline next_check_;
-  Fd hold_;
-  Fd memory_;
+  Descriptor hold_;
+  Descriptor memory_;
   Node* node_ = nullptr;
-  Fd results_;
-  Fd list_;
+  Descriptor results_;
+  Descriptor list_;
   std::string window_;
   std::int64_t window_start_ = 0;
 };

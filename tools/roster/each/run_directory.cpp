@@ -40,14 +40,14 @@ std::string heartbeats(const std::string& work) {
 
 // 0, or an errno value.
 int try_lock(const std::string& run) {
-  const Fd file(open((run + "/owner").c_str(), O_RDWR | O_CLOEXEC));
+  const Descriptor file(open((run + "/owner").c_str(), O_RDWR | O_CLOEXEC));
   return file && flock(file.get(), LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
 }
 
 }  // namespace
 
-Fd hold_run(const std::string& path) {
-  Fd file = open_or_fail(path + "/owner", O_RDONLY);
+Descriptor hold_run(const std::string& path) {
+  Descriptor file = open_or_fail(path + "/owner", O_RDONLY);
   flock(file.get(), LOCK_SH);
   return file;
 }
@@ -70,9 +70,9 @@ std::int64_t RunDirectory::await_end_of_last_run(const Log& log, const Pause& pa
     if (names_in(work).empty()) break;
     if (owner.ends_with("\njob none\n")) owner.erase(owner.find('\n'));
     std::ranges::replace(owner, '\n', ' ');
-    throw Failure(bad_input, "another `roster each` is using the log '" + log.directory() + "' (" +
-                                 owner.substr(0, owner.find_last_not_of(' ') + 1) +
-                                 "); wait for it to end, or give this one its own lines and --log");
+    fail("another `roster each` is using the log '" + log.directory() + "' (" +
+         owner.substr(0, owner.find_last_not_of(' ') + 1) +
+         "); wait for it to end, or give this one its own lines and --log");
   }
   // A worker of that run that starts late then finds nothing to claim.
   remove_tree(work);
@@ -86,16 +86,15 @@ std::unique_ptr<RunDirectory> RunDirectory::create(const Log& log, std::int64_t 
   try {
     std::error_code error;
     std::filesystem::create_directories(draft + "/work/claims", error);
-    if (error)
-      fail_with(bad_input, "cannot write in the log '" + log.directory() + "'", error.value());
+    if (error) fail_with("cannot write in the log '" + log.directory() + "'", error.value());
     write_file(draft + "/owner", owner_of(job));
     write_file(draft + "/work/begun", "");
-    Fd lock = hold_run(draft);
+    Descriptor lock = hold_run(draft);
     if (rename(draft.c_str(), log.path_of_run(run).c_str()) == 0)
       return std::make_unique<RunDirectory>(log.path_of_run(run), 0, std::move(lock));
     if (errno != EEXIST && errno != ENOTEMPTY)
-      fail_with(bad_input, "cannot make '" + log.path_of_run(run) + "'", errno);
-  } catch (const Failure&) {
+      fail_with("cannot make '" + log.path_of_run(run) + "'", errno);
+  } catch (const Error&) {
     remove_tree(draft);
     throw;
   }
@@ -116,14 +115,13 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
         contents(path + "/owner").value_or("").ends_with("\njob " + job + '\n'))
       return std::make_unique<RunDirectory>(path, node, hold_run(path));
   }
-  throw Failure(bad_input,
-                "the job's first node did not start a run in '" + log.directory() +
-                    "' within run_wait seconds; raise that if it comes later. All nodes must run "
-                    "`roster each`, and share that directory. A node that restarts cannot join a "
-                    "run that has begun");
+  fail("the job's first node did not start a run in '" + log.directory() +
+       "' within run_wait seconds; raise that if it comes later. All nodes must run "
+       "`roster each`, and share that directory. A node that restarts cannot join a "
+       "run that has begun");
 }
 
-RunDirectory::RunDirectory(std::string path, std::int64_t node, Fd lock)
+RunDirectory::RunDirectory(std::string path, std::int64_t node, Descriptor lock)
     : path_(std::move(path)), node_(node), lock_(std::move(lock)) {
   beat();
 }
@@ -137,7 +135,7 @@ RunDirectory::~RunDirectory() {
   unlink(own_file("beat-").c_str());
   try {
     if (heartbeats(path_ + "/work").empty()) remove_tree(path_ + "/work");
-  } catch (const Failure& failure) {
+  } catch (const Error& failure) {
     say(failure.what());
   }
 }
@@ -169,13 +167,13 @@ void RunDirectory::compare_commands(const Commands& commands) const {
           " and the first node have different commands, so none runs. If the script writes "
           "their file, all nodes write it at once; use `... | roster each - --log DIR` instead");
   if (rename(own_file("draft-").c_str(), (path_ + "/work/objection").c_str()) != 0)
-    fail_with(bad_input, "cannot write in '" + path_ + "'", errno);
+    fail_with("cannot write in '" + path_ + "'", errno);
 }
 
 Text RunDirectory::objection() const { return contents(path_ + "/work/objection"); }
 
 std::optional<std::int64_t> RunDirectory::missing_node(std::int64_t nodes) const {
-  const Words names = names_in(path_);
+  const List names = names_in(path_);
   for (std::int64_t node = 0; node < nodes; ++node) {
     if (!std::ranges::binary_search(names, "node-" + std::to_string(node))) return node;
   }
@@ -195,7 +193,7 @@ bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
 // It writes in place, so that it needs no more room on a disk that is full.
 void RunDirectory::beat() {
   if (beats_ < 0) return;
-  const Fd file(open(own_file("beat-").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  const Descriptor file(open(own_file("beat-").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   write_all(file.get(), std::to_string(++beats_) + '\n');
 }
 

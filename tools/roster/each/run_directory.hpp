@@ -22,7 +22,7 @@ class RunDirectory {
   static std::unique_ptr<RunDirectory> join(const Log& log, const std::string& job,
                                             std::int64_t node, double seconds, const Pause& pause);
 
-  RunDirectory(std::string path, std::int64_t node, Fd lock);
+  RunDirectory(std::string path, std::int64_t node, Descriptor lock);
   RunDirectory(const RunDirectory&) = delete;
   RunDirectory& operator=(const RunDirectory&) = delete;
   ~RunDirectory();
@@ -51,12 +51,12 @@ class RunDirectory {
 
   std::string path_;
   std::int64_t node_;
-  Fd lock_;
+  Descriptor lock_;
   std::int64_t beats_ = 0;
   std::map<std::string, std::pair<Text, Deadline>> others_;  // each heartbeat, and when it is stale
 };
 
 // A run goes on for as long as any process holds this.
-Fd hold_run(const std::string& path);
+Descriptor hold_run(const std::string& path);
 
 }  // namespace roster::command

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "../line.hpp"
 #include "../process/descendants.hpp"
+#include "../process/process.hpp"
 #include "../process/task_streams.hpp"
 #include "../session.hpp"
+#include "launch/own_job.hpp"
 #include "log.hpp"
 #include "queue.hpp"
 
@@ -45,7 +46,9 @@ Crew settle_in(const WorkOrder& order) {
     const char* rank = nullptr;
     check(roster_job_get_text(job, "rank", &rank));
     session.take_warnings();
-    Line(roster_job_start_own_job, job).set_variables();
+    const TaskStart start = session.use(start_of_own_job);
+    start.affinity.set(job->job);
+    set_variables(start.line.variables);
     if (std::string_view(rank) == "0") session.report();
   }
   session.restore_environment();
@@ -136,8 +139,7 @@ class Worker {
       // Every further line would lose its output too.
       if (asked_by_ == 0) asked_by_ = SIGPIPE;
     } else if (error != 0) {
-      fail_with(bad_input, "cannot write the output of line " + std::to_string(command.line),
-                error);
+      fail_with("cannot write the output of line " + std::to_string(command.line), error);
     }
     if (timed_out) return fate::timed_out;
     return has_lost_work ? fate::left_running : fate::of_process(*end_);
@@ -206,7 +208,7 @@ class Worker {
 
 }  // namespace
 
-Words WorkOrder::words() const {
+List WorkOrder::words() const {
   return {path_of_self(),
           "work",
           run,
@@ -220,8 +222,8 @@ Words WorkOrder::words() const {
           part};
 }
 
-WorkOrder WorkOrder::parse(const Words& words) {
-  if (words.size() != 9) throw Failure(bad_usage, "only `roster each` starts `roster work`");
+WorkOrder WorkOrder::parse(const List& words) {
+  if (words.size() != 9) fail<UsageError>("only `roster each` starts `roster work`");
   return {words[0],
           words[1],
           std::stoll(words[2]),

@@ -16,8 +16,8 @@ struct WorkOrder {
   std::int64_t parts = 0;  // if the workers are no tasks, but each has a part of the job
   std::string part;
 
-  Words words() const;
-  static WorkOrder parse(const Words& words);
+  List words() const;
+  static WorkOrder parse(const List& words);
 };
 
 // Runs lines until none is left.

@@ -20,8 +20,9 @@ int resolve(const std::string& name) {
 
 }  // namespace
 
-void await_name(const std::string& name, const std::string& seconds) {
-  const Deadline end = after(std::stod(seconds));
+void await_name(const std::string& name, std::int64_t limit) {
+  const std::string seconds = cat(limit);
+  const Deadline end = after(limit);
   const Deadline speak_at = after(seconds_in_silence);
   bool has_spoken = false;
   if (seconds == "0" || resolve(name) == 0) return;
@@ -33,9 +34,9 @@ void await_name(const std::string& name, const std::string& seconds) {
                                " s (the parameter run_wait): ";
   while (const int error = resolve(name)) {
     if (has_passed(end)) {
-      throw Failure(bad_input, too_late + gai_strerror(error) +
-                                   ". Check that its node runs, and under Kubernetes that a "
-                                   "headless Service has the name of the pods' subdomain");
+      fail(too_late + gai_strerror(error) +
+           ". Check that its node runs, and under Kubernetes that a "
+           "headless Service has the name of the pods' subdomain");
     }
     if (!has_spoken && has_passed(speak_at)) {
       say(waiting);

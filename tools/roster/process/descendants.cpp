@@ -96,7 +96,7 @@ std::vector<Process> holders_of_output() {
     return std::filesystem::read_symlink(descriptor, unknown).string();
   };
   // Nothing waits for the end of a file or a terminal.
-  Words streams{stream_of("/proc/self/fd/1"), stream_of("/proc/self/fd/2")};
+  List streams{stream_of("/proc/self/fd/1"), stream_of("/proc/self/fd/2")};
   std::erase_if(streams, [](const std::string& name) { return name.empty() || name[0] == '/'; });
   std::vector<Process> holders;
   Tree().walk(getpid(), [&](const Process& process) {

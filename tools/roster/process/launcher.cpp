@@ -15,9 +15,6 @@
 namespace roster::command {
 namespace {
 
-// Less than a pipe holds.
-constexpr std::size_t input_window = 48 << 10;
-constexpr std::size_t short_input_window = 4096;
 // Past the tasks' own time to end, after which the launcher is told to end them.
 constexpr double seconds_past_grace = 8;
 constexpr double seconds_after_kill = 3;
@@ -39,42 +36,44 @@ class TemporaryFiles {
     for (const std::string& path : paths_) unlink(path.c_str());
   }
 
-  void write(const Line& line) {
-    while (const char* path = roster_line_file(line.get(), std::ssize(paths_))) {
-      const Fd file(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-      const std::string what = std::string("cannot write '") + path + "' for the launcher";
-      if (!file) fail_with(bad_input, what, errno);
-      paths_.emplace_back(path);
-      const int error = write_from(file.get(), [&](auto sink, void* data) {
-        return roster_line_write_file(line.get(), std::ssize(paths_) - 1, sink, data);
+  void write(const LaunchPlan& plan) {
+    for (const LaunchFile& wanted : plan.line.files) {
+      const Descriptor file(
+          open(wanted.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+      int error = file ? 0 : errno;
+      if (file) paths_.push_back(wanted.path);
+      Writer out([&](std::string_view piece) {
+        error = error != 0 ? error : write_all(file.get(), piece);
       });
-      if (error != 0) fail_with(bad_input, what, error);
+      for (std::int64_t left = wanted.repeats; left > 0; --left) out.write(wanted.text);
+      out.flush();
+      if (error != 0) fail_with(cat("cannot write '", wanted.path, "' for the launcher"), error);
     }
   }
 
  private:
-  Words paths_;
+  List paths_;
 };
 
 class Keeper {
  public:
-  Keeper(const Line& line, const Words& warnings, const Signals& signals, Fd requests)
+  Keeper(const LaunchPlan& plan, const List& warnings, const Signals& signals, Descriptor requests)
       : signals_(signals),
         requests_(std::move(requests)),
-        grace_(std::stod(*line.setting("grace"))),
-        window_(line.setting("short_reads") ? short_input_window : input_window),
-        reader_(line.setting("token").value_or("none")),
-        outcome_(std::stoll(*line.setting("size")), warnings, line.setting("label").has_value()) {
-    files_.write(line);
+        grace_(plan.tasks.grace),
+        window_(plan.tasks.input_window),
+        reader_(plan.tasks.event_token.value_or("none")),
+        outcome_(plan.tasks.size, warnings, plan.tasks.label) {
+    files_.write(plan);
     Pipe errors;
     Pipe input;
-    const bool feeds = line.setting("small_input").has_value();
-    launcher_ = start_child(line.words(), {.input = feeds ? input.read.get() : -1,
-                                           .errors = errors.write.get(),
-                                           .signal_if_orphaned = SIGTERM});
+    const bool feeds = window_ > 0;
+    launcher_ = start_child(plan.line.words, {.input = feeds ? input.read.get() : -1,
+                                              .errors = errors.write.get(),
+                                              .signal_if_orphaned = SIGTERM});
     errors_ = std::move(errors.read);
     if (feeds) input_ = std::move(input.write);
-    sender_.emplace(line, launcher_);
+    sender_.emplace(plan, launcher_);
   }
 
   int run() {
@@ -142,7 +141,7 @@ class Keeper {
   void take_requests() {
     std::string signals;
     if (!read_some(requests_.get(), signals)) {
-      requests_ = Fd();
+      requests_ = Descriptor();
       end_tasks(SIGTERM, seconds_after_kill);
     }
     for (const unsigned char signal : signals) {
@@ -159,7 +158,7 @@ class Keeper {
 
   std::size_t read_errors() {
     const std::size_t before = text_.size();
-    if (!read_some(errors_.get(), text_)) errors_ = Fd();
+    if (!read_some(errors_.get(), text_)) errors_ = Descriptor();
     const std::size_t got = text_.size() - before;
     reader_.take(
         text_,
@@ -168,7 +167,7 @@ class Keeper {
           if (report.kind == Report::Kind::input_taken)
             unconfirmed_ -=
                 std::min<std::size_t>(std::strtoull(report.text.data(), nullptr, 10), unconfirmed_);
-          if (report.kind == Report::Kind::ended && report.rank == 0) input_ = Fd();
+          if (report.kind == Report::Kind::ended && report.rank == 0) input_ = Descriptor();
           outcome_.take(report);
         },
         [&](std::string_view text) { outcome_.pass_on_errors(sender_->without_notices(text)); });
@@ -183,11 +182,11 @@ class Keeper {
     std::string bytes;
     const bool has_more = read_some(STDIN_FILENO, bytes, window_ - unconfirmed_);
     unconfirmed_ += bytes.size();
-    if (write_all(input_.get(), bytes) != 0 || !has_more) input_ = Fd();
+    if (write_all(input_.get(), bytes) != 0 || !has_more) input_ = Descriptor();
   }
 
   const Signals& signals_;
-  Fd requests_;  // a byte for each signal; it closes when the parent is gone
+  Descriptor requests_;  // a byte for each signal; it closes when the parent is gone
   double grace_;
   std::size_t window_;  // how much input may be on its way
   ReportReader reader_;
@@ -196,9 +195,9 @@ class Keeper {
   std::optional<SignalSender> sender_;
   pid_t launcher_ = 0;
   std::optional<int> status_;
-  Fd errors_;
+  Descriptor errors_;
   std::string text_;
-  Fd input_;
+  Descriptor input_;
   std::size_t unconfirmed_ = 0;
   int asked_by_ = 0;
   bool has_released_ = false;
@@ -213,7 +212,7 @@ void leave_foreground() {
   const pid_t foreground = tcgetpgrp(STDIN_FILENO);
   if (foreground >= 0 && foreground != getpgrp()) dup2(open_null().get(), STDIN_FILENO);
   setpgid(0, 0);
-  if (const Fd terminal(open("/dev/tty", O_RDWR | O_CLOEXEC)); terminal)
+  if (const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC)); terminal)
     ioctl(terminal.get(), TIOCNOTTY);
 }
 
@@ -227,7 +226,8 @@ void die_of_interrupt() {
   pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
 }
 
-int pass_on_signals(const Signals& signals, pid_t keeper, const Fd& requests, bool ignores_hangup) {
+int pass_on_signals(const Signals& signals, pid_t keeper, const Descriptor& requests,
+                    bool ignores_hangup) {
   int status = 0;
   bool was_interrupted = false;
   while (waitpid(keeper, &status, WNOHANG) == 0) {
@@ -249,35 +249,35 @@ int pass_on_signals(const Signals& signals, pid_t keeper, const Fd& requests, bo
 
 }  // namespace
 
-void run_launcher(const Line& line, const Words& warnings) {
+void run_launcher(const LaunchPlan& plan, const List& warnings) {
   open_standard_streams();
   const bool ignores_hangup = is_ignored(SIGHUP);
   const Signals signals;
   Pipe requests;
   const pid_t keeper = fork();
-  if (keeper < 0) fail_with(bad_input, "cannot start the launcher", errno);
+  if (keeper < 0) fail_with("cannot start the launcher", errno);
   if (keeper > 0) {
     claim_ending_signals();
     throw Exit{pass_on_signals(signals, keeper, requests.write, ignores_hangup)};
   }
-  requests.write = Fd();
+  requests.write = Descriptor();
   leave_foreground();
   adopt_orphans();
-  throw Exit{Keeper(line, warnings, signals, std::move(requests.read)).run()};
+  throw Exit{Keeper(plan, warnings, signals, std::move(requests.read)).run()};
 }
 
 // No exception may leave the child, since it would undo what the parent still needs.
-pid_t start_launch(const Line& line, const Words& warnings, const ChildOptions& streams) {
+pid_t start_launch(const LaunchPlan& plan, const List& warnings, const ChildOptions& streams) {
   const pid_t parent = getpid();
   const pid_t id = fork();
-  if (id < 0) fail_with(bad_input, "cannot start the launcher", errno);
+  if (id < 0) fail_with("cannot start the launcher", errno);
   if (id > 0) return id;
   try {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(bad_input);
     take_streams(streams);
-    line.set_variables();
-    run_launcher(line, warnings);
+    set_variables(plan.line.variables);
+    run_launcher(plan, warnings);
   } catch (const Exit& exit) {
     _exit(exit.status);
   } catch (const std::exception& error) {

@@ -10,7 +10,7 @@ namespace roster::command {
 
 class Outcome {
  public:
-  Outcome(std::int64_t size, const Words& warnings, bool labels)
+  Outcome(std::int64_t size, const List& warnings, bool labels)
       : size_(size), labels_(labels), warned_(warnings.begin(), warnings.end()) {}
 
   void take(const Report& report);

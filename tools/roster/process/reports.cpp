@@ -89,21 +89,12 @@ void ReportReader::take(std::string& bytes, const std::function<void(const Repor
   bytes.erase(0, bytes.size() - rest.size());
 }
 
-SignalRoutes::SignalRoutes(const Text& setting) {
-  std::istringstream text(setting.value_or(""));
-  for (int signal = 0, carrier = 0; text >> signal;) {
-    auto& carriers = routes_.emplace_back(signal, std::vector<int>()).second;
-    while ((text.peek() == '=' || text.peek() == '+') && text.ignore() >> carrier)
-      carriers.push_back(carrier);
-  }
-}
-
-std::vector<int> SignalRoutes::carriers_of(int signal) const {
+std::vector<int> Routes::carriers_of(int signal) const {
   const auto found = std::ranges::find(routes_, signal, [](auto& route) { return route.first; });
   return found != routes_.end() ? found->second : std::vector{signal};
 }
 
-int SignalRoutes::receive(int carrier) {
+int Routes::receive(int carrier) {
   received_.push_back(carrier);
   for (const auto& [signal, carriers] : routes_) {
     if (carriers == received_) {

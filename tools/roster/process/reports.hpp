@@ -77,10 +77,9 @@ class ReportReader {
 };
 
 // How a signal gets through a launcher that would otherwise act on it, or drop it.
-class SignalRoutes {
+class Routes {
  public:
-  // From a setting such as "15=14 2=6+10".
-  explicit SignalRoutes(const Text& setting);
+  explicit Routes(const SignalRoutes& routes) : routes_(routes.begin(), routes.end()) {}
 
   std::vector<int> carriers_of(int signal) const;
   // The signal that is meant, or 0 if this is only the first of two carriers.

@@ -18,14 +18,14 @@ constexpr double seconds_between_looks = 0.5;
 
 struct Shell {
   std::string host;
-  Fd channel;
+  Descriptor channel;
   std::string unsent;
-  Fd errors;
+  Descriptor errors;
   std::string text;  // from its standard error
   bool has_ended = false;
 };
 
-std::string encoded_environment(const Words& left_out) {
+std::string encoded_environment(const List& left_out) {
   std::string bytes;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
@@ -49,8 +49,7 @@ class Shells {
  public:
   Shells() { signals_.watch_parent(); }
 
-  void start(const std::string& host, const Words& words, std::string messages,
-             bool has_rank_zero) {
+  void start(const std::string& host, const List& words, std::string messages, bool has_rank_zero) {
     Pipe channel;
     Pipe errors;
     const pid_t id = start_child(
@@ -63,7 +62,7 @@ class Shells {
     if (has_rank_zero) reader_ = &shell;
     ++running_;
     // Starting a thousand shells takes seconds. The first nodes' tasks and output need not wait.
-    if (!write_some(shell.channel.get(), shell.unsent)) shell.channel = Fd();
+    if (!write_some(shell.channel.get(), shell.unsent)) shell.channel = Descriptor();
     if (!has_passed(next_look_)) return;
     for (auto& [other_id, other] : shells_) {
       if (other.errors) pass_on_errors(other);
@@ -85,7 +84,7 @@ class Shells {
       for (auto& [id, shell] : shells_) {
         if (poll.is_ready(++index)) pass_on_errors(shell);
         if (poll.is_ready(++index) && !write_some(shell.channel.get(), shell.unsent))
-          shell.channel = Fd();
+          shell.channel = Descriptor();
       }
       if (poll.is_ready(input)) read_input();
       while (const int signal = signals_.take()) {
@@ -100,7 +99,7 @@ class Shells {
   // A task's report must not be mixed with another node's text.
   static bool pass_on_errors(Shell& shell) {
     const std::size_t before = shell.text.size();
-    if (!read_some(shell.errors.get(), shell.text)) shell.errors = Fd();
+    if (!read_some(shell.errors.get(), shell.text)) shell.errors = Descriptor();
     const bool got_some = shell.text.size() > before;
     const std::size_t unfinished = shell.text.find(report_mark, shell.text.rfind('\n') + 1);
     const std::size_t end = shell.errors ? unfinished : std::string::npos;
@@ -130,7 +129,7 @@ class Shells {
     for (pid_t id = 0; (id = waitpid(-1, &end, WNOHANG)) > 0;) {
       Shell& shell = shells_.at(id);
       --running_;
-      shell.channel = Fd();
+      shell.channel = Descriptor();
       while (shell.errors && pass_on_errors(shell)) {
       }
       if (status_of(end) == 0 || status_ != 0) continue;
@@ -152,8 +151,8 @@ class Shells {
 
 }  // namespace
 
-void spawn_on_nodes(std::int64_t here, const Words& kept_here, const std::string& serve,
-                    const Words& words) {
+void spawn_on_nodes(std::int64_t here, const List& kept_here, const std::string& serve,
+                    const List& words) {
   const Request request;
   Session session(request);
   const auto map = make<Map>(roster_job_launch_map, session.job());
@@ -176,7 +175,7 @@ void spawn_on_nodes(std::int64_t here, const Words& kept_here, const std::string
     for (const roster_rank& rank : ranks)
       messages += Message{Kind::rank, std::to_string(rank.rank)}.encoded();
     shells.start(name,
-                 node == here ? Words{self, "spawn", "--serve"} : Words{self, "shell", name, serve},
+                 node == here ? List{self, "spawn", "--serve"} : List{self, "shell", name, serve},
                  messages + command, ranks.front().rank == 0);
   }
   throw Exit{shells.wait()};

@@ -18,14 +18,12 @@ std::string filled(std::string word, const std::string& field, const std::string
 
 }  // namespace
 
-SignalSender::SignalSender(const Line& line, pid_t launcher)
+SignalSender::SignalSender(const LaunchPlan& plan, pid_t launcher)
     : launcher_(launcher),
-      size_(line.setting("token") ? std::stoll(*line.setting("size")) : 0),
-      routes_(line.setting("signal_routes")),
-      command_(line.setting("signal_command")) {
-  std::istringstream notices(line.setting("signal_notices").value_or(""));
-  for (std::string notice; std::getline(notices, notice);) notices_.push_back(notice);
-}
+      size_(plan.tasks.event_token ? plan.tasks.size : 0),
+      routes_(plan.tasks.signal_routes),
+      command_(plan.signal_command.empty() ? Text() : join(plan.signal_command, " ")),
+      notices_(plan.signal_notices) {}
 
 std::string SignalSender::without_notices(std::string_view errors) const {
   std::string rest(errors);
@@ -48,16 +46,16 @@ void SignalSender::add(int signal) {
 }
 
 void SignalSender::run_command(int signal) {
-  const Fd nothing = open_null();
+  const Descriptor nothing = open_null();
   for (const std::string& step : steps_) {
-    Words words;
+    List words;
     std::istringstream text(*command_);
     for (std::string word; text >> word;)
       words.push_back(filled(filled(word, "{signal}", std::to_string(signal)), "{step}", step));
     try {
       // It complains of a step that has ended meanwhile.
       commands_.insert(start_child(words, {nothing.get(), nothing.get(), nothing.get()}));
-    } catch (const Failure& failure) {
+    } catch (const Error& failure) {
       say(std::string("warning: ") + failure.what() + ", so the launcher gets the signal");
       command_.reset();
       kill(launcher_, signal);

@@ -4,14 +4,14 @@
 #include <deque>
 #include <set>
 
-#include "../line.hpp"
+#include "launch/plan.hpp"
 #include "reports.hpp"
 
 namespace roster::command {
 
 class SignalSender {
  public:
-  SignalSender(const Line& line, pid_t launcher);
+  SignalSender(const LaunchPlan& plan, pid_t launcher);
 
   void note_start(std::string_view step);
   bool has_started() const { return started_ > 0; }
@@ -32,9 +32,9 @@ class SignalSender {
 
   pid_t launcher_;
   std::int64_t size_;  // of the tasks that will report their start
-  SignalRoutes routes_;
+  Routes routes_;
   Text command_;
-  Words notices_;
+  List notices_;
   std::int64_t started_ = 0;
   std::set<std::string> steps_;
   std::deque<std::pair<int, Clock::time_point>> queue_;  // each with the end of its wait

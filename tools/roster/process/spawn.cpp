@@ -19,10 +19,10 @@ class Tasks {
   Tasks() { signals_.watch_parent(); }
 
   // `unused` is a descriptor that the task must not hold open.
-  void start(const std::string& rank, const std::string& size, const Words& words, int input,
+  void start(const std::string& rank, const std::string& size, const List& words, int input,
              int unused) {
     const pid_t id = fork();
-    if (id < 0) fail_with(bad_input, "cannot start a task", errno);
+    if (id < 0) fail_with("cannot start a task", errno);
     if (id > 0) {
       running_.insert(id);
       return;
@@ -31,7 +31,8 @@ class Tasks {
     if (input >= 0) dup2(input, STDIN_FILENO);
     set_variable("ROSTER_RANK", rank.c_str());
     set_variable("ROSTER_SIZE", size.c_str());
-    supervise_task(words);
+    run_own_step(words);
+    fail<UsageError>("only `roster run` starts `roster spawn`");
   }
 
   void send(int signal) {
@@ -80,7 +81,7 @@ class Node {
         waiting_.clear();
         input_has_ended_ = true;
       }
-      if (input_has_ended_ && waiting_.empty()) input_.write = Fd();
+      if (input_has_ended_ && waiting_.empty()) input_.write = Descriptor();
       if (has_started_) tasks_.take_events();
     }
   }
@@ -106,7 +107,7 @@ class Node {
         for (const std::string& rank : ranks_)
           tasks_.start(rank, text, words_, rank == "0" ? input_.read.get() : nothing_.get(),
                        input_.write.get());
-        input_.read = Fd();
+        input_.read = Descriptor();
         has_started_ = true;
         break;
       case Message::Kind::input:
@@ -119,9 +120,9 @@ class Node {
 
   Tasks tasks_;
   std::string bytes_;
-  Words words_;
-  Words ranks_;
-  Fd nothing_ = open_null();
+  List words_;
+  List ranks_;
+  Descriptor nothing_ = open_null();
   Pipe input_;
   std::string waiting_;
   bool input_has_ended_ = false;
@@ -130,7 +131,7 @@ class Node {
 
 }  // namespace
 
-void spawn_here(std::int64_t size, Words ranks, const Words& words) {
+void spawn_here(std::int64_t size, List ranks, const List& words) {
   if (ranks.empty()) {
     for (std::int64_t rank = 0; rank < size; ++rank) ranks.push_back(std::to_string(rank));
   }

@@ -28,8 +28,7 @@ class Spool {
 
   void create() const {
     if (mkdir(directory_.c_str(), 0700) != 0)
-      fail_with(no_connection,
-                "cannot make '" + directory_ +
+      fail_with("cannot make '" + directory_ +
                     "'; name a shared directory in the parameter run_directory",
                 errno);
     for (const char* name :
@@ -43,11 +42,11 @@ class Spool {
 
   void append(const char* name, std::string_view bytes) const {
     if (const int error = write_all(open_file(name, O_WRONLY | O_APPEND).get(), bytes))
-      fail_with(no_connection, "cannot write to '" + directory_ + "'", error);
+      fail_with("cannot write to '" + directory_ + "'", error);
   }
   // At most a mebibyte, from `offset` on, which it moves.
   std::string read(const char* name, std::size_t& offset) const {
-    const Fd file = open_file(name, O_RDONLY);
+    const Descriptor file = open_file(name, O_RDONLY);
     std::string bytes;
     lseek(file.get(), static_cast<off_t>(offset), SEEK_SET);
     if (size_of(file) > offset)
@@ -67,16 +66,15 @@ class Spool {
   }
 
  private:
-  Fd open_file(const char* name, int flags) const {
-    Fd file(open((directory_ + '/' + name).c_str(), flags | O_CLOEXEC, 0600));
+  Descriptor open_file(const char* name, int flags) const {
+    Descriptor file(open((directory_ + '/' + name).c_str(), flags | O_CLOEXEC, 0600));
     if (!file)
-      fail_with(no_connection,
-                host_name() + " cannot use '" + directory_ +
+      fail_with(host_name() + " cannot use '" + directory_ +
                     "', which the job's nodes must share (the parameter run_directory)",
                 errno);
     return file;
   }
-  static std::size_t size_of(const Fd& file) {
+  static std::size_t size_of(const Descriptor& file) {
     struct stat status{};
     fstat(file.get(), &status);
     return status.st_size;
@@ -97,12 +95,12 @@ class Pace {
   double seconds_ = 0.002;
 };
 
-int serve_caller(const Spool& spool, const Line& line) {
+int serve_caller(const Spool& spool, const List& words) {
   Signals signals;
   signals.watch_parent();
-  spool.append("command", *line.setting("spooled_code"));
-  const pid_t client =
-      start_child(line.words(), {.input = open_null().get(), .signal_if_orphaned = SIGTERM});
+  spool.append("command", words[1]);
+  const pid_t client = start_child({words.begin() + 2, words.end()},
+                                   {.input = open_null().get(), .signal_if_orphaned = SIGTERM});
   std::array<std::size_t, 2> shown{};
   std::size_t sent = 0;
   bool has_input = true;
@@ -135,8 +133,8 @@ int serve_caller(const Spool& spool, const Line& line) {
     if (waitpid(client, nullptr, WNOHANG) > 0) give_up = after(2);
     if (status > 0 && give_up && !has_shown) return static_cast<int>(status) - 1;
     if (status == 0 && has_passed(give_up))
-      throw Failure(no_connection,
-                    line.words().front() + " ended before the command did, or could not start it");
+      throw StatusError(no_connection,
+                        words[2] + " ended before the command did, or could not start it");
   }
 }
 
@@ -146,9 +144,9 @@ int serve_command(const Spool& spool, const Signals& signals) {
   const pid_t child = start_child(
       {"/bin/sh", "-c", spool.read("command")},
       {input.read.get(), outputs[0].write.get(), outputs[1].write.get(), false, SIGKILL});
-  input.read = Fd();
-  outputs[0].write = Fd();
-  outputs[1].write = Fd();
+  input.read = Descriptor();
+  outputs[0].write = Descriptor();
+  outputs[1].write = Descriptor();
   make_nonblocking(input.write);
   std::string waiting;
   std::size_t taken = 0;
@@ -164,7 +162,7 @@ int serve_command(const Spool& spool, const Signals& signals) {
     for (std::size_t stream = 0; stream < outputs.size(); ++stream) {
       if (!poll.is_ready(stream)) continue;
       std::string bytes;
-      if (!read_some(outputs[stream].read.get(), bytes)) outputs[stream].read = Fd();
+      if (!read_some(outputs[stream].read.get(), bytes)) outputs[stream].read = Descriptor();
       spool.append(output_names[stream], bytes);
     }
     // This look also fails once the caller has gone and removed the spool.
@@ -175,7 +173,7 @@ int serve_command(const Spool& spool, const Signals& signals) {
       if (is_busy) spool.set_count("input-read", taken);
     }
     if (waiting.empty() ? taken + 1 == end : !write_some(input.write.get(), waiting))
-      input.write = Fd();
+      input.write = Descriptor();
     while (const int signal = signals.take()) {
       if (is_passed_on(signal) && !status) kill(child, signal);
     }
@@ -189,13 +187,13 @@ int serve_command(const Spool& spool, const Signals& signals) {
 
 }  // namespace
 
-void run_through_spool(const Line& line) {
+void run_through_spool(const List& words) {
   open_standard_streams();
-  const Spool spool(*line.setting("spool"));
+  const Spool spool(words[0]);
   spool.create();
   const auto remove = [](const Spool* done) { done->remove(); };
   const std::unique_ptr<const Spool, decltype(remove)> owner(&spool);
-  throw Exit{serve_caller(spool, line)};
+  throw Exit{serve_caller(spool, words)};
 }
 
 void relay_spool(const std::string& directory) {
@@ -205,7 +203,7 @@ void relay_spool(const std::string& directory) {
   adopt_orphans();
   try {
     spool.set_count("status", serve_command(spool, signals) + 1);
-  } catch (const Failure&) {
+  } catch (const Error&) {
     const bool had_started = has_descendants();
     end_descendants(1);
     if (!had_started) throw;

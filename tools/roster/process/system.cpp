@@ -23,12 +23,14 @@ namespace {
 [[noreturn]] void fail_to_run(const std::string& program, int error) {
   if (error == ENOENT && program.find('/') != std::string::npos &&
       access(program.c_str(), F_OK) == 0)
-    throw Failure(not_found,
-                  "cannot run '" + program +
-                      "': its interpreter is missing, or its #! line has a Windows line end");
+    throw StatusError(not_found,
+                      "cannot run '" + program +
+                          "': its interpreter is missing, or its #! line has a Windows line end");
   if (error == ENOENT && access(program.c_str(), X_OK) == 0)
-    throw Failure(not_found, "cannot run '" + program + "': it is not on PATH; try ./" + program);
-  fail_with(error == ENOENT ? not_found : cannot_run, "cannot run '" + program + "'", error);
+    throw StatusError(not_found,
+                      "cannot run '" + program + "': it is not on PATH; try ./" + program);
+  throw StatusError(error == ENOENT ? not_found : cannot_run,
+                    "cannot run '" + program + "': " + std::generic_category().message(error));
 }
 
 // posix_spawn can neither tie the child's life to ours nor run a script that has no #! line.
@@ -49,18 +51,18 @@ namespace {
 
 }  // namespace
 
-void fail_with(int status, const std::string& what, int error) {
-  throw Failure(status, what + ": " + std::generic_category().message(error));
+void fail_with(const std::string& what, int error) {
+  fail(what + ": " + std::generic_category().message(error));
 }
 
 Pipe::Pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with(bad_input, "cannot make a pipe", errno);
-  read = Fd(ends[0]);
-  write = Fd(ends[1]);
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with("cannot make a pipe", errno);
+  read = Descriptor(ends[0]);
+  write = Descriptor(ends[1]);
 }
 
-Fd open_null() { return Fd(open("/dev/null", O_RDWR | O_CLOEXEC)); }
+Descriptor open_null() { return Descriptor(open("/dev/null", O_RDWR | O_CLOEXEC)); }
 
 void allow_more_descriptors() {
   rlimit limit{};
@@ -69,7 +71,9 @@ void allow_more_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void make_nonblocking(const Fd& descriptor) { fcntl(descriptor.get(), F_SETFL, O_NONBLOCK); }
+void make_nonblocking(const Descriptor& descriptor) {
+  fcntl(descriptor.get(), F_SETFL, O_NONBLOCK);
+}
 
 void open_standard_streams() {
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
@@ -127,8 +131,8 @@ Signals::Signals() {
   sigfillset(&all);
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  descriptor_ = Fd(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!descriptor_) fail_with(bad_input, "cannot wait for signals", errno);
+  descriptor_ = Descriptor(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor_) fail_with("cannot wait for signals", errno);
 }
 
 int Signals::take(bool* is_typed) const {
@@ -149,17 +153,17 @@ void take_streams(const ChildOptions& options) {
   if (options.errors >= 0) dup2(options.errors, STDERR_FILENO);
 }
 
-pid_t start_child(const Words& words, const ChildOptions& options) {
+pid_t start_child(const List& words, const ChildOptions& options) {
   const auto arguments = null_ended(words);
   volatile int error = 0;
   const pid_t id = start(const_cast<char* const*>(arguments.data()), options, error);
-  if (id < 0) fail_with(bad_input, "cannot start '" + words[0] + "'", errno);
+  if (id < 0) fail_with("cannot start '" + words[0] + "'", errno);
   if (error == 0) return id;
   waitpid(id, nullptr, 0);
   fail_to_run(words[0], error);
 }
 
-void become(const Words& words) {
+void become(const List& words) {
   const auto arguments = null_ended(words);
   execvp(arguments[0], const_cast<char* const*>(arguments.data()));
   fail_to_run(words[0], errno);
@@ -186,6 +190,10 @@ void set_variable(const char* name, const char* value) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the command has one thread
   if ((value != nullptr ? setenv(name, value, 1) : unsetenv(name)) != 0 && errno == ENOMEM)
     throw std::bad_alloc();
+}
+
+void set_variables(const std::vector<Variable>& variables) {
+  for (const auto& [name, value] : variables) set_variable(name.c_str(), or_null(value));
 }
 
 }  // namespace roster::command

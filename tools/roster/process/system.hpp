@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "../api.hpp"
+#include "inherit/environment.hpp"
+#include "text/descriptor.hpp"
 
 namespace roster::command {
 
@@ -16,37 +18,25 @@ inline constexpr int cannot_run = 126;
 inline constexpr int not_found = 127;
 inline constexpr int by_signal = 128;
 
-[[noreturn]] void fail_with(int status, const std::string& what, int error);
-
-class Fd {
+// Ends the command with this status, after the message.
+class StatusError : public Error {
  public:
-  explicit Fd(int number = -1) : number_(number) {}
-  Fd(Fd&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Fd& operator=(Fd other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Fd() {
-    if (*this) close(number_);
-  }
-
-  explicit operator bool() const { return number_ >= 0; }
-  int get() const { return number_; }
-
- private:
-  int number_;
+  StatusError(int code, const std::string& message) : Error(message), status(code) {}
+  int status;
 };
+
+[[noreturn]] void fail_with(const std::string& what, int error);
 
 struct Pipe {
   Pipe();
-  Fd read;
-  Fd write;
+  Descriptor read;
+  Descriptor write;
 };
 
-Fd open_null();
+Descriptor open_null();
 // For a process that holds some for each node.
 void allow_more_descriptors();
-void make_nonblocking(const Fd& descriptor);
+void make_nonblocking(const Descriptor& descriptor);
 // Puts /dev/null in the place of a standard stream that is closed, so that no pipe gets its number.
 void open_standard_streams();
 // Closes all sockets and write ends of pipes, except the standard streams and `kept`.
@@ -104,7 +94,7 @@ class Signals {
   bool parent_is_gone() const { return getppid() != parent_; }
 
  private:
-  Fd descriptor_;
+  Descriptor descriptor_;
   pid_t parent_ = getppid();
 };
 
@@ -119,8 +109,8 @@ struct ChildOptions {
 
 // In a new child: its process group and its standard streams.
 void take_streams(const ChildOptions& options);
-// The child starts with no signal blocked or ignored. A Failure if it cannot be run.
-pid_t start_child(const Words& words, const ChildOptions& options);
+// The child starts with no signal blocked or ignored. An Error if it cannot be run.
+pid_t start_child(const List& words, const ChildOptions& options);
 // As a shell gives it.
 int status_of(int wait_status);
 
@@ -128,5 +118,6 @@ std::string host_name();
 std::string path_of_self();
 // A null value unsets.
 void set_variable(const char* name, const char* value);
+void set_variables(const std::vector<Variable>& variables);
 
 }  // namespace roster::command

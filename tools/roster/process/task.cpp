@@ -1,5 +1,7 @@
 // The process that a launcher starts for each task. It takes the task's row of the map, runs its
 // program as a child, and makes signals, failures and the end look the same under every launcher.
+#include "launch/task.hpp"
+
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -10,7 +12,6 @@
 #include <set>
 #include <system_error>
 
-#include "../device.hpp"
 #include "descendants.hpp"
 #include "process.hpp"
 #include "task_streams.hpp"
@@ -27,42 +28,41 @@ constexpr double seconds_for_answer = 6;
 
 class Supervisor {
  public:
-  explicit Supervisor(Session& session) : session_(session), job_(session.job(ROSTER_NEW_TASK)) {}
+  explicit Supervisor(Session& session)
+      : session_(session),
+        job_(session.open_new_task()),
+        launch_(job_.environment().record().launch.value_or(LaunchSection())) {}
 
-  Text setting(const char* key) const {
-    const char* value = nullptr;
-    check(roster_job_task_setting(job_, key, &value));
-    return value != nullptr ? Text(value) : std::nullopt;
-  }
+  const LaunchSection& launch() const { return launch_; }
 
-  Line prepare(const Words& words) const {
-    Line line(roster_job_start_task, job_, null_ended(words).data());
+  List prepare(const List& words) const {
+    const TaskStart start = session_.use([&](Job& job) { return start_of_task(job, words); });
+    start.affinity.set(job_);
     session_.restore_environment();
-    line.set_variables();
-    keep_device_from_workers(job_, line.words());
-    return line;
+    set_variables(start.line.variables);
+    return start.line.words;
   }
 
-  int run(const Words& words) {
+  int run(const List& words) {
     signals_.emplace().watch_parent();
     adopt_orphans();
-    const char* channel = std::getenv("PMI_FD");  // NOLINT(concurrency-mt-unsafe)
-    if (channel != nullptr && setting("aborts_by_pmi"))
-      pmi_ = static_cast<int>(std::strtol(channel, nullptr, 10));
-    // Hydra would wait for a task's daemon that has inherited any of its channels.
+    const TaskIdentity self = identify_task(job_, launch_);
+    pmi_ = self.abort_descriptor;
+    abort_message_ = self.abort_message;
+    // A launcher would wait for a task's daemon that has inherited any of its channels.
     if (pmi_) close_leaked_channels(*pmi_);
-    rank_ = number("rank").value_or(-1);
-    grace_ = static_cast<double>(number("grace").value_or(0));
-    routes_ = SignalRoutes(setting("signal_routes"));
-    if (const Text token = setting("token"); token && rank_ >= 0) {
-      reports_.emplace(*token, rank_, setting("shares_streams").has_value());
-      reports_->send(Report::Kind::started, setting("step").value_or(""));
+    rank_ = self.rank.value_or(-1);
+    grace_ = static_cast<double>(options_.grace);
+    if (options_.event_token && rank_ >= 0) {
+      reports_.emplace(*options_.event_token, rank_, options_.shares_streams);
+      reports_->send(Report::Kind::started, self.step);
     }
     Ending ending;
     try {
-      ending = run_program(prepare(words).words());
-    } catch (const Failure& failure) {
-      ending = {.status = failure.status(),
+      ending = run_program(prepare(words));
+    } catch (const Error& failure) {
+      const auto* coded = dynamic_cast<const StatusError*>(&failure);
+      ending = {.status = coded != nullptr ? coded->status : bad_input,
                 .message = describe(std::string("could not start: ") + failure.what())};
     }
     const int status = reports_ ? report(ending) : end_unheard(ending);
@@ -77,30 +77,24 @@ class Supervisor {
   }
 
  private:
-  std::optional<std::int64_t> number(const char* key) const {
-    const Text text = setting(key);
-    return text ? std::optional(std::stoll(*text)) : std::nullopt;
-  }
-
   std::string describe(const std::string& fate) const {
     return (rank_ >= 0 ? "rank " + std::to_string(rank_) : "a task") + " on " + host_name() + ' ' +
            fate;
   }
 
-  Ending run_program(const Words& program) {
+  Ending run_program(const List& program) {
     if (reports_) {
       for (const std::string& warning : session_.take_warnings())
         reports_->send(Report::Kind::warning, warning);
     }
     session_.report();
-    const std::string directory = setting("directory").value_or(".");
-    if (chdir(directory.c_str()) != 0)
-      fail_with(bad_input, "cannot enter '" + directory + "'", errno);
+    const std::string directory = options_.directory;
+    if (chdir(directory.c_str()) != 0) fail_with("cannot enter '" + directory + "'", errno);
     TaskStreams streams({.rank = rank_,
-                         .label = setting("label").has_value(),
-                         .directory = setting("output"),
-                         .confirms_input = reports_ && setting("small_input"),
-                         .whole_lines = reports_ && setting("whole_lines")},
+                         .label = options_.label,
+                         .directory = options_.output,
+                         .confirms_input = reports_ && options_.input_window > 0,
+                         .whole_lines = program.size() > 1 && program[1] == "work"},
                         reports_ ? &*reports_ : nullptr);
     ChildOptions options = streams.for_child();
     // In a group of its own, the program gets only the signals that this process passes on. But
@@ -110,8 +104,8 @@ class Supervisor {
     child_ = start_child(program, options);
     streams.close_childs_ends();
     if (options.leads_group) kill_switch_.emplace(child_);
-    if (const auto time = number("signal_time"))
-      warn_at_ = after(static_cast<double>(*time - std::time(nullptr)));
+    if (const auto time = options_.warning_time)
+      warn_at_ = after(static_cast<double>(time - std::time(nullptr)));
 
     while (!end_ || waits_for_more(streams)) wait_once(streams);
     const int status = status_of(*end_);
@@ -149,7 +143,7 @@ class Supervisor {
     if (has_passed(warn_at_)) {
       warn_at_.reset();
       was_warned_ = true;
-      if (!end_) signal_task(child_, static_cast<int>(*number("signal")));
+      if (!end_) signal_task(child_, options_.warning_signal);
     }
     if (signals_->parent_is_gone()) kill_at_ = Clock::now();
     if (has_passed(kill_at_)) {
@@ -211,12 +205,12 @@ class Supervisor {
   // does not answer, or for the scheduler's accounts once every task has ended.
   int report(Ending ending) {
     const bool is_to_blame = ending.status != 0 && !ending.was_asked;
-    const bool is_alone = number("size") == 1;
-    const bool keeps_status = (is_to_blame || is_alone) && setting("keeps_status");
-    const bool is_held = keeps_status || setting("holds_tasks");
+    const bool is_alone = options_.size == 1;
+    const bool keeps_status = (is_to_blame || is_alone) && options_.keeps_highest_status;
+    const bool is_held = keeps_status || options_.needs_all_hosts;
     ending.waits = !is_alone && (is_held || has_descendants());
     reports_->send(Report::Kind::ended, ending.text());
-    if (rank_ == 0 && setting("small_input")) TaskStreams::discard_input();
+    if (rank_ == 0 && options_.input_window > 0) TaskStreams::discard_input();
     const int answer = is_to_blame && !is_alone ? await_signal(after(seconds_for_answer)) : -1;
     if (answer == 0) return end_unheard(ending);
     if (ending.waits && answer != release_signal)
@@ -228,18 +222,22 @@ class Supervisor {
   // With no `roster run` above it, the launcher has to end the others and give the status.
   int end_unheard(const Ending& ending) const {
     if (ending.status == 0) return 0;
-    if (ending.was_asked) return setting("keeps_status") && number("size") != 1 ? 1 : ending.status;
+    if (ending.was_asked)
+      return options_.keeps_highest_status && options_.size != 1 ? 1 : ending.status;
     if (!reports_) say(ending.message);
-    if (pmi_) dprintf(*pmi_, "cmd=abort exitcode=%d\n", ending.status);
+    if (pmi_) write_all(*pmi_, cat(cut(abort_message_, '{').first, ending.status, '\n'));
     return ending.status;
   }
 
   Session& session_;
-  roster_job* job_;
+  Job& job_;
+  const LaunchSection launch_;
+  const TaskOptions& options_ = launch_.tasks;
+  std::string abort_message_;
   std::optional<Signals> signals_;
   std::optional<ReportWriter> reports_;
   std::optional<KillSwitch> kill_switch_;
-  SignalRoutes routes_{std::nullopt};
+  Routes routes_{options_.signal_routes};
   std::optional<int> pmi_;  // the descriptor of Hydra's channel
   std::int64_t rank_ = -1;
   double grace_ = 0;
@@ -255,19 +253,19 @@ class Supervisor {
 
 }  // namespace
 
-void supervise_task(const Words& words) {
+void supervise_task(const List& words) {
   open_standard_streams();
   const Request request;
   Session session(request);
   Supervisor supervisor(session);
-  if (supervisor.setting("size")) throw Exit{supervisor.run(words)};
+  if (supervisor.launch().tasks.size > 0) throw Exit{supervisor.run(words)};
 
   // The command of `roster shell` is no task, and needs no one above it.
-  Words command = supervisor.prepare(words).words();
+  List command = supervisor.prepare(words);
   session.report();
   const char* shell = std::getenv("SHELL");  // NOLINT(concurrency-mt-unsafe)
   if (shell != nullptr &&
-      (supervisor.setting("login_shell") || std::string_view(shell).ends_with("/bash")))
+      (supervisor.launch().uses_login_shell || std::string_view(shell).ends_with("/bash")))
     command.front() = shell;
   become(command);
 }

@@ -11,16 +11,15 @@
 namespace roster::command {
 namespace {
 
-Fd open_log(const std::string& directory, const std::string& name) {
+Descriptor open_log(const std::string& directory, const std::string& name) {
   std::error_code error;
   std::filesystem::create_directories(directory, error);
   const std::string path = directory + '/' + name;
-  Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (!file) fail_with(bad_input, "cannot write '" + path + "'", error ? error.value() : errno);
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!file) fail_with("cannot write '" + path + "'", error ? error.value() : errno);
   // Some shared file systems have no locks, which is no reason to fail.
   if (lockf(file.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES))
-    throw Failure(bad_input,
-                  "another launch is writing '" + path + "'; give each its own --output");
+    fail("another launch is writing '" + path + "'; give each its own --output");
   std::ignore = ftruncate(file.get(), 0);
   return file;
 }
@@ -59,8 +58,8 @@ ChildOptions TaskStreams::for_child() const {
 }
 
 void TaskStreams::close_childs_ends() {
-  childs_input_ = Fd();
-  for (Output& output : outputs_) output.childs_end = Fd();
+  childs_input_ = Descriptor();
+  for (Output& output : outputs_) output.childs_end = Descriptor();
 }
 
 void TaskStreams::add_to(Poll& poll) {
@@ -77,7 +76,7 @@ void TaskStreams::copy_input(const Poll& poll) {
   const bool is_read = before == 0 || write_some(input_pipe_.get(), input_);
   if (input_.size() < before)
     reports_->send(Report::Kind::input_taken, std::to_string(before - input_.size()));
-  if (!is_read || (!reads_input_ && input_.empty())) input_pipe_ = Fd();
+  if (!is_read || (!reads_input_ && input_.empty())) input_pipe_ = Descriptor();
 }
 
 void TaskStreams::pass_on(std::size_t stream, bool is_last) {
@@ -115,7 +114,7 @@ void TaskStreams::pass_on(std::size_t stream, bool is_last) {
   flush();
   output.text.erase(0, output.text.size() - rest.size());
   if (as_reports) reports_->flush();
-  if (is_last || write_error_ != 0) output.pipe = Fd();
+  if (is_last || write_error_ != 0) output.pipe = Descriptor();
 }
 
 void TaskStreams::copy(const Poll& poll) {

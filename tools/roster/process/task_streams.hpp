@@ -39,9 +39,9 @@ class TaskStreams {
 
  private:
   struct Output {
-    Fd childs_end;
-    Fd pipe;  // only with a label, or for whole lines
-    Fd file;
+    Descriptor childs_end;
+    Descriptor pipe;  // only with a label, or for whole lines
+    Descriptor file;
     std::string text;
     bool is_mid_line = false;
     std::size_t polled = 0;
@@ -53,8 +53,8 @@ class TaskStreams {
   std::string label_;
   ReportWriter* reports_;
   std::array<Output, 2> outputs_;
-  Fd childs_input_;
-  Fd input_pipe_;
+  Descriptor childs_input_;
+  Descriptor input_pipe_;
   std::string input_;
   bool reads_input_ = false;
   std::size_t polled_input_ = 0;

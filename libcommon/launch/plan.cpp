@@ -1,7 +1,4 @@
-#include "launch/run.hpp"
-
-#include <array>
-#include <filesystem>
+#include "launch/plan.hpp"
 
 #include "hostlist/expression.hpp"
 #include "hostlist/name.hpp"
@@ -13,8 +10,9 @@
 #include "launch/libraries.hpp"
 #include "launch/passing.hpp"
 #include "launch/ranks.hpp"
-#include "launch/settings.hpp"
+#include "launch/second_launcher.hpp"
 #include "launch/starters.hpp"
+#include "launch/supervision.hpp"
 #include "launch/table.hpp"
 #include "launch/variables.hpp"
 #include "text/coding.hpp"
@@ -39,23 +37,6 @@ void refuse_what_cannot_work(Job& job, const RunRequest& request) {
 void ask_for_the_tasks(Job& job) {
   for (const auto& [fact, said] : ReportedFacts(job.scheduler().reading.facts)) {
     if (said.askable) if_known(job, [&, id = fact] { return &job.reported(static_cast<int>(id)); });
-  }
-}
-
-// Each copy of a launcher would start all the tasks again.
-void warn_of_second_launcher(Job& job, const RunRequest& request, const LaunchTable& tasks,
-                             std::int64_t size) {
-  constexpr std::array of_all_nodes{"srun", "mpirun", "mpiexec", "jsrun", "aprun"};
-  for (const Program& program : request.programs) {
-    const std::string name = std::filesystem::path(program.words.front()).filename();
-    if (size > 1 && std::ranges::count(of_all_nodes, name) > 0) {
-      job.warn("`roster run` starts ", size, " copies of ", name,
-               ", and each will start its own tasks; leave ", name, " out");
-    } else if (name == "torchrun" && size > tasks.table().node_count) {
-      job.warn(
-          "a node gets several copies of torchrun, and each will start its own workers; "
-          "give --per node, or run python instead of torchrun");
-    }
   }
 }
 
@@ -120,7 +101,9 @@ Reading own_launchers_line(Job& job, const std::string& name, const RunRequest& 
     line.words.emplace_back(cat("--remote=exec ", shell_quoted(request.self), " spawn --serve"));
   }
   line.words.insert(line.words.end(), {"--", std::nullopt});
-  line.facts[ROSTER_FACT_TRAITS].number = ROSTER_TRAIT_UNBOUND;
+  // The launcher `shell` sends signals behind the input, so it must not hold much of that.
+  line.facts[ROSTER_FACT_TRAITS].number =
+      ROSTER_TRAIT_UNBOUND | (name == shell_launcher ? ROSTER_TRAIT_SMALL_INPUT : 0);
   line.facts[ROSTER_TEXT_FACT(ROSTER_FACT_RESERVED_WORDS)].text = "";
   return line;
 }
@@ -130,8 +113,9 @@ List command_of_tasks(Job& job, const RunRequest& request, const Reading& writte
   programs.reserve(request.programs.size());
   for (const Program& program : request.programs) programs.push_back(program.words);
   List words = encode_programs(programs, written.text(ROSTER_FACT_RESERVED_WORDS));
+  words.insert(words.begin(), request.subcommand);
   if (is_own) return words;
-  words.insert(words.begin(), {request.self, "task"});
+  words.insert(words.begin(), request.self);
   const char* flags = job.parameters().text("run_flags");
   const auto own_flags = split(flags != nullptr ? flags : "", blanks);
   words.insert(words.begin(), own_flags.begin(), own_flags.end());
@@ -151,9 +135,8 @@ void note_environment(Job& job, const RunRequest& request, const Reading& writte
                         request.programs.front().context.ranks.value_or(1) == 1;
   const Text threads = users_thread_count(job);
   launch.sets_threads = !threads && (request.bind || !has_node);
-  if (has_node) launch.settings["has_node"] = "true";
-  // Probes judge only the user's count, since tasks get their own instead of the scheduler's.
-  if (threads || request.probes) launch.variables[thread_count_variable] = threads.value_or("");
+  launch.hides_device |= has_node;
+  if (threads) launch.variables[thread_count_variable] = *threads;
 }
 
 void send_map(Job& job, Map map, const std::string& token, Changes& changes, CommandLine& line) {
@@ -165,12 +148,11 @@ void send_map(Job& job, Map map, const std::string& token, Changes& changes, Com
   line.files.push_back({*section.nodes_file, std::exchange(section.nodes, {})});
 }
 
-CommandLine nothing_to_start() { return {.words = {"true"}, .settings = {{"size", "0"}}}; }
-
-CommandLine line_of_script(Job& job, const RunRequest& request) {
+LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
   refuse_what_cannot_work(job, request);
   const bool is_on_every_node = job.has_trait(ROSTER_TRAIT_EVERY_NODE);
-  if (is_on_every_node && !takes_part_in_launch(job)) return nothing_to_start();
+  LaunchPlan plan{.line = {.words = {"true"}}};
+  if (is_on_every_node && !takes_part_in_launch(job)) return plan;
   LaunchSection launch{.main_port = main_port(job),
                        .cores_per_task = request.cores_per_task,
                        .bind = request.bind,
@@ -180,7 +162,10 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   note_chosen_gpus(job, launch);
   Map map = place_tasks(job, request, launch);
   const LaunchTable tasks(job, map.blocks, launch);
-  warn_of_second_launcher(job, request, tasks, map.size());
+  for (const Program& program : request.programs) {
+    warn_of_second_launcher(job, program.words, map.size(), tasks.table().node_count);
+    launch.hides_device |= names_node_launcher(job, program.words);
+  }
   const std::uint32_t first_node = map.rank(0).node;
   launch.one_task_a_slot =
       tasks.fills_slots() && request.per == RunRequest::Per::slot && !request.cores_per_task;
@@ -204,8 +189,11 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
     table.flags |= ROSTER_LAUNCH_MPI;
   if (own_ranks && table.node_count > 1)
     check_nodes_can_start_alone(job, (table.flags & ROSTER_LAUNCH_MPI) != 0);
-  if (is_on_every_node && request.workers) check_all_nodes_have_workers(job, table.node_count);
-  if (own_ranks && own_ranks->empty()) return nothing_to_start();
+  plan.nodes = table.node_count;
+  plan.has_node_names = !job.why_unnamed();
+  if (is_on_every_node) plan.nodes_without_tasks = std::ssize(job.nodes()) - plan.nodes;
+  if (own_ranks && own_ranks->empty()) return plan;
+  if (own_ranks) plan.own_node = table.here;
   if (!tasks.is_all_here() && has_schedulers_shell(job, first_node))
     table.shell = request.self.c_str();
 
@@ -219,7 +207,7 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
   auto [name, written] =
       starts_alone
           ? Launcher{std::string(local_launcher)}
-          : choose_launcher(job, {table, job.setup().live(), file_prefix}, !request.workers);
+          : choose_launcher(job, {table, job.setup().live(), file_prefix}, request.tasks_meet);
   const bool is_own = written.words.empty();
   if (is_own) written = own_launchers_line(job, name, request, map, own_ranks);
   if (written.has(ROSTER_TRAIT_NEW_JOB) && has_chosen_gpus && tasks.has(ROSTER_LAUNCH_SHARES_NODE))
@@ -227,47 +215,37 @@ CommandLine line_of_script(Job& job, const RunRequest& request) {
 
   launch.launcher = is_own ? "roster" : name;
   launch.traits = written[ROSTER_FACT_TRAITS].number.value_or(0);
-  // Probes that are sent to only some nodes do not meet.
-  const bool meets =
-      !request.workers && (!request.probes || table.node_count == std::ssize(job.nodes()));
-  launch.main_address =
-      meets ? choose_address(job, first_node, written, table.node_count == 1) : "localhost";
-  launch.settings = launch_settings(job, request, written,
-                                    own_ranks ? std::ssize(*own_ranks) : map.size(), token);
-  if (is_own) launch.settings["shares_streams"] = "true";
-  note_environment(job, request, written, is_own, changes, launch);
-
-  CommandLine line{.settings = launch.settings};
-  line.settings["nodes"] = cat(table.node_count);
-  line.settings["wait"] = cat(seconds_of(job, "run_wait"));
-  if (own_ranks) line.settings["own_node"] = cat(table.here);
-  if (const std::string& parts = job.allocation().parts_text(); own_ranks && !parts.empty())
-    line.settings["part"] = parts;
-  if (request.probes) {
-    line.settings["timeout"] = cat(seconds_of(job, "check_timeout", 1));
-    line.settings["working_directory"] = working_directory(job);
-    if (!job.why_unnamed()) line.settings["named"] = "true";
-  }
+  launch.main_address = request.tasks_meet
+                            ? choose_address(job, first_node, written, table.node_count == 1)
+                            : "localhost";
   if (job.has_trait(ROSTER_TRAIT_PLATFORM) && !tasks.is_all_here() &&
       !is_address(launch.main_address))
-    line.settings["awaited_name"] = launch.main_address;
+    plan.awaited_name = launch.main_address;
+  plan.tasks.size = own_ranks ? std::ssize(*own_ranks) : map.size();
+  plan.tasks.shares_streams = is_own;
+  plan.launcher_is_local = name == local_launcher;
+  plan_supervision(job, request, written, plan);
+  launch.tasks = plan.tasks;
+  note_environment(job, request, written, is_own, changes, launch);
+
+  CommandLine& line = plan.line = {};
   send_map(job, std::move(map), token, changes, line);
   changes.record.launch = std::move(launch);
   line.variables = std::move(changes).finish();
   fill_in(line, written, command_of_tasks(job, request, written, is_own));
   check_sizes(line);
-  return line;
+  return plan;
 }
 
 }  // namespace
 
-CommandLine launch_line(Job& job, const RunRequest& request) {
+LaunchPlan plan_launch(Job& job, const RunRequest& request) {
   if (!job.in_task() || !job.launcher().reading.has(ROSTER_TRAIT_EVERY_NODE))
-    return line_of_script(job, request);
+    return plan_in_script(job, request);
   Job script(Job::AsScript{job});
-  CommandLine line = line_of_script(script, request);
+  LaunchPlan plan = plan_in_script(script, request);
   for (const std::string& warning : script.warnings()) job.warn(warning);
-  return line;
+  return plan;
 }
 
 }  // namespace roster
