@@ -2,7 +2,7 @@ pkginclude_HEADERS = %D%/include/roster/roster.h %D%/include/roster/launch.h \
   %D%/include/roster/plugin.h
 pkgconfig_DATA += %D%/roster.pc
 EXTRA_DIST += %D%/adapter/plugin.map %D%/capi/libroster.map %D%/pmix/libroster-pmix.map
-noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libcore.la %D%/libcapi.la
+noinst_LTLIBRARIES += %D%/libbase.la %D%/libadapter.la %D%/libos.la %D%/libcore.la %D%/libcapi.la
 
 # All that a plugin may link.
 libcommon_libbase_la_SOURCES = \
@@ -22,6 +22,13 @@ libcommon_libadapter_la_SOURCES = \
   %D%/adapter/host.cpp %D%/adapter/host.hpp %D%/adapter/json.hpp %D%/adapter/start.cpp \
   %D%/adapter/start.hpp %D%/adapter/table.hpp %D%/adapter/time.hpp %D%/adapter/xml.hpp \
   %D%/adapter/peers.cpp %D%/adapter/peers.hpp
+
+# Only the command links this, since a library may not take its host's signals and children.
+libcommon_libos_la_SOURCES = \
+  %D%/os/children.cpp %D%/os/children.hpp %D%/os/clock.hpp %D%/os/descriptors.cpp \
+  %D%/os/descriptors.hpp %D%/os/event_loop.cpp %D%/os/event_loop.hpp %D%/os/output_queue.cpp \
+  %D%/os/output_queue.hpp %D%/os/pipes.cpp %D%/os/pipes.hpp %D%/os/processes.cpp \
+  %D%/os/processes.hpp %D%/os/signals.hpp
 
 libcommon_libcore_la_SOURCES = \
   %D%/topology/cgroup.cpp %D%/topology/cgroup.hpp %D%/topology/cpus.cpp %D%/topology/cpus.hpp \

@@ -1,0 +1,50 @@
+// The processes below this one, as /proc shows them.
+#pragma once
+
+#include <functional>
+
+#include "os/event_loop.hpp"
+#include "text/values.hpp"
+
+namespace roster {
+
+struct Process {
+  pid_t id = 0;
+  pid_t parent = 0;
+  pid_t session = 0;
+  std::string name;
+  double cpu_seconds = 0;  // with those of the children that it has reaped
+  std::uint64_t caught = 0;
+
+  bool catches(int signal) const { return (caught >> (signal - 1) & 1U) != 0; }
+  // The file name of its program, which for a script is the interpreter's.
+  std::string program() const;
+  // What each of its descriptors leads to, such as "pipe:[7]".
+  std::map<int, std::string> open_files() const;
+};
+
+// Nothing if it has ended.
+std::optional<Process> read_process(pid_t id);
+
+// For one look at the processes. It reads only those that it is asked for, where the kernel allows.
+class ProcessTable {
+ public:
+  std::vector<Process> children_of(pid_t parent);
+  // Parents come first. The children of one for which `visit` returns false are left out.
+  void walk(pid_t top, const std::function<bool(const Process&)>& visit);
+
+ private:
+  std::optional<std::multimap<pid_t, Process>> by_parent_;
+};
+
+// From now on, a descendant whose parent ends becomes this process's child, and so stays in sight.
+void adopt_orphans();
+bool has_children();
+void signal_descendants(int signal);
+// Sends SIGTERM, and after so many seconds SIGKILL. It returns when none is left.
+void end_descendants(EventLoop& loop, double seconds);
+
+// A process that hangs in the kernel cannot be ended, so even the wait after SIGKILL has a limit.
+inline constexpr double seconds_to_die = 5;
+
+}  // namespace roster
