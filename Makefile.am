@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir)/libcommon -I$(srcdir)/libcommon/include -I$(srcdir)/plugins \
-  $(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS)
+  -I$(srcdir)/tools/roster $(HWLOC_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = $(WARNING_FLAGS) $(SANITIZER_FLAGS)
 AM_CXXFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden \
   -ffunction-sections -fdata-sections

@@ -24,12 +24,15 @@ SLURM_PEER_FLAGS = -DHAVE_LIBSLURM
 SLURM_PEER_LIBS = -lslurm
 endif
 
+PURE_SUPERVISION = tools/roster/supervise/event.cpp tools/roster/supervise/shutdown.cpp \
+  tools/roster/supervise/signal_code.cpp tools/roster/supervise/signal_route.cpp
+
 if HAVE_GTEST
 TESTS += %D%/bin/unit
 check_PROGRAMS += %D%/bin/unit
 tests_bin_unit_SOURCES = %D%/unit/main.cpp %D%/unit/generators.hpp %D%/unit/slurm_peer.hpp \
   %D%/unit/hostlist_test.cpp %D%/unit/map_test.cpp %D%/unit/job_test.cpp %D%/unit/parts_test.cpp \
-  %D%/unit/os_test.cpp
+  %D%/unit/os_test.cpp %D%/unit/supervise_test.cpp $(PURE_SUPERVISION)
 tests_bin_unit_CPPFLAGS = $(AM_CPPFLAGS) $(GTEST_CFLAGS) $(SLURM_PEER_FLAGS)
 tests_bin_unit_LDADD = libcommon/libos.la libcommon/libcore.la $(GTEST_LIBS) -lrapidcheck $(SLURM_PEER_LIBS)
 tests_bin_unit_LDFLAGS = $(TEST_LINK)

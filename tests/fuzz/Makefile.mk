@@ -1,7 +1,7 @@
 # Configure with clang and --enable-sanitizers=fuzzer-no-link,address,undefined.
 EXTRA_DIST += %D%/run.py
 EXTRA_PROGRAMS += tests/bin/fuzzer
-tests_bin_fuzzer_SOURCES = %D%/targets.cpp
+tests_bin_fuzzer_SOURCES = %D%/targets.cpp tools/roster/supervise/event.cpp
 tests_bin_fuzzer_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=default
 tests_bin_fuzzer_LDADD = libcommon/libcore.la
 tests_bin_fuzzer_LDFLAGS = -no-install -fsanitize=fuzzer

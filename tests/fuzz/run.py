@@ -83,6 +83,7 @@ def seeds_by_target(roster: str, plugins: str) -> dict[str, list[bytes]]:
         "capture": [(FROZEN / "capture.yaml").read_bytes(),
                     *(re.sub(r"  clock: .*\n", "", path.read_text()).encode()
                       for path in TESTS.glob("compat/version[234]*/*.yaml"))],
+        "events": [b"\x03text\x1et\n\x1et1 0 0 1 oa%0a\n", b"\x400 0 1 +abc", b"\x01\x01\x01\x03"],
         "record": record_seeds(roster, plugins),
     }
 

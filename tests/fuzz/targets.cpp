@@ -18,6 +18,7 @@
 #include "report/bind_text.hpp"
 #include "report/map_text.hpp"
 #include "seats/plan.hpp"
+#include "supervise/event.hpp"
 #include "text/coding.hpp"
 #include "text/idset.hpp"
 #include "text/strings.hpp"
@@ -368,6 +369,33 @@ void fuzz_record(std::string_view input) {
   }
 }
 
+// The first byte sets the size of the reads. The rest is tried as a stream, as a line with a right
+// checksum, and as an event's data.
+void fuzz_events(std::string_view input) {
+  using namespace command;
+  if (input.empty()) return;
+  const std::size_t size = 1 + static_cast<unsigned char>(input.front());
+  input.remove_prefix(1);
+  const auto decode = [](std::string_view stream, std::size_t bytes) {
+    std::pair<std::vector<Event>, std::string> found;
+    EventDecoder decoder(
+        "t", {[&](const Event& event) { found.first.push_back(event); },
+              [&](std::string_view text) { found.second += text; }, [](std::int64_t) {}});
+    for (std::size_t at = 0; at < stream.size(); at += bytes)
+      decoder.take(stream.substr(at, bytes));
+    decoder.take({});
+    return found;
+  };
+  const std::string lines = EventEncoder("t", 7).encode(Event::Kind::output, input);
+  expect(
+      decode(lines, size) ==
+      std::pair(std::vector<Event>{{Event::Kind::output, 7, std::string(input)}}, std::string()));
+  expect(decode(input, size) == decode(input, input.size()));
+  decode(cat(event_mark, 't', checksum_of(input), ' ', input, '\n'), size);
+  const std::string bytes = to_bytes(from_bytes<TaskEnded>(input));
+  expect(to_bytes(from_bytes<TaskEnded>(bytes)) == bytes);
+}
+
 }  // namespace
 }  // namespace roster
 
@@ -380,6 +408,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
           {"qstat", fuzz_qstat},           {"flux", fuzz_flux},       {"pbs_conf", fuzz_pbs_conf},
           {"rankfile", fuzz_rankfile},     {"record", fuzz_record},   {"torque", fuzz_torque},
           {"bjobs", fuzz_bjobs},           {"oarstat", fuzz_oarstat}, {"scontrol", fuzz_scontrol},
+          {"events", fuzz_events},
       }
           .at(std::getenv("ROSTER_FUZZ_TARGET"));  // NOLINT(concurrency-mt-unsafe)
   try {
