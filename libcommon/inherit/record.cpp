@@ -24,6 +24,7 @@ void Record::drop_foreign_sections(const Identity& reader) {
   check(task);
   check(gpus);
   check(cpus);
+  check(line);
   if (!job) launch.reset();
 }
 

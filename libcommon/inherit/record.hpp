@@ -101,6 +101,8 @@ struct TaskOptions {
   Text output;
   int warning_signal = 0;
   std::int64_t warning_time = 0;  // in Unix seconds
+  bool must_know_of_signals =
+      false;  // also of one that ends a program before its supervisor has it
 
   Text event_token;  // nothing where no one reads the tasks' events
   SignalRoutes signal_routes;
@@ -114,8 +116,9 @@ struct TaskOptions {
 
   auto fields() {
     return std::tie(size, directory, grace, label, output, warning_signal, warning_time,
-                    event_token, signal_routes, signals_by_command, shares_streams,
-                    keeps_highest_status, needs_all_hosts, needs_abort_message, input_window);
+                    must_know_of_signals, event_token, signal_routes, signals_by_command,
+                    shares_streams, keeps_highest_status, needs_all_hosts, needs_abort_message,
+                    input_window);
   }
 };
 
@@ -193,6 +196,14 @@ struct CpuSection {
   auto fields() { return std::tie(writer, job_cpus, cpus, is_bound); }
 };
 
+// The process is in a line of `roster each`.
+struct LineSection {
+  static constexpr unsigned ties = to_job | to_host;
+  Identity writer;
+  std::int64_t worker = 0;  // the id of the process that runs the line
+  auto fields() { return std::tie(writer, worker); }
+};
+
 struct Record {
   std::optional<Identity> writer;  // the latest
   std::vector<Export> exports;
@@ -203,10 +214,13 @@ struct Record {
   std::optional<TaskSection> task;
   std::optional<GpuSection> gpus;
   std::optional<CpuSection> cpus;
+  std::optional<LineSection> line;
 
   // Applies the one rule to every section.
   void drop_foreign_sections(const Identity& reader);
-  auto fields() { return std::tie(writer, exports, job, part, node, launch, task, gpus, cpus); }
+  auto fields() {
+    return std::tie(writer, exports, job, part, node, launch, task, gpus, cpus, line);
+  }
 };
 
 std::int64_t checksum_of(std::string_view bytes);

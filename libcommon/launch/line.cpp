@@ -37,6 +37,15 @@ void fill_in(CommandLine& line, const Reading& written, const List& command) {
   }
 }
 
+List changed_environment(List environment, const std::vector<Variable>& changes) {
+  for (const Variable& change : changes) {
+    std::erase_if(environment,
+                  [&](const std::string& entry) { return cut(entry, '=').first == change.name; });
+    if (change.value) environment.push_back(cat(change.name, '=', *change.value));
+  }
+  return environment;
+}
+
 void check_sizes(const CommandLine& line) {
   const auto check = [](std::size_t size, std::string_view what) {
     if (size > max_argument_bytes)

@@ -14,6 +14,9 @@ struct CommandLine {
 // Puts `command` in its place among the words that a plugin wrote.
 void fill_in(CommandLine& line, const Reading& written, const List& command);
 
+// `environment` has entries of the form NAME=value.
+List changed_environment(List environment, const std::vector<Variable>& changes);
+
 // Refuses a word or a variable that the kernel would not take.
 void check_sizes(const CommandLine& line);
 

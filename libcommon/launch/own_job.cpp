@@ -1,6 +1,7 @@
 #include "launch/own_job.hpp"
 
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "job/cores.hpp"
 #include "job/gpus.hpp"
@@ -91,7 +92,7 @@ JobSection describe_job(Job& job, std::int64_t cores, Count gpus, std::int64_t p
 }
 
 void set_writer(Record& record, const Identity& writer) {
-  record.writer = record.job->writer = record.node->writer = writer;
+  record.writer = record.job->writer = record.node->writer = record.line->writer = writer;
   if (record.gpus) record.gpus->writer = writer;
 }
 
@@ -138,11 +139,22 @@ TaskStart start_of_own_job(Job& job) {
   changes.stop_copying_into_containers();
   changes.record.job = describe_job(job, cores, gpus, port);
   changes.record.node.emplace();
+  changes.record.line = {.worker = getpid()};
   set_writer(changes.record, identity_after(job, changes));
   // In one nested initializer, g++ 12 would destroy the line twice if own_cpus() threw.
   TaskStart start;
   start.line.variables = std::move(changes).finish();
   start.affinity = own_cpus(job);
+  return start;
+}
+
+TaskStart start_of_own_part(Job& job) {
+  Changes changes = start_changes(job, nullptr);
+  add_task_variables(job, std::nullopt, changes);
+  TaskStart start;
+  start.affinity = keep_to_part(job, changes);
+  changes.record.line = {*changes.record.writer, getpid()};
+  start.line.variables = std::move(changes).finish();
   return start;
 }
 

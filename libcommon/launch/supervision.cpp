@@ -68,6 +68,8 @@ void plan_supervision(Job& job, const RunRequest& request, const Reading& launch
     return;
   }
   tasks.event_token = request.event_token;
+  // The line's worker sees for itself what happens on its own host.
+  tasks.must_know_of_signals = job.record().line && !plan.launcher_is_local;
   tasks.needs_all_hosts = launcher.has(ROSTER_TRAIT_NEEDS_ALL_HOSTS);
   if (launcher.has(ROSTER_TRAIT_SMALL_INPUT))
     tasks.input_window =

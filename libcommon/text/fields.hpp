@@ -97,4 +97,11 @@ Value from_bytes(std::string_view bytes) {
   return value;
 }
 
+// The same as a word of a command line, or as a line of text.
+std::string to_word(const auto& value) { return base64_encoded(to_bytes(value)); }
+template <typename Value>
+Value from_word(std::string_view word) {
+  return from_bytes<Value>(base64_decoded(word));
+}
+
 }  // namespace roster

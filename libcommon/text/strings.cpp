@@ -24,6 +24,11 @@ std::string lowered(std::string_view text) {
   return out;
 }
 
+std::string replaced(std::string text, std::string_view field, std::string_view value) {
+  const std::size_t at = text.find(field);
+  return at != std::string::npos ? text.replace(at, field.size(), value) : text;
+}
+
 std::string padded(std::string_view text, std::size_t width) {
   return std::string(text).append(width - std::min(width, text.size()), ' ');
 }

@@ -38,6 +38,8 @@ constexpr std::string_view take_word(std::string_view& text) {
 bool all_digits(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string lowered(std::string_view text);
+// With `value` in the place of the first `field`.
+std::string replaced(std::string text, std::string_view field, std::string_view value);
 // With blanks after it, up to `width`.
 std::string padded(std::string_view text, std::size_t width);
 

@@ -261,7 +261,8 @@ Outcome start_tasks(const Host& host) {
   report_main_host(host, start);
   // srun answers SIGTERM by killing the tasks, and ignores one SIGINT. Without --ctld,
   // scancel signals only the first component of a heterogeneous step.
-  host.set_text(ROSTER_FACT_SIGNAL_COMMAND, "scancel --quiet --ctld --signal={signal} {step}");
+  host.set_text(ROSTER_FACT_SIGNAL_COMMAND,
+                "-SCANCEL_* -SLURM_CLUSTERS scancel --quiet --ctld --signal={signal} {step}");
   host.set_text(ROSTER_FACT_RESERVED_WORDS, ":");
   return outcome;
 }

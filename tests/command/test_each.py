@@ -249,8 +249,8 @@ def test_kills_at_random_moments(tmp_path, seed):
             enough = before + chance.randrange(60)
             wait_until(lambda: len(marks(tmp_path)) >= enough or launch.poll() is not None)
             running = processes_in(tmp_path)
-            workers = [pid for pid, words in running.items() if words[1:2] == ["work"]]
-            for victim in chance.choice([[launch.pid], workers[:1], list(running)]):
+            workers = sorted(pid for pid, words in running.items() if "work" in words)
+            for victim in chance.choice([[launch.pid], workers[-1:], list(running)]):
                 try:
                     os.kill(victim, signal.SIGKILL)
                     kills += 1
@@ -277,6 +277,6 @@ def test_bar_on_a_terminal_keeps_clear_of_the_output():
                 shown += more
         except OSError:
             os.close(ours)
-    assert b"\r[#####.....] 1 of 2 lines ended" in shown
+    assert b"[#####.....] 1 of 2 lines ended" in shown
     screen = [line.split(b"\r\x1b[K")[-1] for line in shown.split(b"\r\n")]
     assert screen == [b"first", b"second", b"roster: 2 lines: 2 succeeded", b""]

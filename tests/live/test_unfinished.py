@@ -120,7 +120,7 @@ def test_line_with_no_handler_is_spared_a_checkpoint_signal(tmp_path):
 @pytest.mark.parametrize("options", ["> disk/all", "--parts 2 > disk/all", "--output disk"])
 def test_output_that_fills_the_disk(tmp_path, options):
     (tmp_path / "disk").mkdir()
-    (tmp_path / "lines").write_text("seq -f $ROSTER_LINE-%g 1000; sleep 0.02\n" * 200)
+    (tmp_path / "lines").write_text("seq -f $ROSTER_LINE-%g 1000; sleep 0.1\n" * 200)
     said = in_job(tmp_path, "openmpi", ["a", "b"], f"""mount -t tmpfs -o size=300k none disk
         ! roster each lines 2>&1 {options}
         cat disk/* > all""", job_of("pbs", tmp_path, ["a", "a", "b", "b"]))

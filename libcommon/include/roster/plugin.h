@@ -83,7 +83,8 @@ enum {
    * SIGCONT must reach the tasks too, because it wakes those that wait for the launch to end. */
   ROSTER_FACT_SIGNAL_ROUTES = 13,
   /* Alternatively, a command that sends the signals: words separated by spaces, in which {signal}
-   * and {step}, the tasks' step id, are replaced. */
+   * and {step}, the tasks' step id, are replaced. It must take any signal's number, and may signal
+   * every process of a task. Since 1.2 it may start with -NAME or -PREFIX*, as for ask(). */
   ROSTER_FACT_SIGNAL_COMMAND = 14,
   /* Shell patterns, separated by spaces, for the arguments that the launcher would mistake for its
    * own. The default is all that start with a dash or that need quoting in a shell. */

@@ -6,32 +6,14 @@
 #include <set>
 #include <system_error>
 
-#include "../session.hpp"
 #include "meeting.hpp"
+#include "text/strings.hpp"
 
 namespace roster::command {
 namespace {
 
 constexpr double seconds_for_a_try = 1.5;
-constexpr int longest_pause_ms = 320;
-
-bool await(const Descriptor& socket, short events, const Deadline& deadline) {
-  Poll poll;
-  poll.add(socket.get(), events);
-  poll.wait(deadline);
-  return poll.is_ready(0);
-}
-
-// 0, or an errno value.
-int connect_in_time(const Descriptor& socket, const addrinfo& address) {
-  if (connect(socket.get(), address.ai_addr, address.ai_addrlen) == 0) return 0;
-  int error = errno;
-  if (error != EINPROGRESS) return error;
-  if (!await(socket, POLLOUT, after(seconds_for_a_try))) return ETIMEDOUT;
-  socklen_t size = sizeof error;
-  getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
-  return error;
-}
+constexpr double longest_pause = 0.32;
 
 class Caller {
  public:
@@ -42,17 +24,37 @@ class Caller {
     note_obstacle("the main address " + meeting_.address +
                   " took too long to resolve. Have the node's name service repaired, or set "
                   "MASTER_ADDR to an IP address.");
-    for (int pause_ms = 5; !try_all_addresses();
-         pause_ms = std::min(2 * pause_ms, longest_pause_ms))
-      poll(nullptr, 0, pause_ms);
-    reporter_.tell(told::reached);
+    for (double pause = 0.005; !try_all_addresses(); pause = std::min(2 * pause, longest_pause))
+      reporter_.loop.run_for(pause);
+    report_.row.connects = true;
+    reporter_.send();
     if (meeting_.shares) exchange_reports();
   }
 
  private:
   // Errors that take turns would otherwise look like progress.
   void note_obstacle(const std::string& text) {
-    if (obstacles_.insert(text).second) reporter_.tell(told::trying, text);
+    if (!obstacles_.insert(text).second) return;
+    report_.obstacle = text;
+    reporter_.send();
+  }
+
+  bool await(short events, const Deadline& deadline) {
+    bool is_ready = false;
+    Watchers watchers(reporter_.loop);
+    watchers.on_ready([this] { return socket_.get(); }, events, [&] { is_ready = true; });
+    return reporter_.loop.run_until([&] { return is_ready; }, deadline);
+  }
+
+  // 0, or an errno value.
+  int connect_in_time(const addrinfo& address) {
+    if (connect(socket_.get(), address.ai_addr, address.ai_addrlen) == 0) return 0;
+    int error = errno;
+    if (error != EINPROGRESS) return error;
+    if (!await(POLLOUT, after(seconds_for_a_try))) return ETIMEDOUT;
+    socklen_t size = sizeof error;
+    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    return error;
   }
 
   std::string advice(int error, std::string_view number) const {
@@ -100,52 +102,45 @@ class Caller {
         ", port " + port_;
     socket_ = Descriptor(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     reset_on_close(socket_);
-    if (const int error = connect_in_time(socket_, address))
+    if (const int error = connect_in_time(address))
       return "cannot connect to " + place + ": " + std::generic_category().message(error) + ". " +
              advice(error, number.data());
     std::string other = "something other than this job's first node answers at " + place +
                         ". See where that name leads, or set MASTER_PORT to another port.";
-    write_all(socket_.get(), meeting_.token + ' ' + std::to_string(reporter_.rank()) + '\n');
-    if (!await(socket_, POLLIN, after(seconds_for_a_try))) note_obstacle(other);
+    write_all(socket_.get(), cat(meeting_.password, ' ', report_.rank, '\n'));
+    if (!await(POLLIN, after(seconds_for_a_try))) note_obstacle(other);
     text_.clear();
-    while (text_.size() < listeners_greeting.size() && read_more()) {
+    while (text_.size() < listener_greeting.size() && read_more()) {
     }
-    if (!text_.starts_with(listeners_greeting)) return other;
-    text_.erase(0, listeners_greeting.size());
+    if (!text_.starts_with(listener_greeting)) return other;
+    text_.erase(0, listener_greeting.size());
     return std::nullopt;
   }
 
-  bool read_more() {
-    return await(socket_, POLLIN, std::nullopt) && read_some(socket_.get(), text_);
-  }
+  bool read_more() { return await(POLLIN, std::nullopt) && read_some(socket_.get(), text_); }
 
   void exchange_reports() {
-    write_all(socket_.get(), reporter_.findings());
-    const std::string own = std::to_string(reporter_.rank());
-    const std::string own_host = own + ' ' + std::string(told::host) + ' ';
+    const std::string own = to_word(report_);
+    write_all(socket_.get(), own + '\n');
     bool has_heard_itself = false;
-    std::set<std::string> reached;
+    std::set<std::int64_t> reached;
     do {
-      std::size_t start = 0;
-      for (std::size_t end = 0; (end = text_.find('\n', start)) != std::string::npos;
-           start = end + 1) {
-        const std::string line = text_.substr(start, end + 1 - start);
-        const std::string rank = line.substr(0, line.find(' '));
-        if (rank != own) write_all(STDOUT_FILENO, line);
-        // The findings start with the host's name, which two pods may share.
-        if (line.starts_with(own_host) &&
-            (!reporter_.findings().starts_with(line) || std::exchange(has_heard_itself, true)))
-          reporter_.tell(told::twin,
-                         line.substr(own_host.size(), line.size() - own_host.size() - 1));
-        if (line.substr(rank.size()).starts_with(' ' + std::string(told::reached)))
-          reached.insert(rank);
+      const std::string lines = text_.substr(0, text_.rfind('\n') + 1);
+      text_.erase(0, lines.size());
+      for (const std::string_view line : split(lines, "\n")) {
+        const auto other = from_word<ProbeReport>(line);
+        reached.insert(other.rank);
+        // Two pods may share a name, as well as a rank.
+        if (line == own && !std::exchange(has_heard_itself, true)) continue;
+        if (other.rank == report_.rank) report_.twin = other.row.name;
+        reporter_.send(other.rank == report_.rank ? report_ : other);
       }
-      text_.erase(0, start);
     } while (std::ssize(reached) < meeting_.size && read_more());
   }
 
   const Meeting& meeting_;
   Reporter& reporter_;
+  ProbeReport& report_ = reporter_.report;
   std::string port_;
   std::set<std::string> obstacles_;
   Descriptor socket_;

@@ -11,7 +11,8 @@
 #include <set>
 #include <system_error>
 
-#include "../session.hpp"
+#include "commands/session.hpp"
+#include "os/descriptors.hpp"
 #include "probe.hpp"
 #include "table.hpp"
 #include "world/client.hpp"
@@ -97,7 +98,8 @@ class Inspection {
 
  private:
   void step(const char* what, void (Inspection::*look)()) {
-    reporter_.tell(told::step, what);
+    reporter_.report.step = what;
+    reporter_.send();
     try {
       (this->*look)();
     } catch (const Error& failure) {
@@ -105,7 +107,7 @@ class Inspection {
     }
   }
 
-  void problem(const std::string& text) { reporter_.tell(told::problem, text); }
+  void problem(const std::string& text) { row_.problems.push_back(printable(text, 2000)); }
 
   std::int64_t number(const char* key) const {
     std::int64_t value = 0;
@@ -146,7 +148,7 @@ class Inspection {
   void count_cpus() {
     const Limits cpus = limits(roster_job_core_limits, ROSTER_CORES_OF_JOB);
     const std::int64_t usable = cpus.at("usable");
-    reporter_.tell(told::cpus, std::to_string(usable));
+    row_.cpus = usable;
     const std::int64_t of_part = length_of("part_cpus");
     const std::int64_t allocated = of_part > 0 ? of_part : cpus.at("scheduler");
     const std::string shortfall = "tasks can use only " + std::to_string(usable) + " of the " +
@@ -178,9 +180,9 @@ class Inspection {
                 ", so the threads will wait for each other. Unset it, and `roster run` gives each "
                 "task the right number.");
       } else if (threads > 1 && threads * slots > cpus) {
-        reporter_.tell(told::note, setting +
-                                       ", which is too many if a task starts in each of the " +
-                                       std::to_string(slots) + " slots.");
+        row_.notes.push_back(printable(setting) +
+                             ", which is too many if a task starts in each of the " +
+                             std::to_string(slots) + " slots.");
       }
     }
   }
@@ -188,7 +190,7 @@ class Inspection {
   void measure_memory() {
     const Limits bytes = limits(roster_job_memory_limits, ROSTER_MEMORY_OF_JOB);
     if (bytes.at("usable") == ROSTER_UNKNOWN) return;
-    reporter_.tell(told::memory, std::to_string(bytes.at("usable")));
+    row_.memory = bytes.at("usable");
     const std::int64_t allocated = bytes.at("scheduler");
     const bool is_machine = falls_short(bytes.at("machine"), allocated);
     if (is_machine || falls_short(bytes.at("cgroup"), allocated))
@@ -201,7 +203,7 @@ class Inspection {
   void count_gpus() {
     const std::int64_t usable = length_of("gpu_ids");
     if (usable == ROSTER_UNKNOWN) return;
-    reporter_.tell(told::gpus, std::to_string(usable));
+    row_.gpus = usable;
     if (const std::int64_t allocated = number_of_node("gpus"); usable < allocated)
       problem("tasks can use only " + std::to_string(usable) + " of the " +
               std::to_string(allocated) +
@@ -312,6 +314,7 @@ class Inspection {
   roster_job* job_;
   const ProbeOrder& order_;
   Reporter& reporter_;
+  Row& row_ = reporter_.report.row;
   bool is_in_directory_ = false;
 };
 

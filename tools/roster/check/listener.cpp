@@ -3,11 +3,14 @@
 #include <sys/socket.h>
 
 #include <cerrno>
+#include <csignal>
 #include <list>
 #include <set>
 #include <system_error>
 
 #include "meeting.hpp"
+#include "os/children.hpp"
+#include "os/pipes.hpp"
 
 namespace roster::command {
 namespace {
@@ -22,87 +25,83 @@ Descriptor listen_on(std::int64_t port) {
   const int no = 0;
   const sockaddr_in6 six{.sin6_family = AF_INET6, .sin6_port = htons(port)};
   const sockaddr_in four{.sin_family = AF_INET, .sin_port = htons(port)};
-  Descriptor door(socket(AF_INET6, kind, 0));
+  Descriptor server(socket(AF_INET6, kind, 0));
   const bool is_six =
-      door && setsockopt(door.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no) == 0;
-  if (!is_six) door = Descriptor(socket(AF_INET, kind, 0));
-  setsockopt(door.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  reset_on_close(door);
-  const int result = is_six
-                         ? bind(door.get(), reinterpret_cast<const sockaddr*>(&six), sizeof six)
-                         : bind(door.get(), reinterpret_cast<const sockaddr*>(&four), sizeof four);
-  return result == 0 && listen(door.get(), SOMAXCONN) == 0 ? std::move(door) : Descriptor();
+      server && setsockopt(server.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no) == 0;
+  if (!is_six) server = Descriptor(socket(AF_INET, kind, 0));
+  setsockopt(server.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  reset_on_close(server);
+  const int result =
+      is_six ? bind(server.get(), reinterpret_cast<const sockaddr*>(&six), sizeof six)
+             : bind(server.get(), reinterpret_cast<const sockaddr*>(&four), sizeof four);
+  return result == 0 && listen(server.get(), SOMAXCONN) == 0 ? std::move(server) : Descriptor();
 }
 
 class Listener {
  public:
-  Listener(const Meeting& meeting, Descriptor door) : meeting_(meeting), door_(std::move(door)) {}
+  Listener(const Meeting& meeting, Descriptor socket)
+      : meeting_(meeting), socket_(std::move(socket)) {
+    watchers_.on_ready([this] { return socket_.get(); }, POLLIN,
+                       [this] {
+                         while (Descriptor accepted{accept4(socket_.get(), nullptr, nullptr, 0)})
+                           add(std::move(accepted));
+                       });
+  }
 
   void serve() {
-    while (door_ || !guests_.empty()) {
-      Poll poll;
-      std::size_t index = poll.add(door_.get());
-      for (const Guest& guest : guests_) {
-        poll.add(guest.socket.get());
-        poll.add(has_news_for(guest) ? guest.socket.get() : -1, POLLOUT);
-      }
-      poll.wait(std::nullopt);
-      for (Guest& guest : guests_) {
-        if (poll.is_ready(++index) && !hear(guest)) guest.socket = Descriptor();
-        if (poll.is_ready(++index) && guest.socket) send_news(guest);
-      }
-      guests_.remove_if(
-          [&](const Guest& guest) { return !guest.socket || (!door_ && !guest.is_probe); });
-      while (Descriptor socket{accept4(door_.get(), nullptr, nullptr, SOCK_NONBLOCK)})
-        guests_.push_back({std::move(socket)});
-    }
+    loop_.run_until([this] {
+      clients_.remove_if([this](const Client& client) {
+        return !client.reader->is_open() || (!socket_ && !client.is_probe);
+      });
+      return !socket_ && clients_.empty();
+    });
   }
 
  private:
-  struct Guest {
-    Descriptor socket;
+  struct Client {
+    std::optional<PipeReader> reader;
+    std::optional<PipeWriter> writer;
     bool is_probe = false;
     std::string text;
-    std::size_t bytes_heard = 0;
-    std::size_t bytes_sent = 0;
   };
 
-  bool has_news_for(const Guest& guest) const {
-    return guest.is_probe && guest.bytes_sent < news_.size();
+  void add(Descriptor socket) {
+    Client& client = clients_.emplace_back();
+    client.writer.emplace(loop_, Descriptor(dup(socket.get())));
+    client.reader.emplace(loop_, std::move(socket),
+                          [this, &client](std::string_view piece) { hear(client, piece); });
   }
 
-  void send_news(Guest& guest) const {
-    const ssize_t sent = send(guest.socket.get(), news_.data() + guest.bytes_sent,
-                              news_.size() - guest.bytes_sent, MSG_NOSIGNAL);
-    if (sent > 0) guest.bytes_sent += sent;
-  }
-
-  // A probe starts with a line "TOKEN RANK". False if the guest has left, or is to be sent away.
-  bool hear(Guest& guest) {
-    const std::size_t before = guest.text.size();
-    if (!read_some(guest.socket.get(), guest.text)) return false;
-    guest.bytes_heard += guest.text.size() - before;
-    if (guest.bytes_heard > most_bytes_of_a_probe) return false;
-    std::string lines = guest.text.substr(0, guest.text.rfind('\n') + 1);
-    guest.text.erase(0, lines.size());
-    if (!guest.is_probe && !lines.empty()) {
-      if (!lines.starts_with(meeting_.token + ' ')) return false;
-      guest.is_probe = true;
+  // A probe starts with a line "PASSWORD RANK". Where reports are shared, its own is the next.
+  void hear(Client& client, std::string_view piece) {
+    client.text += piece;
+    std::string lines = client.text.substr(0, client.text.rfind('\n') + 1);
+    client.text.erase(0, lines.size());
+    const bool is_stranger =
+        !client.is_probe && !lines.empty() && !lines.starts_with(meeting_.password + ' ');
+    if (is_stranger || client.text.size() > most_bytes_of_a_probe) client.reader->close();
+    if (lines.empty() || !client.reader->is_open()) return;
+    if (!std::exchange(client.is_probe, true)) {
       const std::size_t end = lines.find('\n') + 1;
       arrived_.insert(lines.substr(0, end));
       lines.erase(0, end);
       // The last one may start the real launch as soon as it has its answer.
-      if (std::ssize(arrived_) == meeting_.size) door_ = Descriptor();
+      if (std::ssize(arrived_) == meeting_.size) socket_ = Descriptor();
+      client.writer->push(news_);
     }
     news_ += lines;
-    return true;
+    for (Client& other : clients_) {
+      if (other.is_probe) other.writer->push(lines);
+    }
   }
 
   const Meeting& meeting_;
-  Descriptor door_;
-  std::list<Guest> guests_;
+  Descriptor socket_;
+  EventLoop loop_{false};
+  std::list<Client> clients_;
   std::set<std::string> arrived_;
-  std::string news_{listeners_greeting};  // what every probe is sent
+  std::string news_{listener_greeting};  // what every probe is sent
+  Watchers watchers_{loop_};
 };
 
 }  // namespace
@@ -112,32 +111,27 @@ void reset_on_close(const Descriptor& socket) {
   setsockopt(socket.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
-bool start_listener(const Meeting& meeting, Reporter& reporter) {
-  Descriptor door = listen_on(meeting.port);
-  if (!door) {
+bool start_listener(const Meeting& meeting, List& problems) {
+  Descriptor server = listen_on(meeting.port);
+  if (!server) {
     const int error = errno;
     const std::string port = "the main port " + std::to_string(meeting.port);
-    reporter.tell(told::problem,
-                  error == EADDRINUSE
-                      ? port +
-                            " is in use. End the program that has it (`ss -ltnp` names it), or "
-                            "set MASTER_PORT to a free one."
-                      : "no task can listen on " + port + " (" +
-                            std::generic_category().message(error) +
-                            "). Set MASTER_PORT to another, above 1023.");
-    reporter.tell(told::deaf);
+    problems.push_back(
+        error == EADDRINUSE
+            ? port +
+                  " is in use. End the program that has it (`ss -ltnp` names it), or "
+                  "set MASTER_PORT to a free one."
+            : "no task can listen on " + port + " (" + std::generic_category().message(error) +
+                  "). Set MASTER_PORT to another, above 1023.");
     return false;
   }
   const pid_t parent = getpid();
   const pid_t id = fork();
   if (id < 0) fail_with("cannot start the listener", errno);
-  if (id > 0) {
-    reporter.tell(told::listens);
-    return true;
-  }
+  if (id > 0) return true;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   allow_more_descriptors();
-  if (getppid() == parent) Listener(meeting, std::move(door)).serve();
+  if (getppid() == parent) Listener(meeting, std::move(server)).serve();
   _exit(0);
 }
 

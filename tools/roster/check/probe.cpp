@@ -3,11 +3,14 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <set>
 
-#include "../session.hpp"
+#include "commands/session.hpp"
+#include "launch/bind.hpp"
 #include "meeting.hpp"
+#include "os/children.hpp"
 
 namespace roster::command {
 
@@ -66,70 +69,47 @@ void ProbeOrder::look_for(const List& command) {
   script = script_among(own);
 }
 
-List ProbeOrder::words() const {
-  return {path_of_self(),
-          "probe",
-          token,
-          std::to_string(seconds),
-          std::to_string(static_cast<int>(network)),
-          directory,
-          program,
-          script,
-          threads};
+Reporter::Reporter(const std::string& event_token, std::int64_t rank)
+    : report{.rank = rank, .row = {host_name()}, .has_started = true},
+      events_(loop, EventEncoder(event_token, rank, 1), false) {}
+
+void Reporter::send(const ProbeReport& any) {
+  events_.send(Event::Kind::result, to_bytes(any));
+  loop.run_until([this] { return events_.queue().size() == 0; });
 }
 
-ProbeOrder ProbeOrder::parse(const List& words) {
-  if (words.size() != 7) fail<UsageError>("only `roster check` starts `roster probe`");
-  return {words[0],
-          std::stoll(words[1]),
-          static_cast<Network>(std::stoi(words[2])),
-          words[3],
-          words[4],
-          words[5],
-          words[6]};
-}
-
-void Reporter::tell(std::string_view kind, std::string_view text) {
-  // A line that fits a pipe's buffer is written whole.
-  constexpr std::size_t most_bytes = 2000;
-  std::string line = std::to_string(rank_) + ' ' + std::string(kind) + ' ' +
-                     std::string(text.substr(0, most_bytes));
-  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  write_all(STDOUT_FILENO, line += '\n');
-  if (kind != told::step && kind != told::trying) findings_ += line;
-}
-
-void probe(const ProbeOrder& order) {
+int run_probe(const List& words) {
+  const auto order = from_word<ProbeOrder>(words.front());
   alarm(order.seconds);
-  set_variable("OMP_NUM_THREADS", order.threads.c_str());
-  const Request request;
-  Session session(request);
-  Meeting meeting{.token = order.token, .shares = order.network == ProbeOrder::Network::shares};
-  std::int64_t rank = 0;
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  set_variable(thread_count_variable, order.threads);
+  Session session;
+  const auto number = [&](const char* key) {
+    std::int64_t value = 0;
+    check(roster_job_get_number(session.job(), key, &value));
+    return value;
+  };
   const char* address = nullptr;
-  check(roster_job_get_number(session.job(), "rank", &rank));
-  check(roster_job_get_number(session.job(), "size", &meeting.size));
-  check(roster_job_get_number(session.job(), "main_port", &meeting.port));
   check(roster_job_get_text(session.job(), "main_address", &address));
   if (address == nullptr) fail<UsageError>("only `roster check` starts `roster probe`");
-  meeting.address = address;
+  const Meeting meeting{order.password, order.network == ProbeOrder::Network::shares, address,
+                        number("main_port"), number("size")};
 
-  Reporter reporter(rank);
-  reporter.tell(told::host, host_name());
+  Reporter reporter(order.event_token, number("rank"));
+  ProbeReport& report = reporter.report;
   if (meeting.shares) {
-    std::int64_t slots = 0;
-    check(roster_job_get_number(session.job(), "num_slots", &slots));
-    reporter.tell(told::nodes, std::to_string(meeting.size));
-    reporter.tell(told::slots, std::to_string(slots));
+    report.nodes = meeting.size;
+    report.slots = number("num_slots");
   }
   const bool meets = order.network != ProbeOrder::Network::untried;
-  const bool listens = meets && rank == 0 && start_listener(meeting, reporter);
+  if (meets && report.rank == 0) report.listens = start_listener(meeting, report.row.problems);
   inspect_node(session.job(), order, reporter);
-  for (const std::string& warning : session.take_warnings()) reporter.tell(told::note, warning);
-  reporter.tell(told::checked);
-  if (listens || (meets && rank > 0)) reach_listener(meeting, reporter);
+  for (const std::string& warning : session.take_warnings()) report.row.notes.push_back(warning);
+  report.has_checked = true;
+  reporter.send();
+  if (report.listens.value_or(meets)) reach_listener(meeting, reporter);
   wait(nullptr);
-  throw Exit{0};
+  return 0;
 }
 
 }  // namespace roster::command

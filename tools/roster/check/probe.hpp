@@ -1,65 +1,68 @@
-// The program that `roster check` starts on each node, and the lines in which it reports.
+// The program that `roster check` starts on each node, and what it reports.
 #pragma once
 
-#include "../process/system.hpp"
+#include "supervise/event_sender.hpp"
+#include "table.hpp"
 
 namespace roster::command {
-
-// A probe prints lines of "RANK KIND TEXT".
-namespace told {
-inline constexpr std::string_view host = "host";    // the first; the text is its name
-inline constexpr std::string_view twin = "twin";    // another host that has this probe's rank
-inline constexpr std::string_view step = "step";    // what it is about to do, in case that hangs
-inline constexpr std::string_view nodes = "nodes";  // how many it takes the job to have
-inline constexpr std::string_view slots = "slots";  // the same
-inline constexpr std::string_view cpus = "cpus";
-inline constexpr std::string_view gpus = "gpus";
-inline constexpr std::string_view memory = "memory";
-inline constexpr std::string_view problem = "problem";
-inline constexpr std::string_view note = "note";
-inline constexpr std::string_view checked = "checked";  // all but the network
-inline constexpr std::string_view listens = "listens";
-inline constexpr std::string_view deaf = "deaf";      // it should listen, and cannot
-inline constexpr std::string_view trying = "trying";  // the problem, should it never get through
-inline constexpr std::string_view reached = "reached";
-}  // namespace told
 
 struct ProbeOrder {
   // Where every node runs the script, the probes also pass their reports on to each other.
   enum class Network : std::uint8_t { untried, meets, shares };
 
-  std::string token;
+  std::string password;  // the listener hears only those who start with it
+  std::string event_token;
   std::int64_t seconds = 0;  // after which it ends by itself
   Network network = Network::meets;
   std::string directory;
   std::string program;  // empty for none
   std::string script;
   std::string threads;  // the user's OMP_NUM_THREADS, since tasks do not get the scheduler's
+  auto fields() {
+    return std::tie(password, event_token, seconds, network, directory, program, script, threads);
+  }
 
   // Sets the program and the script.
   void look_for(const List& command);
-  List words() const;
-  static ProbeOrder parse(const List& words);
+};
+
+// All that a probe has found so far. It sends that anew before each step, in case the step hangs.
+struct ProbeReport {
+  std::int64_t rank = 0;
+  Row row;  // named by the probe's own host name
+  bool has_started = false;
+  bool has_checked = false;  // all but the network
+  Count nodes;               // these two are of the whole job, as this node sees it
+  Count slots;
+  std::string twin;  // another host that reported under the same rank
+  std::string step = "starting";
+  std::string obstacle;         // the problem, should it never reach the main address
+  std::optional<bool> listens;  // only of rank 0
+  auto fields() {
+    return std::tie(rank, row, has_started, has_checked, nodes, slots, twin, step, obstacle,
+                    listens);
+  }
 };
 
 class Reporter {
  public:
-  explicit Reporter(std::int64_t rank) : rank_(rank) {}
+  Reporter(const std::string& event_token, std::int64_t rank);
 
-  std::int64_t rank() const { return rank_; }
-  void tell(std::string_view kind, std::string_view text = "");
-  // The lines so far, without those that only matter while a probe is stuck.
-  const std::string& findings() const { return findings_; }
+  // Returns once it is on its way.
+  void send(const ProbeReport& any);
+  void send() { send(report); }
+
+  ProbeReport report;
+  EventLoop loop{false};
 
  private:
-  std::int64_t rank_;
-  std::string findings_;
+  EventSender events_;
 };
 
 // All that a node can find out by itself.
 void inspect_node(roster_job* job, const ProbeOrder& order, Reporter& reporter);
 
-// `roster probe`
-[[noreturn]] void probe(const ProbeOrder& order);
+// `roster probe`, whose word is a ProbeOrder.
+int run_probe(const List& words);
 
 }  // namespace roster::command

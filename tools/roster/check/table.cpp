@@ -6,8 +6,6 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "../session.hpp"
-
 namespace roster::command {
 namespace {
 
@@ -76,7 +74,7 @@ std::string describe_bytes(std::int64_t bytes) {
   return std::to_string(tenths / 10) + '.' + std::to_string(tenths % 10) + " GiB";
 }
 
-void print_table(const std::vector<Row>& rows) {
+std::string as_table(const std::vector<Row>& rows) {
   Groups<List> alike;
   Groups<std::string> problems;
   Groups<std::string> notes;
@@ -103,15 +101,15 @@ void print_table(const std::vector<Row>& rows) {
     lines.back().insert(lines.back().begin(), names);
   }
   const std::string all = counted(rows.size(), "node");
-  print(aligned(lines) + and_more(alike.all().size(), most_rows) + '\n' +
-        paragraphs("Note on ", notes) + paragraphs("Problem on ", problems) +
-        (troubled == 0 ? "No problem found on " + all
-                       : counted(problems.all().size(), "problem") + " on " +
-                             std::to_string(troubled) + " of " + all) +
-        ".\n");
+  return aligned(lines) + and_more(alike.all().size(), most_rows) + '\n' +
+         paragraphs("Note on ", notes) + paragraphs("Problem on ", problems) +
+         (troubled == 0 ? "No problem found on " + all
+                        : counted(problems.all().size(), "problem") + " on " +
+                              std::to_string(troubled) + " of " + all) +
+         ".\n";
 }
 
-void print_json(const std::vector<Row>& rows) {
+std::string as_json(const std::vector<Row>& rows) {
   using Json = nlohmann::ordered_json;
   const auto or_null = [](const auto& value) { return value ? Json(*value) : Json(); };
   Json nodes = Json::array();
@@ -125,7 +123,7 @@ void print_json(const std::vector<Row>& rows) {
                      {"memory", or_null(row.memory)},
                      {"reaches_main_address", or_null(row.connects)}});
   }
-  print(Json{{"nodes", nodes}}.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  return Json{{"nodes", nodes}}.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace roster::command

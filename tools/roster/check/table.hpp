@@ -1,7 +1,7 @@
 // What `roster check` prints.
 #pragma once
 
-#include "../api.hpp"
+#include "commands/api.hpp"
 
 namespace roster::command {
 
@@ -15,10 +15,13 @@ struct Row {
   bool was_checked = false;
   List problems;
   List notes;
+  auto fields() {
+    return std::tie(name, cpus, gpus, memory, connects, was_checked, problems, notes);
+  }
 };
 
-void print_table(const std::vector<Row>& rows);
-void print_json(const std::vector<Row>& rows);
+std::string as_table(const std::vector<Row>& rows);
+std::string as_json(const std::vector<Row>& rows);
 
 // Such as "7.8 GiB". It is coarse, so that machines of one kind come out alike.
 std::string describe_bytes(std::int64_t bytes);

@@ -2,47 +2,49 @@
 
 #include <algorithm>
 
+#include "os/children.hpp"
+
 namespace roster::command {
 namespace {
 
-struct Witness {
+struct BestTry {
   const ProbeLaunch* launch = nullptr;
-  const ProbeState* probe = nullptr;
+  const ProbeReport* probe = nullptr;
 };
 
 // For each node, the first launch in which its probe finished, or else the last that tried it.
-std::vector<Witness> choose_witnesses(const std::list<ProbeLaunch>& launches) {
-  std::vector<Witness> witnesses(launches.front().nodes().size());
+std::vector<BestTry> best_tries(const std::list<ProbeLaunch>& launches) {
+  std::vector<BestTry> tries(launches.front().nodes().size());
   for (const ProbeLaunch& launch : launches) {
     for (std::size_t rank = 0; rank < launch.nodes().size(); ++rank) {
-      Witness& witness = witnesses[launch.nodes()[rank]];
-      if (witness.probe == nullptr || !witness.probe->has_checked)
-        witness = {&launch, &launch.probes()[rank]};
+      BestTry& best = tries[launch.nodes()[rank]];
+      if (best.probe == nullptr || !best.probe->has_checked)
+        best = {&launch, &launch.probes()[rank]};
     }
   }
-  return witnesses;
+  return tries;
 }
 
-std::string describe_silence(const Witness& witness, bool is_everywhere) {
-  const ProbeLaunch& launch = *witness.launch;
+std::string describe_silence(const BestTry& best, bool is_everywhere) {
+  const ProbeLaunch& launch = *best.launch;
   if (is_everywhere && !launch.is_running())
     return "no task could be started on any node, so the cause is likely the job or its launcher. "
            "See whether the job is still running, and try `roster run -- true`." +
-           launch.launchers_words();
+           launch.launcher_quote();
   const std::string leave_out = "leave the node out of the job, and tell the site's staff.";
-  if (witness.probe->has_started)
+  if (best.probe->has_started)
     return std::string("the probe ") + (launch.is_running() ? "hung" : "ended") + " while " +
-           witness.probe->step + ". If that happens again, " + leave_out + launch.launchers_words();
+           best.probe->step + ". If that happens again, " + leave_out + launch.launcher_quote();
   if (launch.is_running())
     return "no task started in time. If the cluster is only slow, raise the parameter "
            "check_timeout; otherwise " +
-           leave_out + launch.launchers_words();
+           leave_out + launch.launcher_quote();
   return "no task could be started. The node must be up, let the launcher in, and have " +
-         path_of_self() + "; otherwise " + leave_out + launch.launchers_words();
+         path_of_self() + "; otherwise " + leave_out + launch.launcher_quote();
 }
 
 // Where every node runs the script, each works out the job's size by itself.
-void compare_with_first(const ProbeState& probe, const ProbeState& first, Row& row) {
+void compare_with_first(const ProbeReport& probe, const ProbeReport& first, Row& row) {
   const auto differ = [](const Count& a, const Count& b) { return a && b && a != b; };
   const std::string advice =
       "` would wait for ranks that never start. Use --per node, or give all nodes the same.";
@@ -64,28 +66,29 @@ void compare_with_first(const ProbeState& probe, const ProbeState& first, Row& r
 
 std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const List& names, Count own_node) {
   const ProbeLaunch& whole = launches.front();
-  const std::vector<Witness> witnesses = choose_witnesses(launches);
+  const std::vector<BestTry> tries = best_tries(launches);
   // A node that could not get to the listener has heard nothing of the others.
   const bool hears_others = !own_node || whole.probes()[*own_node].row.connects == true;
   // Nobody is to blame for missing a listener that was not there, or not for long.
-  const bool had_listener = own_node > 0 || (whole.listens() == true && !whole.has_failed());
+  const bool had_listener =
+      own_node > 0 || (whole.listens() == true && !whole.has_launcher_failed());
 
   const bool is_none_started =
-      witnesses.size() > 1 && !own_node &&
-      std::ranges::none_of(witnesses, [](auto& witness) { return witness.probe->has_started; });
+      tries.size() > 1 && !own_node &&
+      std::ranges::none_of(tries, [](auto& best) { return best.probe->has_started; });
 
   std::vector<Row> rows;
   bool is_any_silent = false;
-  for (std::size_t node = 0; node < witnesses.size(); ++node) {
-    const ProbeState& probe = *witnesses[node].probe;
+  for (std::size_t node = 0; node < tries.size(); ++node) {
+    const ProbeReport& probe = *tries[node].probe;
     Row& row = rows.emplace_back(probe.row);
     row.name = names.empty() ? "node" + std::to_string(node) : names[node];
     row.was_checked = probe.has_checked;
-    compare_with_first(probe, *witnesses.front().probe, row);
+    compare_with_first(probe, *tries.front().probe, row);
     const bool is_other = own_node && std::cmp_not_equal(node, *own_node);
     if (!probe.has_checked && !is_other) {
       is_any_silent = true;
-      row.problems.push_back(describe_silence(witnesses[node], is_none_started));
+      row.problems.push_back(describe_silence(tries[node], is_none_started));
     } else if (!probe.has_checked && hears_others) {
       is_any_silent = true;
       row.problems.emplace_back(
@@ -108,7 +111,7 @@ std::vector<Row> judge(const std::list<ProbeLaunch>& launches, const List& names
         std::string(whole.is_running()
                         ? "did not get through in time. Raise the parameter check_timeout, or"
                         : "failed. Try another run_launcher, or") +
-        " tell the site's staff." + whole.launchers_words());
+        " tell the site's staff." + whole.launcher_quote());
   }
   return rows;
 }

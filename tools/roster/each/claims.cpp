@@ -25,8 +25,8 @@ Unclaimed parse(std::string_view text) {
 
 }  // namespace
 
-Claims::Claims(const std::string& run, std::string author)
-    : directory_(run + "/work/claims"), author_(std::move(author)) {}
+Claims::Claims(EventLoop& loop, const std::string& run, std::string author)
+    : loop_(loop), directory_(run + "/work/claims"), author_(std::move(author)) {}
 
 std::string Claims::path_of(std::int64_t link) const {
   return directory_ + '/' + std::to_string(link);
@@ -43,7 +43,7 @@ std::string Claims::read_existing(std::int64_t link) const {
   for (int misses = 0;; ++misses) {
     if (const Text text = read(link)) return *text;
     if (misses == 1000) fail_with("cannot read '" + path_of(link) + "'", errno);
-    poll(nullptr, 0, 100);
+    loop_.run_for(0.1);
     refresh();
   }
 }

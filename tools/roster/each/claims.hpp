@@ -32,7 +32,7 @@ struct Chain {
 class Claims {
  public:
   // No other process of the run has the name `author`.
-  Claims(const std::string& run, std::string author);
+  Claims(EventLoop& loop, const std::string& run, std::string author);
 
   // After this, `chain.left.next` is empty only if no line is left.
   void catch_up(Chain& chain) const;
@@ -46,6 +46,7 @@ class Claims {
   Text read(std::int64_t link) const;
   std::string read_existing(std::int64_t link) const;
 
+  EventLoop& loop_;
   std::string directory_;
   std::string author_;
 };

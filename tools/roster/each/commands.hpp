@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "../api.hpp"
+#include "commands/api.hpp"
 
 namespace roster::command {
 

@@ -1,29 +1,23 @@
 // `roster each`: writes the list of lines that have yet to succeed, starts the workers, and
 // watches.
 #include <sys/mman.h>
-#include <sys/wait.h>
 
-#include <algorithm>
+#include <cmath>
 #include <filesystem>
-#include <random>
-#include <set>
 
-#include "../process/descendants.hpp"
-#include "../process/process.hpp"
-#include "files.hpp"
 #include "launch/supervision.hpp"
+#include "os/signals.hpp"
 #include "output_directory.hpp"
 #include "progress.hpp"
 #include "queue.hpp"
+#include "recorder.hpp"
 #include "run_directory.hpp"
-#include "worker.hpp"
+#include "supervise/run.hpp"
 
 namespace roster::command {
 namespace {
 
 constexpr std::size_t failures_in_summary = 10;
-// A launch ends its own tasks sooner than this.
-constexpr double seconds_past_grace = 20;
 
 std::string log_directory(const Request& request) {
   const std::string& file = request.words.front();
@@ -42,229 +36,192 @@ int print_status(Log& log) {
   if (!names_in(log.path_of_run(log.last_run()) + "/work").empty())
     text += "the last run is still going, or was killed\n";
   print(text + log.counts() + '\n');
-  return log.is_done() ? 0 : bad_input;
+  return log.is_done() ? 0 : EXIT_FAILURE;
 }
 
 class Manager {
  public:
   Manager(const Request& request, Session& session, const Commands& commands, Log& log)
       : request_(request), session_(session), commands_(commands), log_(log) {
-    order_.token = std::to_string(std::random_device()()) + std::to_string(getpid());
-    order_.retries = request.retries;
-    order_.timeout = request.timeout;
-    order_.label = request.label;
     if (request.output == "") fail<UsageError>("--output: expected a directory, found nothing");
-    order_.output = request.output ? std::filesystem::absolute(*request.output).string() : "";
-    order_.parts = request.parts;
+    if (request.output) order_.output = std::filesystem::absolute(*request.output);
   }
 
   int run() {
     if (!look_at_launch()) return 0;
-    open_run();
-    const bool had_nothing_left = log_.size() > 0 && log_.is_done();
-    if (run_) work_through_run();
-    if (refusal_) fail(*refusal_);
-    for (const std::string& line : log_.describe_failures(failures_in_summary)) say(line);
-    if (!log_.is_done()) {
-      say(log_.counts() + "; the same command runs those that have not succeeded");
-      return asked_by_ != 0 ? by_signal + asked_by_ : bad_input;
-    }
-    say(log_.counts() +
-        (had_nothing_left ? "; nothing is left to run, but --again runs them all" : ""));
-    // What failed then was the way of their output.
-    return asked_by_ == 0 && launch_status_ != by_signal + SIGPIPE && launch_status_ != 0
-               ? bad_input
-               : 0;
+    return Keeper::run(session_, [this](Keeper& keeper) {
+      open_run(keeper);
+      const bool had_nothing_left = log_.size() > 0 && log_.is_done();
+      const LaunchResult result = run_ ? work_through_run(keeper) : LaunchResult();
+      for (const std::string& line : log_.describe_failures(failures_in_summary))
+        keeper.console.on_message(line);
+      const char* advice = !log_.is_done() ? "; the same command runs those that have not succeeded"
+                           : had_nothing_left
+                               ? "; nothing is left to run, but --again runs them all"
+                               : "";
+      keeper.console.on_message(log_.counts() + advice);
+      if (log_.is_done()) return 0;
+      const int signal = keeper.asked_by() != 0 ? keeper.asked_by() : result.outside_signal;
+      return asks_to_end(signal) ? by_signal + signal : EXIT_FAILURE;
+    });
   }
 
  private:
-  void work_through_run() {
-    order_.run = std::filesystem::absolute(run_->path());
-    watch();
-    shm_unlink(shared_memory_name(order_.token, own_node_.value_or(0)).c_str());
-    log_.read();
-    if (asked_by_ == 0) run_->await_other_readers();
-    run_.reset();
-  }
-
-  LaunchPlan plan(const Settings& options) const {
-    RunRequest run = request_for({{.options = options, .command = order_.words()}});
+  LaunchPlan plan_workers(const Settings& options) const {
+    RunRequest run = request_for({{.options = options, .command = {to_word(order_)}}});
+    run.subcommand = "work";
     run.tasks_meet = false;
     return session_.use([&](Job& job) { return plan_launch(job, run); });
+  }
+
+  // These workers are no tasks, since their lines start tasks themselves.
+  LaunchPlan plan_parts() {
+    LaunchPlan plan{.launcher_is_local = true};
+    const auto grace = static_cast<std::int64_t>(
+        Timeouts(seconds_of(session_.job()->job, "run_grace")).enclosing_grace());
+    order_.parts = plan.tasks = {.size = request_.parts,
+                                 .grace = grace,
+                                 .event_token = order_.token,
+                                 .shares_streams = true};
+    for (const auto& [key, value] : request_.parameters) {
+      if (key == "part") order_.outer_part = value + ',';
+      if (key != "part") plan.line.variables.push_back({"ROSTER_MCA_" + key, value});
+    }
+    plan.line.words = {path_of_self(), "spawn", cat("--tasks=", request_.parts),
+                       "--",           "work",  to_word(order_)};
+    return plan;
   }
 
   // This also refuses a launch that cannot work, before the log is touched. False on a node
   // outside the part.
   bool look_at_launch() {
     const Settings& options = request_.contexts.front().options;
-    if (order_.parts > 0 && !options.empty())
+    const bool has_parts = request_.parts > 0;
+    if (has_parts && !options.empty())
       fail<UsageError>(
           "--parts goes with none of --per, -n and -c; give those to `roster run` in the lines");
-    const LaunchPlan line = plan(order_.parts > 0 ? Settings{{"per", "node"}} : options);
+    const LaunchPlan plan = plan_workers(has_parts ? Settings{{"per", "node"}} : options);
     Job& job = session_.job()->job;
-    if (line.nodes_without_tasks > 0) {
-      fail("under ", job.scheduler().name, " every node runs the script, but only ", line.nodes,
-           " of ", line.nodes + line.nodes_without_tasks,
+    if (plan.nodes_without_tasks > 0) {
+      fail("under ", job.scheduler().name, " every node runs the script, but only ", plan.nodes,
+           " of ", plan.nodes + plan.nodes_without_tasks,
            " would get a worker, and the others would go on before the lines have run; "
            "give -n N --per node, or choose nodes with --part");
     }
-    if (line.tasks.size == 0) return false;
-    own_node_ = line.own_node;
-    if (own_node_ && order_.parts > 0)
+    if (plan.tasks.size == 0) return false;
+    own_node_ = plan.own_node;
+    if (own_node_ && has_parts)
       fail(
-          "--parts needs a script that runs once and starts tasks on the other nodes, "
-          "but here every node runs it");
-    nodes_ = order_.parts > 0 ? 1 : line.nodes;
-    wait_ = seconds_of(job, "run_wait");
-    order_.grace = line.tasks.grace;
-    const char* id = nullptr;
-    check(roster_job_get_text(session_.job(), "job_id", &id));
-    job_ = id != nullptr ? id : "none";
+          "--parts needs a script that runs once and starts tasks on the other nodes, but here "
+          "every node runs it");
+    if (!plan.tasks.event_token && !has_parts)
+      fail("run_flags takes the lines' output and results from roster; use --output instead");
+    nodes_ = has_parts ? 1 : plan.nodes;
+    wait_ = static_cast<double>(seconds_of(job, "run_wait"));
+    job_ = job.text(ROSTER_FACT_JOB_ID).value_or("none");
     // A node must not join the run of another part.
     if (const std::string& part = job.allocation().parts_text(); own_node_ && !part.empty())
       job_ += " part " + part;
-    warnings_ = session_.report();
     return true;
   }
 
   // It opens none if every line has succeeded. Nodes that each run the script meet even then, or a
   // late one would take the others' next `roster each` for this one.
-  void open_run() {
-    const Pause pause = [&](double seconds) {
-      Poll poll;
-      poll.add(signals_.descriptor());
-      poll.wait(after(seconds));
-      take_signals();
-      if (asked_by_ != 0) throw Exit{by_signal + asked_by_};
-    };
+  void open_run(Keeper& keeper) {
     const bool follows = own_node_ > 0;
     while (!run_) {
-      const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, pause);
+      const std::int64_t last = follows ? 0 : RunDirectory::await_end_of_last_run(log_, keeper);
       log_.read();
       const bool is_alone = !own_node_ || nodes_ == 1;
       if (is_alone && log_.size() == (request_.again ? 0 : log_.successes())) return;
       if (request_.output && !follows && !output_) output_.emplace(*request_.output);
       log_.create();
-      run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, pause)
+      run_ = follows ? RunDirectory::join(log_, job_, *own_node_, wait_, keeper)
                      : RunDirectory::create(log_, last + 1, job_);
     }
     if (own_node_) run_->compare_commands(commands_);
-    if (output_) output_->assign(commands_, log_, request_.again);
+    if (const Text warning = output_ ? output_->assign(commands_, log_, request_.again) : Text())
+      keeper.console.on_message(*warning);
     if (!follows) run_->write_list(commands_, log_, request_.again);
     log_.read();
     log_.forget_failures();
   }
 
-  void start_workers(ChildOptions streams) {
-    const Descriptor nothing = open_null();
-    streams.input = nothing.get();
-    streams.leads_group = true;
-    if (order_.parts == 0) {
-      const LaunchPlan line = plan(request_.contexts.front().options);
-      session_.restore_environment();
-      children_.insert(start_launch(line, warnings_, streams));
-      return;
-    }
-    session_.restore_environment();
-    std::string outer;
-    for (const auto& [key, value] : request_.parameters) {
-      if (key == "part") outer = value + ',';
-      if (key != "part") set_variable(("ROSTER_MCA_" + key).c_str(), value.c_str());
-    }
-    streams.signal_if_orphaned = SIGTERM;
-    for (std::int64_t part = 0; part < order_.parts; ++part) {
-      order_.part = outer + std::to_string(part) + '/' + std::to_string(order_.parts);
-      children_.insert(start_child(order_.words(), streams));
-    }
-  }
+  LaunchResult work_through_run(Keeper& keeper) {
+    EventLoop& loop = keeper.loop;
+    order_.run = std::filesystem::absolute(run_->path());
+    const std::int64_t writers = own_node_ ? nodes_ : 1;
+    Recorder recorder(loop, keeper.console, commands_, log_,
+                      cat(order_.run, "/node-", own_node_.value_or(0)), writers);
+    const Progress progress(loop, keeper.console, log_, writers - 1);
+    Launch launch(
+        loop, request_.parts > 0 ? plan_parts() : plan_workers(request_.contexts.front().options),
+        {&keeper.console, &recorder}, false);
+    Watchers watchers(loop);
 
-  void watch() {
-    Progress progress(log_, nodes_);
-    adopt_orphans();
-    claim_ending_signals();
-    start_workers(progress.streams_for_child());
     // The launcher has its own patience, but nothing else waits for another pod.
-    const Deadline begin_by = after(wait_);
-    Deadline next_beat = after(0);
+    const Deadline begin_by = own_node_ ? after(wait_) : Deadline();
+    Deadline next_look = after(0);
     bool has_begun = false;
-    while (!children_.empty() ||
-           (has_begun && asked_by_ == 0 && own_node_ && run_->others_are_at_work())) {
-      Poll poll;
-      poll.add(signals_.descriptor());
-      progress.add_to(poll);
-      poll.wait(has_begun ? earlier(next_beat, progress.next_update())
-                          : after(std::min(0.002 * static_cast<double>(nodes_), 0.1)));
-      progress.update(poll);
-      take_signals();
-      reap();
-      has_begun = has_begun || run_->begin_if_all_are_there(nodes_);
-      if (!has_begun && own_node_ && has_passed(begin_by) && !kill_at_) stop_waiting_for_nodes();
-      if (has_passed(kill_at_)) signal_descendants(SIGKILL);
-      if (!has_passed(next_beat)) continue;
-      run_->beat();
-      next_beat = after(has_begun && !children_.empty() ? 1 : 0.2);
-    }
-    if (kill_at_) end_descendants(1);
-    if (!refusal_ && own_node_) refusal_ = run_->objection();
-  }
+    Text refusal;
+    watchers.at([&] { return next_look; },
+                [&] {
+                  has_begun = run_->begin_if_all_are_there(nodes_);
+                  next_look = has_begun || has_passed(begin_by)
+                                  ? Deadline()
+                                  : after(std::min(0.002 * static_cast<double>(nodes_), 0.1));
+                  if (has_begun || next_look) return;
+                  refusal = cat("node ", run_->missing_node(nodes_).value_or(0),
+                                " did not come to '", log_.directory(),
+                                "' within run_wait seconds; raise that if it comes later. All "
+                                "nodes must run `roster each`, and share that directory");
+                  launch.request(SIGTERM);
+                });
+    // A command that was killed must not look alive to the next one.
+    OutputQueue beats(loop, run_->heartbeat());
+    Time next_beat = after(0);
+    watchers.at(
+        [&] {
+          return launch.is_running() && !keeper.is_orphaned() && beats.size() == 0 ? next_beat
+                                                                                   : Deadline();
+        },
+        [&] {
+          beats.push(-1, cat(Clock::now().time_since_epoch().count(), '\n'));
+          next_beat = after(has_begun ? 1 : 0.2);
+        });
 
-  void stop_waiting_for_nodes() {
-    refusal_ =
-        "node " + std::to_string(run_->missing_node(nodes_).value_or(0)) + " did not come to '" +
-        log_.directory() +
-        "' within run_wait seconds; raise that if it comes later. All nodes must run `roster "
-        "each`, and share that directory";
-    end_workers(SIGTERM);
-  }
-
-  void reap() {
-    int status = 0;
-    for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
-      // A launch ends the other workers itself.
-      if (children_.erase(id) == 0 || status == 0 || kill_at_) continue;
-      launch_status_ = status_of(status);
-      end_workers(SIGTERM);
-    }
-  }
-
-  void end_workers(int signal) {
-    for (const pid_t child : children_) kill(child, signal);
-    kill_at_ = earlier(kill_at_, after(order_.grace + seconds_past_grace));
-  }
-
-  void take_signals() {
-    while (const int signal = signals_.take()) {
-      if (signal == SIGTSTP) suspend();
-      const int meant = meaning_of(signal);
-      if (!is_passed_on(meant) || (meant == SIGHUP && ignores_hangup_)) continue;
-      if (asks_to_end(meant)) {
-        if (asked_by_ == 0) asked_by_ = meant;
-        end_workers(meant);
-      } else if (order_.parts == 0) {
-        for (const pid_t child : children_) kill(child, meant);
-      }
-    }
+    LaunchResult result = keeper.wait_for(launch);
+    next_look.reset();
+    shm_unlink(shared_memory_name(order_.token, own_node_.value_or(0)).c_str());
+    recorder.finish(keeper);
+    loop.run_until([&] { return beats.size() == 0; });
+    // A node's workers can come and go between two looks.
+    const bool waits = own_node_ && !refusal && (has_begun || run_->begin_if_all_are_there(nodes_));
+    while (waits && keeper.asked_by() == 0 && run_->others_are_at_work(keeper.console))
+      loop.run_for(0.2);
+    if (!refusal && own_node_) refusal = run_->objection();
+    log_.read();
+    if (keeper.asked_by() == 0) run_->await_other_readers(loop);
+    run_.reset();
+    keeper.console.show_status("");
+    if (refusal) fail(*refusal);
+    return result;
   }
 
   const Request& request_;
   Session& session_;
   const Commands& commands_;
   Log& log_;
-  WorkOrder order_;
-  List warnings_;
+  WorkOrder order_{.token = new_token(),
+                   .retries = request_.retries,
+                   .timeout_milliseconds = std::llround(request_.timeout * 1000),
+                   .label = request_.label};
   std::string job_;
   std::int64_t nodes_ = 1;
-  std::optional<std::int64_t> own_node_;  // where every node runs this command
+  Count own_node_;  // where every node runs this command
   double wait_ = 0;
-  bool ignores_hangup_ = is_ignored(SIGHUP);
-  Signals signals_;
   std::optional<OutputDirectory> output_;
   std::unique_ptr<RunDirectory> run_;
-  std::set<pid_t> children_;
-  Text refusal_;  // why the nodes could not work together
-  int asked_by_ = 0;
-  int launch_status_ = 0;
-  Deadline kill_at_;
 };
 
 }  // namespace
@@ -274,9 +231,7 @@ void run_each(const Request& request, Session& session) {
   const std::string directory = log_directory(request);
   const Commands commands(request.words.front());
   Log log(directory, commands);
-  const int status =
-      request.status ? print_status(log) : Manager(request, session, commands, log).run();
-  if (status != 0) throw Exit{status};
+  throw Exit{request.status ? print_status(log) : Manager(request, session, commands, log).run()};
 }
 
 }  // namespace roster::command

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <filesystem>
 
-#include "../session.hpp"
+#include "text/strings.hpp"
 
 namespace roster::command {
 
@@ -18,11 +17,10 @@ Descriptor open_or_fail(const std::string& path, int flags) {
   return file;
 }
 
-// NFS tells of a full disk only when it sends the data.
 void write_file(const std::string& path, std::string_view text) {
   const Descriptor file = open_or_fail(path, O_WRONLY | O_CREAT | O_TRUNC);
   int error = write_all(file.get(), text);
-  if (error == 0 && close(dup(file.get())) != 0) error = errno;
+  if (error == 0) error = flush_file(file.get());
   if (error != 0) fail_with("cannot write '" + path + "'", error);
 }
 
@@ -53,9 +51,7 @@ std::string_view take_field(std::string_view& text) {
 }
 
 std::int64_t take_number(std::string_view& text) {
-  const std::string_view field = take_field(text);
-  std::int64_t number = -1;
-  return std::from_chars(field.begin(), field.end(), number).ptr == field.end() ? number : -1;
+  return to_integer(take_field(text)).value_or(-1);
 }
 
 }  // namespace roster::command

@@ -1,7 +1,9 @@
 // The few file operations of `roster each`. All of them work across the clients of NFS and Lustre.
 #pragma once
 
-#include "../process/system.hpp"
+#include "os/children.hpp"
+#include "os/descriptors.hpp"
+#include "os/event_loop.hpp"
 
 namespace roster::command {
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <filesystem>
 
 #include "files.hpp"
+#include "text/signals.hpp"
 
 namespace roster::command {
 namespace {
@@ -21,25 +21,23 @@ constexpr std::string_view run_prefix = "run-";
 std::string fate::of_process(int wait_status) {
   if (!WIFSIGNALED(wait_status))
     return wait_status == 0 ? succeeded : "exit=" + std::to_string(WEXITSTATUS(wait_status));
-  const char* name = roster_signal_name(WTERMSIG(wait_status));
+  const char* name = signal_name(WTERMSIG(wait_status));
   return "signal=" + (name != nullptr ? name : std::to_string(WTERMSIG(wait_status)));
 }
 
 std::string fate::describe(std::string_view fate) {
   if (fate == timed_out) return "ran past --timeout";
-  if (fate == left_running) return "left a program running, which was ended (add `wait`)";
+  if (fate == left_running) return "left a program running, which was ended (add `wait $!`)";
   const std::string detail(fate.substr(fate.find('=') + 1));
   return (fate.starts_with("exit=") ? "exited with status " : "was killed by ") + detail;
 }
 
 std::string record_of(const Command& command, std::string_view fate, const std::string& host,
-                      double seconds) {
+                      std::int64_t milliseconds) {
   std::string one_word = host.empty() ? "-" : host;
   std::ranges::replace_if(one_word, [](unsigned char c) { return c <= ' '; }, '_');
-  return std::string(fate) + ' ' + std::to_string(command.line) + ' ' +
-         std::to_string(command.copy) + ' ' + one_word + ' ' +
-         std::to_string(std::llround(seconds * 1000)) + ' ' + std::to_string(command.text.size()) +
-         ' ' + std::string(command.text) + '\n';
+  return cat(fate, ' ', command.line, ' ', command.copy, ' ', one_word, ' ', milliseconds, ' ',
+             command.text.size(), ' ', command.text, '\n');
 }
 
 Log::Log(std::string directory, const Commands& commands)
@@ -104,7 +102,7 @@ void Log::read_file(const std::string& path) {
   std::string text;
   for (bool has_more = true; has_more;) {
     errno = 0;
-    has_more = read_some(file.get(), text, std::size_t{1} << 18);
+    has_more = read_some(file.get(), text);
     if (!has_more && errno != 0) fail_with("cannot read '" + path + "'", errno);
     std::size_t start = 0;
     for (std::size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)

@@ -19,7 +19,7 @@ std::string describe(std::string_view fate);
 
 // One line of a results file, with its newline.
 std::string record_of(const Command& command, std::string_view fate, const std::string& host,
-                      double seconds);
+                      std::int64_t milliseconds);
 
 class Log {
  public:
@@ -36,6 +36,8 @@ class Log {
 
   // Takes in the records that have been added since the last call.
   void read();
+  // Takes in one, without its newline.
+  void take(std::string_view record);
 
   bool has_succeeded(std::size_t command) const { return has_succeeded_[command]; }
   bool is_to_run(std::size_t command, bool again) const { return again || !has_succeeded(command); }
@@ -54,7 +56,6 @@ class Log {
  private:
   std::vector<std::int64_t> runs() const;
   void read_file(const std::string& path);
-  void take(std::string_view record);
 
   std::string directory_;
   const Commands& commands_;

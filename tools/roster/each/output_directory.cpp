@@ -7,8 +7,6 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "../session.hpp"
-
 namespace roster::command {
 namespace {
 
@@ -58,7 +56,7 @@ OutputDirectory::OutputDirectory(std::string path)
 }
 
 // The list is written last, so a kill can only cause more files to be set aside.
-void OutputDirectory::assign(const Commands& commands, const Log& log, bool again) const {
+Text OutputDirectory::assign(const Commands& commands, const Log& log, bool again) const {
   std::string earlier;
   while (read_some(list_.get(), earlier)) {
   }
@@ -75,13 +73,14 @@ void OutputDirectory::assign(const Commands& commands, const Log& log, bool agai
     if (std::exchange(writers[command.line], writer) == writer) continue;
     if (Text renamed = set_aside(path_, names, command.line)) example = std::move(renamed);
   }
-  if (example)
-    say("warning: other commands wrote the files of some line numbers, which are kept under names "
-        "such as '" +
-        *example + "'");
   std::string list;
   for (const auto& [line, text] : writers) ((list += std::to_string(line) + ' ') += text) += '\n';
   if (list != earlier) write_file(list_path_, list);
+  if (!example) return std::nullopt;
+  return cat(
+      "warning: other commands wrote the files of some line numbers, which are kept under names "
+      "such as '",
+      *example, "'");
 }
 
 }  // namespace roster::command

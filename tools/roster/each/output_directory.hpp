@@ -13,7 +13,8 @@ class OutputDirectory {
   explicit OutputDirectory(std::string path);
 
   // Gives the files of the lines that are about to run to their commands.
-  void assign(const Commands& commands, const Log& log, bool again) const;
+  // Returns a warning if it had to rename some.
+  Text assign(const Commands& commands, const Log& log, bool again) const;
 
  private:
   std::string path_;

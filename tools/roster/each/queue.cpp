@@ -6,9 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
-#include "../session.hpp"
 #include "run_directory.hpp"
 
 namespace roster::command {
@@ -19,12 +17,9 @@ constexpr double seconds_of_batch = 1;
 constexpr std::chrono::milliseconds until_given_back{1500};
 // A node that has not given its lines back by then has been stopped or lost.
 constexpr double seconds_to_wait_for_holders = 10;
-constexpr double seconds_between_syncs = 1;
-// What a record has beyond its line of the list, at most.
-constexpr std::int64_t bytes_around_command = 128;
 
-double seconds_between_looks(const Crew& crew) {
-  return std::min(0.002 * static_cast<double>(crew.nodes), 1.0);
+double seconds_between_looks(const WorkerCounts& counts) {
+  return std::min(0.002 * static_cast<double>(counts.nodes), 1.0);
 }
 
 }  // namespace
@@ -34,10 +29,8 @@ struct Queue::Node {
   std::int64_t workers_attached = 0;
   std::int64_t workers_busy = 0;  // or gone
   bool has_begun = false;
-  bool has_torn_record = false;
-  bool has_given_up = false;
+  int claim_error = 0;
   Clock::time_point next_look;
-  Clock::time_point next_sync;
 
   Chain chain;
   std::int64_t links_at_last_look = 0;
@@ -46,16 +39,15 @@ struct Queue::Node {
   bool is_holder = false;
   std::int64_t last_batch_size = 0;
   Clock::time_point last_claim;
-  std::int64_t bytes_reserved = 0;
 };
 
 // The kernel takes the lock from a worker that is killed.
-class Queue::Turn {
+class Queue::Lock {
  public:
-  explicit Turn(const Descriptor& memory) : memory_(memory.get()) { flock(memory_, LOCK_EX); }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { flock(memory_, LOCK_UN); }
+  explicit Lock(const Descriptor& memory) : memory_(memory.get()) { flock(memory_, LOCK_EX); }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { flock(memory_, LOCK_UN); }
 
  private:
   int memory_;
@@ -65,17 +57,17 @@ std::string shared_memory_name(const std::string& token, std::int64_t node) {
   return "/roster-" + token + '-' + std::to_string(node);
 }
 
-Queue::Queue(const std::string& run, const std::string& token, const Crew& crew)
+Queue::Queue(EventLoop& loop, const std::string& run, const std::string& token,
+             const WorkerCounts& counts)
     : run_(run),
-      memory_name_(shared_memory_name(token, crew.node)),
-      crew_(crew),
-      claims_(run, std::to_string(crew.node) + '.' + std::to_string(getpid())) {
+      memory_name_(shared_memory_name(token, counts.node)),
+      counts_(counts),
+      claims_(loop, run, std::to_string(counts.node) + '.' + std::to_string(getpid())) {
   if (!contents(run + "/work/begun")) {
     fail(host_name() + " does not see '" + run + "'; give --log a directory that all nodes share");
   }
   hold_ = hold_run(run);
-  results_ =
-      open_or_fail(run + "/node-" + std::to_string(crew.node), O_WRONLY | O_CREAT | O_APPEND);
+  write_file(cat(run, "/work/seen-", counts.node), "");
   memory_ = Descriptor(shm_open(memory_name_.c_str(), O_RDWR | O_CREAT, 0600));
   const int error = memory_ ? posix_fallocate(memory_.get(), 0, sizeof(Node)) : errno;
   void* shared =
@@ -87,8 +79,8 @@ Queue::Queue(const std::string& run, const std::string& token, const Crew& crew)
               error != 0 ? error : errno);
   }
   node_ = static_cast<Node*>(shared);
-  const Turn turn(memory_);
-  if (++node_->workers_attached == crew.on_node) shm_unlink(memory_name_.c_str());
+  const Lock lock(memory_);
+  if (++node_->workers_attached == counts.on_node) shm_unlink(memory_name_.c_str());
 }
 
 Queue::~Queue() {
@@ -98,12 +90,12 @@ Queue::~Queue() {
 
 // One worker at a time looks, and less often the more nodes there are.
 bool Queue::has_begun() {
-  const Turn turn(memory_);
+  const Lock lock(memory_);
   if (!node_->has_begun && Clock::now() >= node_->next_look) {
     const Text mark = contents(run_ + "/work/begun");
     if (!mark) fail("the run in '" + run_ + "' ended before it began");
     node_->has_begun = !mark->empty();
-    node_->next_look = after(node_->has_begun ? 0 : seconds_between_looks(crew_));
+    node_->next_look = after(node_->has_begun ? 0 : seconds_between_looks(counts_));
   }
   return node_->has_begun;
 }
@@ -122,7 +114,7 @@ std::string_view Queue::line_at(std::int64_t offset) {
   fail("cannot read the list of lines in '" + run_ + "'");
 }
 
-std::int64_t Queue::free_workers() const { return crew_.on_node - node_->workers_busy; }
+std::int64_t Queue::free_workers() const { return counts_.on_node - node_->workers_busy; }
 
 // Lines that wait on one node while another is idle lengthen the run, so batches shrink toward its
 // end, until they only fill the workers that are free.
@@ -131,15 +123,8 @@ std::int64_t Queue::batch_size(std::int64_t left) const {
   const auto by_pace =
       static_cast<std::int64_t>(static_cast<double>(node_->last_batch_size) *
                                 std::min(seconds_of_batch / std::max(seconds, 1e-9), 2.0));
-  const std::int64_t by_share = (left - 2 * crew_.in_all) / (4 * crew_.nodes);
+  const std::int64_t by_share = (left - 2 * counts_.in_all) / (4 * counts_.nodes);
   return std::clamp<std::int64_t>(std::max(std::min(by_pace, by_share), free_workers()), 1, left);
-}
-
-// The lines that are running have their room, and may finish.
-void Queue::give_up(int error) {
-  if (!std::exchange(node_->has_given_up, true))
-    say("there is no room for more results in '" + run_ + "' (" +
-        std::generic_category().message(error) + "), so " + host_name() + " starts no more lines");
 }
 
 // On a full disk the node keeps the lines, and runs them itself.
@@ -162,7 +147,7 @@ void Queue::give_back() {
 void Queue::check_batch() {
   if (!has_passed(next_check_)) return;
   next_check_.reset();
-  const Turn turn(memory_);
+  const Lock lock(memory_);
   // Any later batch is checked by the workers that took lines from it.
   if (has_passed(node_->last_claim + until_given_back)) give_back();
 }
@@ -185,31 +170,20 @@ void Queue::claim_batch() {
     }
     const Range batch{from.offset, from.first, from.first + batch_size(from.size())};
     const bool is_holder =
-        crew_.nodes > 1 && batch.size() > std::max<std::int64_t>(free_workers(), 1);
+        counts_.nodes > 1 && batch.size() > std::max<std::int64_t>(free_workers(), 1);
     Unclaimed left = chain.left;
     left.holders += (is_holder ? 1 : 0) - (node_->is_holder ? 1 : 0);
     for (; left.next.first < batch.end; ++left.next.first)
       left.next.offset += std::ssize(line_at(left.next.offset));
 
-    // A line must not start unless there is room to record it. Not every file system can promise
-    // that.
-    const std::int64_t bytes = left.next.offset - from.offset + batch.size() * bytes_around_command;
-    if (fallocate(results_.get(), FALLOC_FL_KEEP_SIZE, node_->bytes_reserved, bytes) != 0 &&
-        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
-      give_up(errno);
-      return;
-    }
     const int error = claims_.extend(chain, left);
     if (error == EEXIST) continue;
-    if (error != 0) {
-      give_up(error);
-      return;
-    }
+    node_->claim_error = error;
+    if (error != 0) return;
     node_->batch = batch;
     node_->is_holder = is_holder;
     node_->last_batch_size = batch.size();
     node_->last_claim = Clock::now();
-    node_->bytes_reserved += bytes;
     return;
   }
 }
@@ -218,11 +192,11 @@ void Queue::claim_batch() {
 bool Queue::expects_more() {
   if (std::exchange(node_->links_at_last_look, node_->chain.links) != node_->chain.links)
     node_->end_of_patience = after(seconds_to_wait_for_holders);
-  return node_->chain.left.holders > 0 && !node_->has_given_up &&
+  return node_->chain.left.holders > 0 && node_->claim_error == 0 &&
          Clock::now() < node_->end_of_patience;
 }
 
-Command Queue::take_from_batch() {
+QueuedLine Queue::take_from_batch() {
   std::string_view text = line_at(node_->batch.offset);
   node_->batch.offset += std::ssize(text);
   ++node_->batch.first;
@@ -230,20 +204,20 @@ Command Queue::take_from_batch() {
   next_check_.reset();
   if (node_->is_holder) next_check_ = node_->last_claim + until_given_back;
   text.remove_suffix(1);
-  const auto line = static_cast<std::uint32_t>(take_number(text));
-  const auto copy = static_cast<std::uint32_t>(take_number(text));
-  return {text, line, copy};
+  const std::int64_t number = take_number(text);
+  const std::int64_t index = take_number(text);
+  return {text, number, index};
 }
 
 // A worker that has given lines back always comes here again, so none is left over.
-std::optional<Command> Queue::take(const std::function<bool()>& waits) {
+std::optional<QueuedLine> Queue::take(const std::function<bool()>& waits) {
   for (bool has_waited = false;; has_waited = true) {
     if (has_waited && !waits()) return std::nullopt;
-    const Turn turn(memory_);
+    const Lock lock(memory_);
     if (node_->batch.size() == 0 && has_waited) {
       if (Clock::now() < node_->next_look && node_->chain.left.next.size() == 0 && expects_more())
         continue;
-      node_->next_look = after(seconds_between_looks(crew_));
+      node_->next_look = after(seconds_between_looks(counts_));
       claims_.refresh();
     }
     if (node_->batch.size() == 0) claim_batch();
@@ -254,21 +228,12 @@ std::optional<Command> Queue::take(const std::function<bool()>& waits) {
   }
 }
 
-// Only this node writes its file, since appends from several are not atomic on NFS.
-void Queue::finish(const std::string& record) {
-  int error = 0;
-  bool syncs = false;
-  {
-    const Turn turn(memory_);
-    --node_->workers_busy;
-    const bool follows_torn_record = std::exchange(node_->has_torn_record, true);
-    error = write_all(results_.get(), follows_torn_record ? '\n' + record : record);
-    node_->has_torn_record = error != 0;
-    syncs = Clock::now() >= node_->next_sync;
-    if (syncs) node_->next_sync = after(seconds_between_syncs);
-  }
-  if (error == 0 && syncs && fdatasync(results_.get()) != 0 && errno != EINVAL) error = errno;
-  if (error != 0) fail_with("cannot record a result in '" + run_ + "'", error);
+void Queue::finish() {
+  next_check_.reset();
+  const Lock lock(memory_);
+  --node_->workers_busy;
 }
+
+int Queue::claim_error() const { return node_->claim_error; }
 
 }  // namespace roster::command

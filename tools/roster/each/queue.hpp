@@ -8,11 +8,18 @@
 
 namespace roster::command {
 
-struct Crew {
+// How many workers there are, and on which node this one is.
+struct WorkerCounts {
   std::int64_t node = 0;
   std::int64_t nodes = 1;
   std::int64_t on_node = 1;  // workers
   std::int64_t in_all = 1;
+};
+
+struct QueuedLine {
+  std::string_view text;
+  std::int64_t number = 0;  // in the file
+  std::int64_t index = 0;   // among its commands
 };
 
 // The name of the memory that the workers of a node share.
@@ -20,7 +27,8 @@ std::string shared_memory_name(const std::string& token, std::int64_t node);
 
 class Queue {
  public:
-  Queue(const std::string& run, const std::string& token, const Crew& crew);
+  Queue(EventLoop& loop, const std::string& run, const std::string& token,
+        const WorkerCounts& counts);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue();
@@ -28,35 +36,35 @@ class Queue {
   bool has_begun();
   // Nothing once no line is left for this worker, or if `waits` returns false. It calls that while
   // another node may yet give lines back. The text lasts until the next call.
-  std::optional<Command> take(const std::function<bool()>& waits);
+  std::optional<QueuedLine> take(const std::function<bool()>& waits);
   // While its line runs, the worker must call check_batch() at this time.
   const Deadline& next_check() const { return next_check_; }
   void check_batch();
-  // Of the line that was taken last.
-  void finish(const std::string& record);
+  // The worker is free again.
+  void finish();
+  // The errno of a full disk that keeps this node from taking more lines, or 0.
+  int claim_error() const;
 
  private:
   struct Node;
-  class Turn;
+  class Lock;
 
   std::string_view line_at(std::int64_t offset);
-  Command take_from_batch();
+  QueuedLine take_from_batch();
   std::int64_t free_workers() const;
   std::int64_t batch_size(std::int64_t left) const;
-  void give_up(int error);
   void give_back();
   void claim_batch();
   bool expects_more();
 
   std::string run_;
   std::string memory_name_;
-  Crew crew_;
+  WorkerCounts counts_;
   Claims claims_;
   Deadline next_check_;
   Descriptor hold_;
   Descriptor memory_;
   Node* node_ = nullptr;
-  Descriptor results_;
   Descriptor list_;
   std::string window_;
   std::int64_t window_start_ = 0;

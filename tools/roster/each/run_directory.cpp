@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <random>
 
-#include "../session.hpp"
+#include "commands/session.hpp"
 
 namespace roster::command {
 namespace {
@@ -52,7 +52,7 @@ Descriptor hold_run(const std::string& path) {
   return file;
 }
 
-std::int64_t RunDirectory::await_end_of_last_run(const Log& log, const Pause& pause) {
+std::int64_t RunDirectory::await_end_of_last_run(const Log& log, Keeper& keeper) {
   const std::int64_t run = log.last_run();
   const std::string path = log.path_of_run(run);
   const std::string work = path + "/work";
@@ -61,12 +61,12 @@ std::int64_t RunDirectory::await_end_of_last_run(const Log& log, const Pause& pa
   const bool was_here = owner.starts_with("host " + host_name() + '\n');
   const Deadline stale_at = after(seconds_until_stale);
   const Deadline give_up_at = after(seconds_for_last_workers);
-  for (; !names_in(work).empty(); pause(0.1)) {
+  for (; !names_in(work).empty(); keeper.pause(0.1)) {
     const int lock = try_lock(path);
     if ((lock == 0 && was_here) || (lock != EWOULDBLOCK && has_passed(stale_at))) break;
     if (heartbeats(work) == first_beats && !has_passed(give_up_at)) continue;
     // It may have been the run's end that changed them.
-    pause(0.3);
+    keeper.pause(0.3);
     if (names_in(work).empty()) break;
     if (owner.ends_with("\njob none\n")) owner.erase(owner.find('\n'));
     std::ranges::replace(owner, '\n', ' ');
@@ -105,9 +105,9 @@ std::unique_ptr<RunDirectory> RunDirectory::create(const Log& log, std::int64_t 
 // An earlier run of a job of the same name has begun, or has no heartbeat.
 std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::string& job,
                                                  std::int64_t node, double seconds,
-                                                 const Pause& pause) {
+                                                 Keeper& keeper) {
   std::map<std::string, Text> first_beats;
-  for (const Deadline end = after(seconds); !has_passed(end); pause(0.1)) {
+  for (const Deadline end = after(seconds); !has_passed(end); keeper.pause(0.1)) {
     const std::string path = log.path_of_run(log.last_run());
     const Text beat = contents(path + "/work/beat-0");
     if (beat && !beat->empty() && first_beats.emplace(path, beat).first->second != beat &&
@@ -123,7 +123,7 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
 
 RunDirectory::RunDirectory(std::string path, std::int64_t node, Descriptor lock)
     : path_(std::move(path)), node_(node), lock_(std::move(lock)) {
-  beat();
+  heartbeat()(-1, "0\n");
 }
 
 std::string RunDirectory::own_file(const char* prefix) const {
@@ -140,7 +140,7 @@ RunDirectory::~RunDirectory() {
   }
 }
 
-// The list starts with the count of its lines, and has "LINE COPY TEXT" for each.
+// The list starts with the count of its lines, and has "LINE INDEX TEXT" for each.
 void RunDirectory::write_list(const Commands& commands, const Log& log, bool again) const {
   std::string list = std::to_string(log.size() - (again ? 0 : log.successes())) + '\n';
   std::string taken_back;
@@ -148,8 +148,7 @@ void RunDirectory::write_list(const Commands& commands, const Log& log, bool aga
     const Command& command = commands.all()[i];
     if (!log.is_to_run(i, again)) continue;
     if (log.has_succeeded(i)) taken_back += record_of(command, fate::to_run_again, host_name(), 0);
-    ((list += std::to_string(command.line) + ' ' + std::to_string(command.copy) + ' ') +=
-     command.text) += '\n';
+    list += cat(command.line, ' ', i, ' ', command.text, '\n');
   }
   write_file(path_ + "/work/list", list);
   if (!taken_back.empty()) write_file(path_ + "/again", taken_back);
@@ -173,9 +172,9 @@ void RunDirectory::compare_commands(const Commands& commands) const {
 Text RunDirectory::objection() const { return contents(path_ + "/work/objection"); }
 
 std::optional<std::int64_t> RunDirectory::missing_node(std::int64_t nodes) const {
-  const List names = names_in(path_);
+  const List names = names_in(path_ + "/work");
   for (std::int64_t node = 0; node < nodes; ++node) {
-    if (!std::ranges::binary_search(names, "node-" + std::to_string(node))) return node;
+    if (!std::ranges::binary_search(names, cat("seen-", node))) return node;
   }
   return std::nullopt;
 }
@@ -191,16 +190,17 @@ bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
 }
 
 // It writes in place, so that it needs no more room on a disk that is full.
-void RunDirectory::beat() {
-  if (beats_ < 0) return;
-  const Descriptor file(open(own_file("beat-").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  write_all(file.get(), std::to_string(++beats_) + '\n');
+OutputQueue::Write RunDirectory::heartbeat() const {
+  return [path = own_file("beat-")](int /*descriptor*/, std::string_view text) {
+    write_all(Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)).get(), text);
+    return 0;
+  };
 }
 
-bool RunDirectory::others_are_at_work() {
+bool RunDirectory::others_are_at_work(Console& console) {
   const std::string work = path_ + "/work/";
   // A full disk may refuse the new name.
-  if (std::exchange(beats_, -1) >= 0 &&
+  if (std::exchange(is_at_work_, false) &&
       rename(own_file("beat-").c_str(), own_file("reader-").c_str()) != 0)
     unlink(own_file("beat-").c_str());
   bool is_any_alive = false;
@@ -210,8 +210,8 @@ bool RunDirectory::others_are_at_work() {
     if (const Text beat = contents(work + name); beat != std::exchange(latest, beat))
       stale_at = after(seconds_until_node_is_lost);
     if (has_passed(stale_at)) {
-      say("node " + name.substr(name.find('-') + 1) +
-          " shows no sign of life, so its lines stay unfinished");
+      console.on_message("node " + name.substr(name.find('-') + 1) +
+                         " shows no sign of life, so its lines stay unfinished");
       stale_at.reset();
     }
     is_any_alive |= stale_at.has_value();
@@ -220,14 +220,14 @@ bool RunDirectory::others_are_at_work() {
 }
 
 // The others wait for the first node to remove `work`, since two removals at once can both fail.
-void RunDirectory::await_other_readers() const {
+void RunDirectory::await_other_readers(EventLoop& loop) const {
   if (unlink(own_file("reader-").c_str()) != 0) return;
   const auto is_awaited = [&](const std::string& name) {
     return node_ > 0 || name.starts_with("reader-");
   };
   const Deadline end = after(seconds_for_readers);
   while (std::ranges::any_of(names_in(path_ + "/work"), is_awaited) && !has_passed(end))
-    poll(nullptr, 0, 50);
+    loop.run_for(0.05);
 }
 
 }  // namespace roster::command

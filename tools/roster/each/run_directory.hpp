@@ -5,22 +5,20 @@
 
 #include "files.hpp"
 #include "log.hpp"
+#include "supervise/keeper.hpp"
 
 namespace roster::command {
-
-// Lets so many seconds pass, or ends the command if it is told to.
-using Pause = std::function<void(double seconds)>;
 
 class RunDirectory {
  public:
   // Returns the last run's number once nothing of it runs any more. Refuses one that goes on.
-  static std::int64_t await_end_of_last_run(const Log& log, const Pause& pause);
+  static std::int64_t await_end_of_last_run(const Log& log, Keeper& keeper);
   // Null if another command has made that run first.
   static std::unique_ptr<RunDirectory> create(const Log& log, std::int64_t run,
                                               const std::string& job);
   // Where every node runs the script, the others take part in the first node's run.
   static std::unique_ptr<RunDirectory> join(const Log& log, const std::string& job,
-                                            std::int64_t node, double seconds, const Pause& pause);
+                                            std::int64_t node, double seconds, Keeper& keeper);
 
   RunDirectory(std::string path, std::int64_t node, Descriptor lock);
   RunDirectory(const RunDirectory&) = delete;
@@ -39,12 +37,13 @@ class RunDirectory {
 
   // No line starts before all nodes have shown that they see this directory.
   bool begin_if_all_are_there(std::int64_t nodes);
-  void beat();
+  // Writes a text as this node's sign of life, which must differ from the last.
+  OutputQueue::Write heartbeat() const;
   // Says that this node's workers have ended, and returns whether other nodes' are still at work.
-  bool others_are_at_work();
+  bool others_are_at_work(Console& console);
   // Says that this node has read the results, and waits until the others have. What comes next in
   // any node's script may change the log.
-  void await_other_readers() const;
+  void await_other_readers(EventLoop& loop) const;
 
  private:
   std::string own_file(const char* prefix) const;
@@ -52,7 +51,7 @@ class RunDirectory {
   std::string path_;
   std::int64_t node_;
   Descriptor lock_;
-  std::int64_t beats_ = 0;
+  bool is_at_work_ = true;
   std::map<std::string, std::pair<Text, Deadline>> others_;  // each heartbeat, and when it is stale
 };
 

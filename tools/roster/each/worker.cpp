@@ -1,243 +1,171 @@
 #include "worker.hpp"
 
-#include <sys/wait.h>
+#include <system_error>
 
-#include <algorithm>
-#include <cerrno>
-
-#include "../process/descendants.hpp"
-#include "../process/process.hpp"
-#include "../process/task_streams.hpp"
-#include "../session.hpp"
 #include "launch/own_job.hpp"
 #include "log.hpp"
+#include "os/signals.hpp"
 #include "queue.hpp"
+#include "supervise/task.hpp"
+#include "text/signals.hpp"
 
 namespace roster::command {
 namespace {
 
-// Between SIGTERM and SIGKILL, for a line that ran past its time and for what a line left running.
-constexpr double seconds_to_end = 2;
-// What a successful line leaves running gets this long to finish, as tee or gzip would.
-constexpr double seconds_for_leftovers = 5;
+// These two give this process the environment and the CPUs of its lines.
+WorkerCounts enter_own_job(Supervisor& supervisor) {
+  Session session;
+  WorkerCounts counts;
+  for (const auto& [key, number] : {std::pair{"task_node_rank", &counts.node},
+                                    {"num_task_nodes", &counts.nodes},
+                                    {"local_size", &counts.on_node},
+                                    {"size", &counts.in_all}})
+    check(roster_job_get_number(session.job(), key, number));
+  session.take_warnings();
+  session.apply(session.use(start_of_own_job));
+  for (const std::string& warning : session.take_warnings())
+    supervisor.send(Event::Kind::warning, warning);
+  return counts;
+}
 
-// A launch in a line ends its tasks within this time past their own, and must not be killed first.
-constexpr double seconds_for_inner_launch = 14;
-
-// Makes this process's environment and CPUs those of its lines.
-Crew settle_in(const WorkOrder& order) {
-  Request request;
-  if (order.parts > 0) request.parameters.emplace_back("part", order.part);
+WorkerCounts enter_part(const WorkOrder& order, std::int64_t part) {
+  const Request request{
+      .parameters = {{"part", cat(order.outer_part, part, '/', order.parts->size)}}};
   Session session(request);
-  roster_job* job = session.job();
-  Crew crew{.on_node = order.parts, .in_all = order.parts};
-  if (order.parts > 0) {
-    apply_variables(
-        [&](auto visit, void* data) { return roster_job_variables(job, nullptr, visit, data); });
-    apply_variables([&](auto visit, void* data) {
-      return roster_job_bind(job, ROSTER_BIND_PART_ONLY, visit, data);
-    });
-  } else {
-    for (const auto& [key, number] : {std::pair{"task_node_rank", &crew.node},
-                                      {"num_task_nodes", &crew.nodes},
-                                      {"local_size", &crew.on_node},
-                                      {"size", &crew.in_all}})
-      check(roster_job_get_number(job, key, number));
-    const char* rank = nullptr;
-    check(roster_job_get_text(job, "rank", &rank));
-    session.take_warnings();
-    const TaskStart start = session.use(start_of_own_job);
-    start.affinity.set(job->job);
-    set_variables(start.line.variables);
-    if (std::string_view(rank) == "0") session.report();
-  }
-  session.restore_environment();
-  return crew;
+  session.apply(session.use(start_of_own_part));
+  return {.on_node = order.parts->size, .in_all = order.parts->size};
 }
 
 class Worker {
  public:
-  Worker(const WorkOrder& order, const Crew& crew)
-      : order_(order), queue_(order.run, order.token, crew) {
-    // They then reach a line only through this process, which thus knows of them first.
-    claim_ending_signals();
-    adopt_orphans();
+  Worker(Supervisor& supervisor, const WorkOrder& order, const WorkerCounts& counts)
+      : supervisor_(supervisor),
+        order_(order),
+        queue_(supervisor.loop, order.run, order.token, counts),
+        watchers_(supervisor.loop) {
+    watchers_.at([this] { return queue_.next_check(); }, [this] { queue_.check_batch(); });
+    watchers_.at(
+        [this] { return held_.empty() ? Deadline() : after(Timeouts::sweep, held_.front().end); },
+        [this] { send_result(); });
   }
 
-  int run() {
-    for (; !queue_.has_begun(); take_signals()) {
-      if (asked_by_ != 0) return by_signal + asked_by_;
-      poll(nullptr, 0, 2);
-    }
-    const auto waits = [&] {
-      poll(nullptr, 0, 20);
-      take_signals();
-      return asked_by_ == 0;
+  TaskEnded run() {
+    const auto waits = [this](double seconds) {
+      return !supervisor_.loop.run_until([this] { return is_stopped(); }, after(seconds));
     };
-    for (take_signals(); asked_by_ == 0; take_signals()) {
-      const auto command = queue_.take(waits);
-      if (!command) break;
-      run_with_retries(*command);
+    while (!queue_.has_begun() && waits(0.002)) {
     }
-    return asked_by_ == 0 ? 0 : by_signal + asked_by_;
+    for (std::optional<QueuedLine> line;
+         !is_stopped() && (line = queue_.take([&] { return waits(0.02); })); queue_.finish()) {
+      for (std::int64_t retries = order_.retries; run_once(*line, retries > 0);) --retries;
+    }
+    supervisor_.loop.run_until([this] { return held_.empty(); });
+    if (const int error = queue_.claim_error()) {
+      supervisor_.send(Event::Kind::warning, cat("there is no room in '", order_.run, "' (",
+                                                 std::generic_category().message(error), "), so ",
+                                                 host_, " starts no more lines"));
+    }
+    const int signal = supervisor_.asked_by();
+    return signal == 0 ? TaskEnded()
+                       : TaskEnded{by_signal + signal, cat("was stopped by ", signal_name(signal))};
   }
 
  private:
-  // A line that was told to end has not finished, even if it saved its state and exited with 0.
-  void run_with_retries(const Command& command) {
-    for (std::int64_t retries = order_.retries;; --retries) {
-      const auto start = Clock::now();
-      const std::string fate = run_once(command);
-      if (asked_by_ != 0) return;
-      const bool is_last = fate == fate::succeeded || retries == 0;
-      if (is_last)
-        queue_.finish(record_of(command, fate, host_,
-                                std::chrono::duration<double>(Clock::now() - start).count()));
-      if (fate != fate::succeeded)
-        say(name_of(command) + fate::describe(fate) + (is_last ? "" : "; trying again"));
-      if (is_last) return;
+  struct Held {
+    LineResult result;
+    std::int64_t number = 0;
+    Time start;
+    Time end;
+  };
+
+  bool is_stopped() const {
+    return supervisor_.asked_by() != 0 || supervisor_.events->queue().error() != 0;
+  }
+
+  void warn_of(std::int64_t line, const char* what) {
+    supervisor_.send(Event::Kind::warning, cat("line ", line, " on ", host_, what));
+  }
+
+  // Returns whether to try the line again.
+  bool run_once(const QueuedLine& line, bool may_retry) {
+    TaskRunner& runner = supervisor_.runner;
+    const Time start = Clock::now();
+    set_variable("ROSTER_LINE", cat(line.number));
+    supervisor_.start({"bash", "-c", "--", std::string(line.text)},
+                      {line.number, order_.label, order_.output, true}, false);
+    const auto timeout = std::chrono::milliseconds(order_.timeout_milliseconds);
+    const bool timed_out = !supervisor_.wait(timeout.count() > 0 ? start + timeout : Deadline());
+    if (timed_out) {
+      runner.ask_to_end(
+          SIGTERM, order_.parts ? static_cast<double>(order_.parts->grace) : Timeouts::cleanup);
+      runner.wait();
     }
+    // They would share the next line's cores.
+    const Leftovers ended = runner.end_leftovers(false);
+    if (const int error = supervisor_.output.finish())
+      fail_with(cat("cannot write the output of line ", line.number), error);
+
+    std::string fate = timed_out ? fate::timed_out : fate::of_process(runner.end());
+    if (fate == fate::succeeded && (ended.background || ended.filter)) fate = fate::left_running;
+    if (fate == fate::succeeded && ended.daemon)
+      warn_of(line.number, " left a daemon running, which was ended");
+    const Time end = Clock::now();
+    const bool is_retried =
+        may_retry && fate != fate::succeeded && !supervisor_.was_signalled(start, end);
+    held_.push_back(
+        {{static_cast<std::size_t>(line.index), fate, host_,
+          std::chrono::round<std::chrono::milliseconds>(end - start).count(), is_retried},
+         line.number,
+         start,
+         end});
+    supervisor_.loop.run_until(
+        [this] { return !supervisor_.output.is_backed_up() || is_stopped(); });
+    return is_retried && !is_stopped();
   }
 
-  double grace() const { return order_.grace + (order_.parts > 0 ? seconds_for_inner_launch : 0); }
-
-  std::string name_of(const Command& command) const {
-    return "line " + std::to_string(command.line) + " on " + host_ + ' ';
-  }
-
-  std::string run_once(const Command& command) {
-    TaskStreams streams({.rank = command.line,
-                         .label = order_.label,
-                         .directory = order_.output.empty() ? Text() : order_.output,
-                         .whole_lines = true},
-                        nullptr);
-    ChildOptions options = streams.for_child();
-    options.leads_group = true;
-    options.signal_if_orphaned = SIGKILL;
-    set_variable("ROSTER_LINE", std::to_string(command.line).c_str());
-    child_ = start_child({"bash", "-c", "--", std::string(command.text)}, options);
-    streams.close_childs_ends();
-    // A task's own parent does this.
-    std::optional<KillSwitch> kill_switch;
-    if (order_.parts > 0) kill_switch.emplace(child_);
-
-    end_.reset();
-    kill_at_.reset();
-    const Deadline limit = order_.timeout > 0 ? Deadline(after(order_.timeout)) : std::nullopt;
-    bool timed_out = false;
-    while (!end_) {
-      wait_once(streams, has_passed(kill_at_) ? after(0.05) : kill_at_ ? kill_at_ : limit);
-      if (!end_ && !kill_at_ && has_passed(limit)) {
-        timed_out = true;
-        end_line(SIGTERM, order_.parts > 0 ? grace() : seconds_to_end);
-      }
-      if (!end_ && has_passed(kill_at_)) signal_descendants(SIGKILL);
+  // A line that was signalled has not finished, even if it saved its state and exited with 0.
+  void send_result() {
+    const Held& line = held_.front();
+    if (!supervisor_.was_signalled(line.start, line.end)) {
+      supervisor_.send(Event::Kind::result, to_bytes(line.result));
+    } else if (!is_stopped()) {
+      warn_of(line.number, " got a signal, so it counts as not finished");
     }
-    const bool has_lost_work = end_leftovers(command, streams);
-    streams.finish();
-    if (const int error = streams.write_error(); error == EPIPE) {
-      // Every further line would lose its output too.
-      if (asked_by_ == 0) asked_by_ = SIGPIPE;
-    } else if (error != 0) {
-      fail_with("cannot write the output of line " + std::to_string(command.line), error);
-    }
-    if (timed_out) return fate::timed_out;
-    return has_lost_work ? fate::left_running : fate::of_process(*end_);
+    held_.pop_front();
   }
 
-  // They would share the next line's cores. A wrapper may die of a signal while the program below
-  // it is still saving its work. True if that cut short a line that would pass for a success.
-  bool end_leftovers(const Command& command, TaskStreams& streams) {
-    if (!has_descendants()) return false;
-    const Deadline end = kill_at_ ? kill_at_ : after(*end_ == 0 ? seconds_for_leftovers : 0);
-    const auto waits = [&] {
-      return has_descendants() && !has_passed(end) &&
-             (!kill_at_ || std::ranges::any_of(handlers_, is_running));
-    };
-    while (waits()) wait_once(streams, after(0.05));
-    const bool looks_done = *end_ == 0 && !kill_at_;
-    const bool has_lost_work = looks_done && has_descendants_in_session();
-    if (looks_done && !has_lost_work && has_descendants())
-      say("warning: " + name_of(command) + "left a daemon running, which was ended");
-    end_descendants(has_passed(kill_at_) ? 0 : seconds_to_end);
-    return has_lost_work;
-  }
-
-  void wait_once(TaskStreams& streams, const Deadline& deadline) {
-    Poll poll;
-    poll.add(signals_.descriptor());
-    streams.add_to(poll);
-    poll.wait(earlier(deadline, queue_.next_check()));
-    queue_.check_batch();
-    streams.copy(poll);
-    int status = 0;
-    for (pid_t id = 0; !end_ && (id = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (id == child_) end_ = status;
-    }
-    const int before = asked_by_;
-    take_signals();
-    if (asked_by_ != before) end_line(asked_by_, grace());
-    // Its SIGCHLD may have come with the signals that were just taken.
-    if (!end_ && waitpid(child_, &status, WNOHANG) > 0) {
-      end_ = status;
-      take_signals();
-    }
-  }
-
-  void take_signals() {
-    while (const int signal = signals_.take()) {
-      if (asks_to_end(signal) && asked_by_ == 0) asked_by_ = signal;
-    }
-  }
-
-  void end_line(int signal, double seconds) {
-    handlers_ = signal_task(getpid(), signal);
-    kill_at_ = earlier(kill_at_, after(seconds));
-  }
-
+  Supervisor& supervisor_;
   const WorkOrder& order_;
   const std::string host_ = host_name();
-  Signals signals_;
   Queue queue_;
-  int asked_by_ = 0;
-  pid_t child_ = 0;
-  std::optional<int> end_;  // as waitpid() gave it
-  Deadline kill_at_;
-  std::vector<pid_t> handlers_;
+  std::deque<Held> held_;
+  Watchers watchers_;
 };
 
 }  // namespace
 
-List WorkOrder::words() const {
-  return {path_of_self(),
-          "work",
-          run,
-          token,
-          std::to_string(retries),
-          std::to_string(timeout),
-          std::to_string(grace),
-          label ? "label" : "plain",
-          output,
-          std::to_string(parts),
-          part};
-}
-
-WorkOrder WorkOrder::parse(const List& words) {
-  if (words.size() != 9) fail<UsageError>("only `roster each` starts `roster work`");
-  return {words[0],
-          words[1],
-          std::stoll(words[2]),
-          std::stod(words[3]),
-          std::stod(words[4]),
-          words[5] == "label",
-          words[6],
-          std::stoll(words[7]),
-          words[8]};
-}
-
-void work(const WorkOrder& order) {
-  const Crew crew = settle_in(order);
-  throw Exit{Worker(order, crew).run()};
+int run_worker(const List& words) {
+  const auto order = from_word<WorkOrder>(decode_program(words, 0).front());
+  Session session;
+  TaskIdentity self;
+  if (order.parts) {
+    const char* rank =
+        std::getenv("ROSTER_RANK");  // NOLINT(concurrency-mt-unsafe): there is one thread
+    self.rank = parse_integer(rank != nullptr ? rank : "", 0);
+    for (const char* name : {"ROSTER_RANK", "ROSTER_SIZE"}) set_variable(name, std::nullopt);
+    session.restore_environment();
+  } else {
+    self = take_identity(session.open_new_task());
+  }
+  Supervisor supervisor(
+      order.parts ? *order.parts : session.job()->job.environment().record().launch->tasks, self,
+      Supervisor::Role::worker);
+  return supervisor.run([&] {
+    if (!order.parts) enter_task(session, supervisor, words);
+    return Worker(supervisor, order,
+                  order.parts ? enter_part(order, *self.rank) : enter_own_job(supervisor))
+        .run();
+  });
 }
 
 }  // namespace roster::command

@@ -1,7 +1,7 @@
 // `roster work`, which `roster each` starts once for each line that is to run at the same time.
 #pragma once
 
-#include "../api.hpp"
+#include "inherit/record.hpp"
 
 namespace roster::command {
 
@@ -9,18 +9,28 @@ struct WorkOrder {
   std::string run;    // its directory
   std::string token;  // of this launch
   std::int64_t retries = 0;
-  double timeout = 0;  // none if 0
-  double grace = 0;
+  std::int64_t timeout_milliseconds = 0;  // none if 0
   bool label = false;
-  std::string output;
-  std::int64_t parts = 0;  // if the workers are no tasks, but each has a part of the job
-  std::string part;
-
-  List words() const;
-  static WorkOrder parse(const List& words);
+  Text output;
+  // Under --parts, the workers are no tasks, and so no record has their options.
+  std::optional<TaskOptions> parts;
+  std::string outer_part;
+  auto fields() {
+    return std::tie(run, token, retries, timeout_milliseconds, label, output, parts, outer_part);
+  }
 };
 
-// Runs lines until none is left.
-[[noreturn]] void work(const WorkOrder& order);
+// A worker's result for a line that has ended by itself. It follows the line's output.
+struct LineResult {
+  std::size_t index = 0;  // among the file's commands
+  std::string fate;
+  std::string host;
+  std::int64_t milliseconds = 0;
+  bool is_retried = false;
+  auto fields() { return std::tie(index, fate, host, milliseconds, is_retried); }
+};
+
+// Runs lines until none is left. The first word is a WorkOrder.
+int run_worker(const List& words);
 
 }  // namespace roster::command

@@ -6,24 +6,25 @@
 
 #include "api.hpp"
 #include "capi/job.hpp"
+#include "launch/task.hpp"
 
 namespace roster::command {
 
 // Thrown when the reader of standard output has gone.
 struct ClosedPipe {};
 
-// One line on standard error. Bytes that a terminal would obey are replaced.
+// "roster: MESSAGE\n". Bytes that a terminal would obey are replaced.
+std::string message_line(std::string_view message);
+// Writes that to standard error.
 void say(std::string_view message);
-// Returns 0 or errno.
-int write_all(int descriptor, std::string_view bytes);
-// The same for what a function of the API writes to the sink that it is given.
-int write_from(int descriptor, const std::function<roster_status(roster_sink, void*)>& write);
 void print(std::string_view result);
 void print_from(const std::function<roster_status(roster_sink, void*)>& write);
 
 class Session {
  public:
   explicit Session(const Request& request);
+  // For a process that roster itself has started.
+  Session();
 
   // The first call's flags count.
   roster_job* job(unsigned flags = 0);
@@ -31,6 +32,9 @@ class Session {
   Job& open_new_task();
   // Calls `read` with libcommon's own Job. Under the parameter `strict`, its warnings are an Error.
   auto use(const auto& read) { return capi::use(job(), read); }
+
+  // Gives this process the CPUs and the environment variables that its programs are to have.
+  void apply(const TaskStart& start);
 
   // Says the warnings that are new, and under `verbose` what was tried. Returns the former.
   List report();

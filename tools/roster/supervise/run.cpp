@@ -1,12 +1,11 @@
-// The commands that start other programs on the job's nodes.
-#include <algorithm>
-#include <sstream>
+#include "run.hpp"
 
-#include "check/probe.hpp"
-#include "each/worker.hpp"
+#include <netdb.h>
+
+#include "keeper.hpp"
 #include "launch/shell.hpp"
 #include "launch/supervision.hpp"
-#include "process/process.hpp"
+#include "os/children.hpp"
 
 namespace roster::command {
 namespace {
@@ -25,19 +24,24 @@ void warn_of_second_program(const List& words) {
         "the --: roster run -n 1 ./first : -n 2 ./second");
 }
 
-Text value_after(const std::string& flag, const List& words) {
-  for (const std::string& word : words) {
-    if (word == "--") break;
-    if (word.starts_with(flag)) return word.substr(flag.size());
+// A pod's name resolves only once that pod runs, and the others may start first.
+void await_name(Keeper& keeper, const std::string& name, std::int64_t seconds) {
+  const Time start = Clock::now();
+  for (bool has_spoken = false; seconds > 0; keeper.pause(0.5)) {
+    addrinfo* found = nullptr;
+    const int error = getaddrinfo(name.c_str(), nullptr, nullptr, &found);
+    const Owned<addrinfo, freeaddrinfo> owner(found);
+    if (error == 0) return;
+    if (seconds_since(start) >= static_cast<double>(seconds)) {
+      fail("the main address ", name, " did not resolve within ", seconds,
+           " s (the parameter run_wait): ", gai_strerror(error),
+           ". Check that its node runs, and under Kubernetes that a headless Service has the name "
+           "of the pods' subdomain");
+    }
+    if (seconds_since(start) > 5 && !std::exchange(has_spoken, true))
+      keeper.console.on_message(
+          cat("waiting up to ", seconds, " s for the main address ", name, " to resolve"));
   }
-  return std::nullopt;
-}
-
-List list_after(const std::string& flag, const List& words) {
-  List items;
-  std::istringstream list(value_after(flag, words).value_or(""));
-  for (std::string item; std::getline(list, item, ',');) items.push_back(item);
-  return items;
 }
 
 }  // namespace
@@ -60,12 +64,13 @@ void run_run(const Request& request, Session& session) {
     print_line(plan.line);
     return;
   }
-  const List warnings = session.report();
   if (plan.tasks.size == 0) return;
-  if (plan.awaited_name) await_name(*plan.awaited_name, seconds_of(session.job()->job, "run_wait"));
-  session.restore_environment();
-  set_variables(plan.line.variables);
-  run_launcher(plan, warnings);
+  throw Exit{Keeper::run(session, [&](Keeper& keeper) {
+    if (plan.awaited_name)
+      await_name(keeper, *plan.awaited_name, seconds_of(session.job()->job, "run_wait"));
+    Launch launch(keeper.loop, plan, {&keeper.console}, true);
+    return keeper.wait_for(launch).status;
+  })};
 }
 
 // As for ssh, the words are joined into shell code.
@@ -82,30 +87,8 @@ void run_shell(const Request& request, Session& session) {
     return;
   }
   session.report();
-  session.restore_environment();
-  set_variables(line.variables);
+  session.apply({line});
   become(line.words);
-}
-
-void run_own_step(const List& arguments) {
-  if (arguments.size() < 2) return;
-  const List rest(arguments.begin() + 1, arguments.end());
-  if (arguments.front() == "task") supervise_task(rest);
-  if (arguments.front() == "work") work(WorkOrder::parse(rest));
-  if (arguments.front() == "probe") probe(ProbeOrder::parse(rest));
-  if (arguments.front() == "spool" && rest.size() > 2) run_through_spool(rest);
-  if (arguments.front() == "relay") relay_spool(rest.front());
-  if (arguments.front() != "spawn") return;
-  open_standard_streams();
-  if (value_after("--serve", rest)) serve_node();
-  const auto dashes = std::ranges::find(rest, "--");
-  if (dashes == rest.end()) return;
-  const List words(dashes + 1, rest.end());
-  if (const Text tasks = value_after("--tasks=", rest))
-    spawn_here(std::stoll(*tasks), list_after("--ranks=", rest), words);
-  spawn_on_nodes(std::stoll(value_after("--here=", rest).value_or("-1")),
-                 list_after("--keep-here=", rest), value_after("--remote=", rest).value_or(""),
-                 words);
 }
 
 }  // namespace roster::command

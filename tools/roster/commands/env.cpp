@@ -1,5 +1,6 @@
 #include "launch/second_launcher.hpp"
-#include "process/process.hpp"
+#include "os/children.hpp"
+#include "session.hpp"
 
 namespace roster::command {
 
@@ -20,29 +21,23 @@ void run_env(const Request& request, Session& session) {
   });
 }
 
-void apply_variables(const std::function<roster_status(roster_variable_visitor, void*)>& visit) {
-  check(
-      visit([](void* /*data*/, const char* name, const char* value) { set_variable(name, value); },
-            nullptr));
-}
-
 void run_exec(const Request& request, Session& session) {
   if (request.words.empty()) fail<UsageError>("expected: roster exec -- COMMAND [ARGUMENT...]");
   const char* misplaced = nullptr;
   check(roster_job_get_text(session.job(), "misplaced", &misplaced));
   if (misplaced != nullptr) fail(misplaced);
   roster_job* job = session.job();
-  apply_variables([&](auto visitor, void* data) {
-    return roster_job_variables(job, or_null(request.count), visitor, data);
-  });
+  const roster_variable_visitor set = [](void* /*data*/, const char* name, const char* value) {
+    set_variable(name, text_or_nothing(value));
+  };
+  check(roster_job_variables(job, or_null(request.count), set, nullptr));
   const unsigned flags = (request.bind ? 0 : ROSTER_BIND_PART_ONLY) |
                          (request.own_gpus ? ROSTER_BIND_OWN_GPUS : 0) |
                          (request.pin_threads ? ROSTER_BIND_PIN_THREADS : 0);
-  apply_variables(
-      [&](auto visitor, void* data) { return roster_job_bind(job, flags, visitor, data); });
+  check(roster_job_bind(job, flags, set, nullptr));
   if (has_several_gpus(job->job) && names_node_launcher(job->job, request.words)) {
     for (const char* prefix : {"", "APPTAINERENV_", "SINGULARITYENV_"})
-      set_variable(cat(prefix, device_variable).c_str(), nullptr);
+      set_variable(cat(prefix, device_variable), std::nullopt);
   }
   session.report();
   session.restore_environment();

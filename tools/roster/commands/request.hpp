@@ -60,10 +60,6 @@ struct Request {
 // Returns the text of --help or --version where one is asked for.
 Text parse_arguments(List arguments, Request& request);
 
-// `task`, `spawn`, `relay`, `work` and `probe`, which only roster itself starts. It returns for any
-// other command.
-void run_own_step(const List& arguments);
-
 void run_show(const Request& request, Session& session);
 void run_get(const Request& request, Session& session);
 void run_hosts(const Request& request, Session& session);

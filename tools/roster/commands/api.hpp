@@ -12,9 +12,6 @@
 
 namespace roster::command {
 
-inline constexpr int bad_input = 1;
-inline constexpr int bad_usage = 2;
-
 // Ends the command with this status, and no message.
 struct Exit {
   int status;

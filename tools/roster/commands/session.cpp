@@ -1,6 +1,5 @@
 #include "session.hpp"
 
-#include <poll.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -8,14 +7,24 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <system_error>
+
+#include "os/children.hpp"
+#include "os/descriptors.hpp"
 
 namespace roster::command {
 namespace {
 
+// SIGPIPE is ignored only meanwhile, so that `exec` passes on what it got.
+int write_stream(int descriptor, std::string_view bytes) {
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  const int error = write_all(descriptor, bytes);
+  std::ignore = std::signal(SIGPIPE, handler);
+  return error;
+}
+
 void check_written(int error) {
   if (error == EPIPE) throw ClosedPipe();
-  if (error != 0) fail("cannot write the result: " + std::generic_category().message(error));
+  if (error != 0) fail_with("cannot write the result", error);
 }
 
 int say_lines(void* /*data*/, const char* bytes, std::size_t size) {
@@ -25,6 +34,11 @@ int say_lines(void* /*data*/, const char* bytes, std::size_t size) {
     rest.remove_prefix(end + 1);
   }
   return 0;
+}
+
+const Request& no_options() {
+  static const Request request;
+  return request;
 }
 
 constexpr const char* hwloc_plugins = "HWLOC_PLUGINS_PATH";
@@ -40,55 +54,36 @@ bool hide_hwloc_plugins() {
 
 }  // namespace
 
-// SIGPIPE is ignored only meanwhile, so that `exec` passes on what it got.
-int write_all(int descriptor, std::string_view bytes) {
-  const auto handler = std::signal(SIGPIPE, SIG_IGN);
-  int error = 0;
-  while (!bytes.empty() && error == 0) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno == EAGAIN) {
-      // Whoever shares a pipe may have made it non-blocking.
-      pollfd writable{descriptor, POLLOUT, 0};
-      poll(&writable, 1, -1);
-    } else {
-      error = errno;
-    }
-  }
-  std::ignore = std::signal(SIGPIPE, handler);
-  return error;
+std::string message_line(std::string_view message) {
+  std::string line = cat("roster: ", message.substr(0, 2000));
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return line + '\n';
 }
 
-void say(std::string_view message) {
-  std::string line = "roster: " + std::string(message.substr(0, 2000));
-  std::replace_if(
-      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  write_all(STDERR_FILENO, line + '\n');
-}
+void say(std::string_view message) { write_stream(STDERR_FILENO, message_line(message)); }
 
-void print(std::string_view result) { check_written(write_all(STDOUT_FILENO, result)); }
-
-int write_from(int descriptor, const std::function<roster_status(roster_sink, void*)>& write) {
-  struct Target {
-    int descriptor = -1;
-    int error = 0;
-  } target{descriptor};
-  const roster_sink sink = [](void* data, const char* bytes, std::size_t size) {
-    auto& to = *static_cast<Target*>(data);
-    return to.error = write_all(to.descriptor, {bytes, size});
-  };
-  const roster_status status = write(sink, &target);
-  if (target.error == 0) check(status);
-  return target.error;
-}
+void print(std::string_view result) { check_written(write_stream(STDOUT_FILENO, result)); }
 
 void print_from(const std::function<roster_status(roster_sink, void*)>& write) {
-  check_written(write_from(STDOUT_FILENO, write));
+  int error = 0;
+  const roster_sink sink = [](void* data, const char* bytes, std::size_t size) {
+    return *static_cast<int*>(data) = write_stream(STDOUT_FILENO, {bytes, size});
+  };
+  const roster_status status = write(sink, &error);
+  check_written(error);
+  check(status);
 }
 
 Session::Session(const Request& request)
     : request_(request), hid_hwloc_plugins_(hide_hwloc_plugins()) {}
+
+Session::Session() : Session(no_options()) {}
+
+void Session::apply(const TaskStart& start) {
+  start.affinity.set(job()->job);
+  restore_environment();
+  for (const auto& [name, value] : start.line.variables) set_variable(name, value);
+}
 
 void Session::restore_environment() const {
   if (hid_hwloc_plugins_) unsetenv(hwloc_plugins);  // NOLINT(concurrency-mt-unsafe)

@@ -1,0 +1,284 @@
+#include "launch.hpp"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include <cerrno>
+
+#include "os/children.hpp"
+#include "os/signals.hpp"
+#include "text/signals.hpp"
+#include "text/writer.hpp"
+
+namespace roster::command {
+namespace {
+
+constexpr std::uint64_t most_backlog = 4 << 20;
+// A launcher that cannot write passes on neither a signal nor the tasks' answers.
+constexpr std::uint64_t most_backlog_for_signals = 1 << 30;
+
+std::string describe_ranks(const Ids& ranks) {
+  return cat(ranks.size() == 1 ? "rank " : "ranks ", printable(format_ids(ranks)));
+}
+
+}  // namespace
+
+Launch::Launch(EventLoop& loop, LaunchPlan plan, std::vector<Observer*> observers, bool has_input)
+    : loop_(loop),
+      plan_(std::move(plan)),
+      observers_(std::move(observers)),
+      decoder_(plan_.tasks.event_token.value_or("none"),
+               {[this](const Event& event) { take_event(event); },
+                [this](std::string_view text) { take_errors(text); },
+                [this](std::int64_t rank) {
+                  fail(EXIT_FAILURE, cat("the launcher lost some of the output of rank ", rank));
+                }}),
+      route_(plan_.tasks, {[this](int carrier) { return run_signal_command(carrier); },
+                           [this](int carrier) { kill(launcher_, carrier); },
+                           std::bind_front(&Launch::report_unreached, this)}),
+      shutdown_(Timeouts(plan_.tasks.grace),
+                {[this](int signal) {
+                   sent_signals_.insert(signal);
+                   route_.add(signal, Clock::now());
+                 },
+                 [this] { abort_launcher(); }, [this] { kill(launcher_, SIGKILL); }}),
+      watchers_(loop) {
+  write_files();
+  start_launcher(has_input);
+  const auto at = [this](std::function<Deadline()> time, Callback call) {
+    watchers_.at([this, time = std::move(time)] { return has_ended_ ? Deadline() : time(); },
+                 std::move(call));
+  };
+  const auto is_blocked = [this] {
+    return !shutdown_.is_ending() && std::ranges::any_of(observers_, &Observer::has_failed);
+  };
+  at([is_blocked] { return is_blocked() ? Time() : Deadline(); },
+     [this] { fail(EXIT_FAILURE, ""); });
+  at([this] { return route_.next(); }, [this] { route_.advance(Clock::now()); });
+  at([this] { return shutdown_.next(); }, [this] { shutdown_.advance(Clock::now()); });
+  watchers_.on_exit([this](pid_t id, int end) {
+    if (id == launcher_ && !has_ended_) finish(status_of(end));
+    if (commands_.erase(id) > 0) note_command_end(end);
+  });
+}
+
+void Launch::write_files() {
+  for (const LaunchFile& wanted : plan_.line.files) {
+    const Descriptor file(open(wanted.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    const auto check = [&](int error) {
+      if (error != 0) fail_with(cat("cannot write '", wanted.path, "' for the launcher"), error);
+    };
+    check(file ? 0 : errno);
+    files_.emplace_back(new std::string(wanted.path), [](std::string* path) {
+      unlink(path->c_str());
+      delete path;
+    });
+    Writer out([&](std::string_view piece) { check(write_all(file.get(), piece)); });
+    for (std::int64_t left = wanted.repeats; left > 0; --left) out.write(wanted.text);
+    out.flush();
+    check(flush_file(file.get()));
+  }
+}
+
+void Launch::start_launcher(bool has_input) {
+  Pipe input;
+  Pipe output;
+  Pipe errors;
+  const std::int64_t window = plan_.tasks.input_window;
+  // Local tasks keep the terminal. A launcher is spared a reader that stalls, and may hide errors.
+  const bool takes_output = plan_.tasks.event_token && !plan_.launcher_is_local;
+  const List environment = changed_environment(own_environment(), plan_.line.variables);
+  const Descriptor nothing = has_input ? Descriptor() : open_null();
+  launcher_ = start_child(plan_.line.words,
+                          {.input = has_input && window > 0 ? input.read.get() : nothing.get(),
+                           .output = takes_output ? output.write.get() : -1,
+                           .errors = errors.write.get(),
+                           .signal_if_orphaned = SIGTERM,
+                           .environment = &environment});
+  const auto room = [this] { return room_for_output(); };
+  const auto take_output = [this](std::string_view text) {
+    for (Observer* observer : observers_) observer->on_text(STDOUT_FILENO, text);
+  };
+  output_.emplace(loop_, takes_output ? std::move(output.read) : Descriptor(), take_output, room);
+  errors_.emplace(
+      loop_, std::move(errors.read), [this](std::string_view piece) { decoder_.take(piece); },
+      room);
+  if (!has_input || window == 0) return;
+  launcher_input_.emplace(loop_, std::move(input.write));
+  input_.emplace(
+      loop_, Descriptor(STDIN_FILENO),
+      [this](std::string_view piece) {
+        input_sent_ += std::ssize(piece);
+        piece.empty() ? launcher_input_->close_when_written() : launcher_input_->push(piece);
+      },
+      [this, window] {
+        return result_.tasks.empty() || !launcher_input_->is_open()
+                   ? 0
+                   : input_taken_ + window - input_sent_;
+      });
+}
+
+std::size_t Launch::room_for_output() const {
+  const std::uint64_t most =
+      route_.is_busy() || shutdown_.is_ending() ? most_backlog_for_signals : most_backlog;
+  return std::ranges::all_of(observers_,
+                             [&](const Observer* each) { return each->backlog() < most; })
+             ? SIZE_MAX
+             : 0;
+}
+
+void Launch::take_event(const Event& event) {
+  for (Observer* observer : observers_) observer->on_event(event);
+  switch (event.kind) {
+    case Event::Kind::started: {
+      auto [host, step] = from_bytes<TaskStarted>(event.data);
+      result_.tasks[event.rank].host = std::move(host);
+      if (!step.empty()) steps_.insert(step);
+      route_.note_start(event.rank);
+      shutdown_.repeat_request();
+      break;
+    }
+    case Event::Kind::input_taken: input_taken_ = from_bytes<std::int64_t>(event.data); break;
+    case Event::Kind::signalled:
+      route_.note_receipt(event.rank, from_bytes<SignalReceipt>(event.data), Clock::now());
+      break;
+    case Event::Kind::ended: take_end(event.rank, from_bytes<TaskEnded>(event.data)); break;
+    default: break;
+  }
+}
+
+void Launch::take_end(std::int64_t rank, const TaskEnded& end) {
+  if (!std::exchange(result_.tasks[rank].end, end)) ++ended_tasks_;
+  route_.note_end(rank, end.awaits_release);
+  has_waiting_tasks_ |= end.awaits_release;
+  for (const int signal : end.signals) {
+    if (!sent_signals_.contains(signal) && !asks_to_end(result_.outside_signal))
+      result_.outside_signal = signal;
+  }
+  if (rank == 0 && input_) {
+    input_->close();
+    launcher_input_->close_when_written();
+  }
+  if (end.status != 0 && !end.was_asked) fail(end.status, end.message);
+  if (end.status != 0 && !first_asked_to_fail_) first_asked_to_fail_ = end;
+  if (ended_tasks_ == plan_.tasks.size && has_waiting_tasks_) shutdown_.release();
+}
+
+// What a launcher says as it passes on a carrier would name the wrong signal.
+void Launch::take_errors(std::string_view text) {
+  std::string rest(text);
+  for (const std::string& notice : sent_signals_.empty() ? List() : plan_.signal_notices) {
+    for (std::size_t at = 0, end = 0; (at = rest.find(notice, at)) != std::string::npos &&
+                                      (end = rest.find('\n', at)) != std::string::npos;)
+      rest.erase(at, end + 1 - at);
+  }
+  for (Observer* observer : observers_) observer->on_text(STDERR_FILENO, rest);
+}
+
+// The first failure gives the status, and the others follow from it.
+void Launch::fail(int status, const std::string& message) {
+  if (result_.status == 0 && !message.empty()) say(message);
+  if (result_.status == 0) result_.status = status;
+  shutdown_.fail(Clock::now());
+}
+
+void Launch::say(const std::string& message) const {
+  for (Observer* observer : observers_) observer->on_message(message);
+}
+
+bool Launch::run_signal_command(int signal) {
+  // One that hung must not deliver its carrier behind a later one.
+  for (const pid_t id : std::exchange(commands_, {})) kill(id, SIGKILL);
+  has_command_failed_ = false;
+  command_complaint_.clear();
+  Pipe errors;
+  command_errors_.emplace(loop_, std::move(errors.read), [this](std::string_view text) {
+    command_complaint_ = cat(command_complaint_, text).substr(0, 1000);
+  });
+  const Descriptor nothing = open_null();
+  List environment = own_environment();
+  auto word = plan_.signal_command.begin();
+  for (; word + 1 < plan_.signal_command.end() && word->starts_with('-'); ++word) {
+    std::erase_if(environment, [&](const std::string& entry) {
+      return fnmatch(cat(word->substr(1), "=*").c_str(), entry.c_str(), 0) == 0;
+    });
+  }
+  try {
+    for (const std::string& step : steps_) {
+      List words(word, plan_.signal_command.end());
+      for (std::string& each : words)
+        each = replaced(replaced(each, "{signal}", cat(signal)), "{step}", step);
+      commands_.insert(start_child(
+          words, {nothing.get(), nothing.get(), errors.write.get(), false, SIGKILL, &environment}));
+    }
+  } catch (const Error& error) {
+    say(cat("warning: ", error.what(), ", so the launcher gets the signal"));
+  }
+  return !commands_.empty();
+}
+
+void Launch::note_command_end(int status) {
+  has_command_failed_ |= status != 0;
+  if (!commands_.empty()) return;
+  command_errors_->finish();
+  const std::string_view said = cut(trim(command_complaint_), '\n').first;
+  route_.note_command_end(
+      has_command_failed_ ? Text(said.empty() ? "it gave no reason" : said) : Text(), Clock::now());
+}
+
+void Launch::report_unreached(int signal, const Ids& ranks, const std::string& cause) {
+  // The launcher may not pass that signal on.
+  if (signal == release_signal) {
+    shutdown_.fail(Clock::now());
+    return;
+  }
+  say(cat("warning: ", signal_name(signal), " has not reached ", describe_ranks(ranks),
+          cause.empty()
+              ? ""
+              : cat(", since the command that sends it failed (", cause, "); ",
+                    asks_to_end(signal) ? "trying again" : "the launcher gets it instead")));
+}
+
+void Launch::abort_launcher() {
+  route_.clear();
+  if (!plan_.signal_command.empty()) run_signal_command(SIGKILL);
+  kill(launcher_, SIGTERM);
+}
+
+void Launch::finish(int launcher_status) {
+  // What a task left running may hold the streams open.
+  output_->finish();
+  errors_->finish();
+  input_.reset();
+  files_.clear();
+  has_ended_ = true;
+  result_.was_ended = shutdown_.is_ending();
+  if (result_.status == 0) result_.status = status_after(launcher_status);
+}
+
+int Launch::status_after(int launcher_status) {
+  const bool have_all_ended = ended_tasks_ == plan_.tasks.size;
+  const int status_of_asked = first_asked_to_fail_ ? first_asked_to_fail_->status : 0;
+  if (const int signal = shutdown_.requested_by())
+    return status_of_asked != 0 || have_all_ended ? status_of_asked : by_signal + signal;
+  // The launcher ended the tasks itself, as after MPI_Abort.
+  if (launcher_status != 0 && launcher_status != status_of_asked) return launcher_status;
+  if (status_of_asked != 0) {
+    say(first_asked_to_fail_->message);
+    return status_of_asked;
+  }
+  if (have_all_ended || !plan_.tasks.event_token) return 0;
+  if (result_.tasks.empty()) {
+    say("warning: the launcher succeeded, but no task was heard from");
+    return 0;
+  }
+  say(cat("the launcher ended when only ", ended_tasks_, " of ", plan_.tasks.size, " tasks had"));
+  return EXIT_FAILURE;
+}
+
+const LaunchResult& Launch::run() {
+  loop_.run_until([this] { return has_ended_; });
+  return result_;
+}
+
+}  // namespace roster::command
