@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 
 SIZE = 160000
 SIZES = (SIZE, 10 * SIZE)
@@ -203,6 +203,26 @@ def launch_rows() -> None:
     Path(FOLDER, "nodefile").unlink()
 
 
+def ending_rows() -> None:
+    """From SIGTERM until the end, for tasks that sleep. The CPU time is the whole machine's."""
+    def busy() -> float:
+        ticks = Path("/proc/stat").read_text().split()
+        return 1000 * sum(map(int, ticks[1:4])) / os.sysconf("SC_CLK_TCK")
+
+    def end(ranks: int) -> float:
+        command = [ROSTER, "--mca", "run_launcher", "local", "run", "-n", str(ranks),
+                   "--oversubscribe", "--", "sh", "-c", "echo; exec sleep 100"]
+        with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE) as launch:
+            assert launch.stdout and len(launch.stdout.read(ranks)) == ranks
+            sleep(1)
+            start = busy()
+            launch.terminate()
+        return busy() - start
+
+    many, few = (statistics.mean(end(ranks) for _ in range(10)) for ranks in (500, 50))
+    row("ending 500 local ranks with SIGTERM, over ending 50", over(many, few))
+
+
 def slurm_job_rows() -> None:
     """Runs in the job that srun_rows() submits."""
     command = [ROSTER, "run", "--", "/bin/true"]
@@ -331,8 +351,8 @@ def node_file_rows() -> None:
 
 def main() -> None:
     Path(ENVIRONMENT["SLURM_CONF"]).write_text("ClusterName=bench\nSlurmctldHost=localhost\n")
-    groups = {"task": task_rows, "launch": launch_rows, "srun": srun_rows, "each": each_rows,
-              "farm": farm_rows, "check": check_rows, "binding": binding_rows,
+    groups = {"task": task_rows, "launch": launch_rows, "ending": ending_rows, "srun": srun_rows,
+              "each": each_rows, "farm": farm_rows, "check": check_rows, "binding": binding_rows,
               "scontrol": scontrol_rows, "node_file": node_file_rows, "library": library_rows}
     if not sys.argv[4:]:
         print("| work | result |\n|---|---|")
