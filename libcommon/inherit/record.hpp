@@ -100,7 +100,8 @@ struct TaskOptions {
   bool label = false;
   Text output;
   int warning_signal = 0;
-  std::int64_t warning_time = 0;  // in Unix seconds
+  std::int64_t warning_time = 0;     // in Unix seconds
+  bool has_nothing_to_save = false;  // so it does not matter if a signal comes twice
   bool must_know_of_signals =
       false;  // also of one that ends a program before its supervisor has it
 
@@ -116,9 +117,9 @@ struct TaskOptions {
 
   auto fields() {
     return std::tie(size, directory, grace, label, output, warning_signal, warning_time,
-                    must_know_of_signals, event_token, signal_routes, signals_by_command,
-                    shares_streams, keeps_highest_status, needs_all_hosts, needs_abort_message,
-                    input_window);
+                    has_nothing_to_save, must_know_of_signals, event_token, signal_routes,
+                    signals_by_command, shares_streams, keeps_highest_status, needs_all_hosts,
+                    needs_abort_message, input_window);
   }
 };
 

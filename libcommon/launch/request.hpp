@@ -27,11 +27,11 @@ struct RunRequest {
   std::int64_t seconds_before_end = 0;
 
   // No option sets these.
-  std::string subcommand = "task";  // of `self`, which the launcher starts for each rank
-  Text event_token;                 // if the caller reads the tasks' events
-  bool tasks_meet = true;           // or else they need no main address, and no MPI launcher
-  Text directory;                   // instead of the working directory
-  Count grace;                      // instead of the parameter run_grace
+  std::string subcommand = "task";   // of `self`, which the launcher starts for each rank
+  Text event_token;                  // if the caller reads the tasks' events
+  bool tasks_meet = true;            // or else they need no main address, and no MPI launcher
+  Text directory;                    // instead of the working directory
+  bool has_nothing_to_save = false;  // and so needs next to no time to end
 
   // By the long name of the flag. Those of a context go to the latest program.
   void set(std::string_view option, std::string_view value);

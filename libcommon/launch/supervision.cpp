@@ -53,7 +53,8 @@ void plan_supervision(Job& job, const RunRequest& request, const Reading& launch
                       LaunchPlan& plan) {
   TaskOptions& tasks = plan.tasks;
   tasks.directory = request.directory ? *request.directory : working_directory(job);
-  tasks.grace = request.grace ? *request.grace : seconds_of(job, "run_grace");
+  tasks.grace = request.has_nothing_to_save ? 1 : seconds_of(job, "run_grace");
+  tasks.has_nothing_to_save = request.has_nothing_to_save;
   tasks.label = request.label;
   if (request.output) tasks.output = std::filesystem::path(tasks.directory) / *request.output;
   if (request.signal) add_warning_signal(job, request, tasks);

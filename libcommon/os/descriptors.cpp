@@ -71,11 +71,11 @@ int flush_file(int descriptor) {
   return close(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) == 0 ? 0 : errno;
 }
 
-int write_lines(int descriptor, std::string_view bytes, const std::function<void()>& before_each) {
+int write_lines(int descriptor, std::string_view bytes, const std::function<void(std::size_t)>& before_each) {
   for (std::size_t end = 0; !bytes.empty(); bytes.remove_prefix(end + 1)) {
     end = bytes.rfind('\n', PIPE_BUF - 1);
     if (end == std::string_view::npos) end = std::min(bytes.find('\n'), bytes.size() - 1);
-    before_each();
+    before_each(end + 1);
     if (const int error = write_all(descriptor, bytes.substr(0, end + 1))) return error;
   }
   return 0;

@@ -114,9 +114,13 @@ void ProcessTable::walk(pid_t top, const std::function<bool(const Process&)>& vi
 
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
-bool has_children() {
+// Orphans go to the main thread, which is this one.
+bool has_children(pid_t except) {
   siginfo_t unused{};
-  return waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+  if (except == 0) return waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+  if (text_of("/proc/thread-self/children") == cat(except, ' ')) return false;
+  return std::ranges::any_of(ProcessTable().children_of(getpid()),
+                             [&](const Process& child) { return child.id != except; });
 }
 
 // A process that ended during the walk would take its children out of it.

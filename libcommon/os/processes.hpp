@@ -39,7 +39,7 @@ class ProcessTable {
 
 // From now on, a descendant whose parent ends becomes this process's child, and so stays in sight.
 void adopt_orphans();
-bool has_children();
+bool has_children(pid_t except = 0);
 void signal_descendants(int signal);
 // Sends SIGTERM, and after so many seconds SIGKILL. It returns when none is left.
 void end_descendants(EventLoop& loop, double seconds);

@@ -60,7 +60,7 @@ class Check {
   }
 
  private:
-  // A probe has nothing to save, and enters the directory itself, so that it can tell of that.
+  // A probe enters the directory itself, so that it can tell of that.
   LaunchPlan plan(Settings options) {
     const bool has_all_nodes = options.empty();
     options.emplace_back("per", "node");
@@ -69,7 +69,7 @@ class Check {
     run.programs.front().words = {run.self, "probe", to_word(order_)};
     run.tasks_meet = has_all_nodes;
     run.directory = "/";
-    run.grace = 1;
+    run.has_nothing_to_save = true;
     return session_.use([&](Job& job) { return plan_launch(job, run); });
   }
 

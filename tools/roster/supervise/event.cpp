@@ -11,12 +11,15 @@ namespace {
 constexpr std::size_t piece_bytes = EventEncoder::longest_line - 100;
 constexpr char continued = '+';
 
-bool survives_launchers(char c) { return static_cast<unsigned char>(c) >= ' '; }
+bool is_no_control(char c) { return static_cast<unsigned char>(c) >= ' '; }
+bool is_plain_ascii(char c) { return c >= ' ' && c <= '~'; }
 
 }  // namespace
 
 std::string EventEncoder::encode(Event::Kind kind, std::string_view data) {
-  const std::string text = percent_encoded(data, survives_launchers);
+  // A launcher that takes only text is then spared all but what the tasks print.
+  const bool is_printed = kind == Event::Kind::output || kind == Event::Kind::errors;
+  const std::string text = percent_encoded(data, is_printed ? is_no_control : is_plain_ascii);
   // These are written among the program's own output, and have no number that could be missed.
   const bool may_get_lost = kind == Event::Kind::signalled || kind == Event::Kind::input_taken;
   // An empty line ends any unfinished one of the task's, which would count toward the length.

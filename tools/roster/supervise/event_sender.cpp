@@ -3,17 +3,23 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include <climits>
 #include <thread>
 
 namespace roster::command {
 namespace {
 
-// A launcher reads a fixed number of bytes at a time, and so would cut an event behind a backlog.
-void wait_until_read(int stream, const std::atomic<double>& patience) {
+// A launcher reads PIPE_BUF bytes at a time or more, and so would cut an event behind a backlog.
+bool fits_one_read(int stream, std::size_t size) {
+  int unread = 0;
+  ioctl(stream, FIONREAD, &unread);
+  return unread + size <= PIPE_BUF;
+}
+
+void wait_until_read(int stream, std::size_t size, const std::atomic<double>& patience) {
   const Time start = Clock::now();
   auto pause = std::chrono::microseconds(20);
-  int unread = 0;
-  for (pollfd reader{stream, 0, 0}; ioctl(stream, FIONREAD, &unread) == 0 && unread > 0;) {
+  for (pollfd reader{stream, 0, 0}; !fits_one_read(stream, size);) {
     if (poll(&reader, 1, 0) > 0 || seconds_since(start) > patience) return;
     std::this_thread::sleep_for(pause);
     pause = std::min(pause * 2, std::chrono::microseconds(20000));
@@ -28,9 +34,17 @@ EventSender::EventSender(EventLoop& loop, EventEncoder encoder, bool shares_stre
         struct stat status{};
         const bool waits =
             !shares_stream && fstat(stream, &status) == 0 && S_ISFIFO(status.st_mode);
-        return write_lines(stream, bytes, [&] {
-          if (waits) wait_until_read(stream, *patience);
+        return write_lines(stream, bytes, [&](std::size_t size) {
+          if (waits) wait_until_read(stream, size, *patience);
         });
       }) {}
+
+// A stream with no backlog takes a short event at once, which spares most tasks the queue's thread.
+void EventSender::send(Event::Kind kind, std::string_view data) {
+  const std::string lines = encoder_.encode(kind, data);
+  pollfd stream{STDERR_FILENO, POLLOUT, 0};
+  const bool has_room = queue_.size() == 0 && queue_.error() == 0 && fits_one_read(stream.fd, lines.size()) && poll(&stream, 1, 0) > 0;
+  if (!has_room || write_all(stream.fd, lines) != 0) queue_.push(stream.fd, lines);
+}
 
 }  // namespace roster::command

@@ -14,9 +14,7 @@ class EventSender {
   // With `shares_stream`, no launcher stands between this process and the reader.
   EventSender(EventLoop& loop, EventEncoder encoder, bool shares_stream);
 
-  void send(Event::Kind kind, std::string_view data) {
-    queue_.push(STDERR_FILENO, encoder_.encode(kind, data));
-  }
+  void send(Event::Kind kind, std::string_view data);
   const OutputQueue& queue() const { return queue_; }
   // How long a write waits for the stream to be empty. It may never be, if a program shares it.
   void set_patience(double seconds) { *patience_ = seconds; }

@@ -85,7 +85,8 @@ int Keeper::run(Session& session, const std::function<int(Keeper&)>& work) {
   Pipe requests;
   const pid_t keeper = fork();
   if (keeper < 0) fail_with("cannot start the launcher", errno);
-  if (keeper > 0) return pass_on_signals(keeper, std::move(requests.write));
+  // All that was built so far is the keeper's to take down.
+  if (keeper > 0) _exit(pass_on_signals(keeper, std::move(requests.write)));
   requests.write = Descriptor();
   leave_foreground();
   adopt_orphans();

@@ -11,7 +11,8 @@ namespace roster::command {
 
 class Keeper {
  public:
-  // Returns the status of `work` in both processes, once its output is written.
+  // Returns the status of `work` in the keeper, once its output is written. The parent exits with
+  // that.
   static int run(Session& session, const std::function<int(Keeper&)>& work);
 
   // The first signal that asked the command to end, or 0. SIGKILL means that the parent is gone.

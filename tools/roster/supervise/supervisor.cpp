@@ -25,8 +25,10 @@ bool is_carrier_pending() {
 
 }  // namespace
 
+// A short task does not pay for a witness.
 Supervisor::Supervisor(const TaskOptions& options, TaskIdentity self, Role role)
-    : runner(loop, Timeouts(options.grace), role == Role::worker ? 0 : 0.1),
+    : runner(loop, Timeouts(options.grace),
+             options.has_nothing_to_save ? Deadline() : after(role == Role::worker ? 0 : 0.1)),
       events(sender_for(loop, options, self.rank)),
       output(loop, events ? &*events : nullptr),
       options_(options),

@@ -42,8 +42,8 @@ std::string name_of_stream(int descriptor) {
 
 }  // namespace
 
-TaskRunner::TaskRunner(EventLoop& loop, Timeouts timeouts, double witness_delay)
-    : loop_(loop), timeouts_(timeouts), witness_(loop, witness_delay), watchers_(loop) {
+TaskRunner::TaskRunner(EventLoop& loop, Timeouts timeouts, Deadline witness_from)
+    : loop_(loop), timeouts_(timeouts), witness_(loop, witness_from), watchers_(loop) {
   adopt_orphans();
   // If this process is killed, whichever end the kernel closes first has the other kill the
   // program.
@@ -120,12 +120,6 @@ void TaskRunner::ask_to_end(int number, double seconds, bool has_it) {
   // A container may have no /proc.
   if (targets.empty() && !end_) targets.push_back(getpgid(child_) == child_ ? -child_ : child_);
   for (const pid_t target : has_it ? std::vector<pid_t>() : targets) kill(target, number);
-}
-
-bool TaskRunner::has_leftovers() const {
-  if (witness_.id() == 0) return has_children();
-  return std::ranges::any_of(ProcessTable().children_of(getpid()),
-                             [this](const Process& child) { return child.id != witness_.id(); });
 }
 
 // A filter reads from a pipe that the program made, as in `> >(gzip > file)`. The others are in the

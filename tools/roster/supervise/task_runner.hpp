@@ -20,7 +20,7 @@ struct Leftovers {
 
 class TaskRunner {
  public:
-  TaskRunner(EventLoop& loop, Timeouts timeouts, double witness_delay);
+  TaskRunner(EventLoop& loop, Timeouts timeouts, Deadline witness_from);
   ~TaskRunner();
 
   void start(const List& words, ChildOptions options);
@@ -37,7 +37,7 @@ class TaskRunner {
   void ask_to_end(int number, double seconds, bool has_it = false);
   bool has_succeeded() const { return end_ == 0 && !kill_at_; }
 
-  bool has_leftovers() const;
+  bool has_leftovers() const { return has_children(witness_.id()); }
   // With `keeps_daemons`, a successful program's leftovers stay unless they hold its output open.
   Leftovers end_leftovers(bool keeps_daemons);
 

@@ -11,7 +11,7 @@
 
 namespace roster::command {
 
-Witness::Witness(EventLoop& loop, double delay) : start_at_(after(delay)), watchers_(loop) {
+Witness::Witness(EventLoop& loop, Deadline start_at) : start_at_(start_at), watchers_(loop) {
   watchers_.at([this] { return start_at_; }, [this] { start(); });
   watchers_.on_exit([this](pid_t id, int end) {
     if (id != id_) return;

@@ -11,8 +11,7 @@ namespace roster::command {
 
 class Witness {
  public:
-  // It starts after so many seconds, so that a short task need not pay for it.
-  Witness(EventLoop& loop, double delay);
+  Witness(EventLoop& loop, Deadline start_at);
   ~Witness();
 
   // 0 while there is none.
