@@ -97,7 +97,11 @@ std::string Commands::fingerprint() const {
   return std::to_string(commands_.size()) + ' ' + std::to_string(sum) + '\n';
 }
 
-std::optional<std::size_t> Commands::find(std::string_view text, std::uint32_t copy) const {
+std::optional<std::size_t> Commands::find(std::string_view text, std::uint32_t copy,
+                                          std::int64_t line) const {
+  const auto there = std::ranges::lower_bound(commands_, line, {}, &Command::line);
+  if (there != commands_.end() && there->copy == copy && there->text == text)
+    return there - commands_.begin();
   const auto group = groups_.find(text);
   if (group == groups_.end() || copy >= group->second.size) return std::nullopt;
   return by_text_[group->second.first + copy];

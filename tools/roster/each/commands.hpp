@@ -24,8 +24,9 @@ class Commands {
   Commands& operator=(const Commands&) = delete;
 
   const std::vector<Command>& all() const { return commands_; }
-  // The index of that copy of the text, if the file has it.
-  std::optional<std::size_t> find(std::string_view text, std::uint32_t copy) const;
+  // The index of that copy of the text, if the file has it. It looks at `line` first.
+  std::optional<std::size_t> find(std::string_view text, std::uint32_t copy,
+                                  std::int64_t line) const;
   // The same for two files if they have the same commands in the same order.
   std::string fingerprint() const;
 

@@ -127,7 +127,7 @@ void Log::take(std::string_view record) {
   const std::int64_t length = take_number(record);
   if (record.ends_with('\r')) record.remove_suffix(1);
   if (line < 1 || copy < 0 || copy > UINT32_MAX || length != std::ssize(record)) return;
-  const auto command = commands_.find(record, copy);
+  const auto command = commands_.find(record, copy, line);
   if (!command) return;
   const bool succeeded = fate == fate::succeeded;
   successes_ = successes_ + (succeeded ? 1 : 0) - (has_succeeded_[*command] ? 1 : 0);
