@@ -45,8 +45,8 @@ void close_leaked_channels(int kept) {
 }
 
 bool read_some(int descriptor, std::string& text, std::size_t most) {
-  std::array<char, 1 << 16>
-      piece;  // NOLINT(cppcoreguidelines-pro-type-member-init): most stays unused
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): most of it stays unused
+  std::array<char, 1 << 16> piece;
   const ssize_t got = read(descriptor, piece.data(), std::min(most, piece.size()));
   if (got > 0) text.append(piece.data(), got);
   return got > 0 || (got < 0 && (errno == EINTR || errno == EAGAIN));
@@ -71,7 +71,8 @@ int flush_file(int descriptor) {
   return close(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) == 0 ? 0 : errno;
 }
 
-int write_lines(int descriptor, std::string_view bytes, const std::function<void(std::size_t)>& before_each) {
+int write_lines(int descriptor, std::string_view bytes,
+                const std::function<void(std::size_t)>& before_each) {
   for (std::size_t end = 0; !bytes.empty(); bytes.remove_prefix(end + 1)) {
     end = bytes.rfind('\n', PIPE_BUF - 1);
     if (end == std::string_view::npos) end = std::min(bytes.find('\n'), bytes.size() - 1);

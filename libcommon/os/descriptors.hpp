@@ -33,6 +33,7 @@ int write_all(int descriptor, std::string_view bytes);
 int flush_file(int descriptor);
 // Each write has whole lines, and few enough not to mix with other processes'.
 int write_lines(
-    int descriptor, std::string_view bytes, const std::function<void(std::size_t)>& before_each = [](std::size_t) {});
+    int descriptor, std::string_view bytes,
+    const std::function<void(std::size_t)>& before_each = [](std::size_t) {});
 
 }  // namespace roster

@@ -67,7 +67,8 @@ void OutputQueue::start_thread() {
   pthread_t id{};
   error_ = thread->done ? pthread_create(&id, &options, Thread::run, thread.get()) : EMFILE;
   pthread_attr_destroy(&options);
-  thread_ = error_ == 0 ? thread : std::move(thread->self);
+  if (error_ != 0) thread->self.reset();
+  thread_ = thread;
 }
 
 void OutputQueue::push(int descriptor, std::string_view bytes) {

@@ -278,8 +278,8 @@ def test_launch_line_and_shell_line(enter, tmp_path):
     enter({"LSB_JOBID": "1", "LSB_HOSTS": "a a", **clients}, "a")
     job = roster.Job()
     line = job.launch_line(["./x", "1 2"], per=2)
-    assert (line.copies, line.words[1:]) == (0, ["spawn", "--tasks=2", "--", "task",
-                                                     "./x", "1 2"])
+    assert (line.copies, line.words[1:]) == (
+        0, ["spawn", "--tasks=2", "--", "task", "./x", "1 2"])
     assert roster.Job(environment={"ROSTER_JOB": line.variables["ROSTER_JOB"]}, parameters={
         "mca_base_component_path": str(support.PLUGINS)}).job_id == "1"
     assert job.shell_line("a", "date").words == ["blaunch", "a", "date"]

@@ -87,10 +87,11 @@ def descendants(pid):
 
 
 def test_line_that_ends_of_a_signal_before_its_worker_gets_it(tmp_path):
-    (tmp_path / "lines").write_text("trap 'exit 0' TERM; sleep 1; sleep 100 & echo $PPID > w; wait")
+    (tmp_path / "lines").write_text(
+        "trap 'exit 0' TERM; sleep 1; sleep 100 & echo $PPID > w; touch up; wait")
     with subprocess.Popen([support.ROSTER, "each", "lines", "-n", "1"], cwd=tmp_path,
                           env=support.environment()) as each:
-        assert support.wait_until(lambda: (tmp_path / "w").exists() and (tmp_path / "w").read_text())
+        assert clusters.wait_for(tmp_path / "up")
         worker = int((tmp_path / "w").read_text())
         for pid in descendants(worker):
             os.kill(pid, signal.SIGTERM)

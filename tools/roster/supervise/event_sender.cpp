@@ -43,7 +43,8 @@ EventSender::EventSender(EventLoop& loop, EventEncoder encoder, bool shares_stre
 void EventSender::send(Event::Kind kind, std::string_view data) {
   const std::string lines = encoder_.encode(kind, data);
   pollfd stream{STDERR_FILENO, POLLOUT, 0};
-  const bool has_room = queue_.size() == 0 && queue_.error() == 0 && fits_one_read(stream.fd, lines.size()) && poll(&stream, 1, 0) > 0;
+  const bool has_room = queue_.size() == 0 && queue_.error() == 0 &&
+                        fits_one_read(stream.fd, lines.size()) && poll(&stream, 1, 0) > 0;
   if (!has_room || write_all(stream.fd, lines) != 0) queue_.push(stream.fd, lines);
 }
 

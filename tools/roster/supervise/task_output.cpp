@@ -78,7 +78,8 @@ void TaskOutput::take(int index, std::string_view piece) {
   for (std::size_t end = 0; (end = piece.find('\n')) != std::string_view::npos;
        piece.remove_prefix(end + 1))
     add(piece.substr(0, end), true);
-  if ((stream.line += piece).size() >= longest_line) add("", !label_.empty());
+  stream.line += piece;
+  if (stream.line.size() >= longest_line) add("", !label_.empty());
   if (stream.file || events_ == nullptr) {
     direct_.push(stream.file ? stream.file.get() : STDOUT_FILENO + index, lines);
   } else if (!lines.empty()) {

@@ -35,7 +35,7 @@ void add_nearest_handlers(ProcessTable& table, const Process& process, int signa
 std::string name_of_stream(int descriptor) {
   struct stat status{};
   if (descriptor < 0 || fstat(descriptor, &status) != 0 ||
-      !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+      (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)))
     return "";
   return cat(S_ISFIFO(status.st_mode) ? "pipe:[" : "socket:[", status.st_ino, ']');
 }
