@@ -105,4 +105,4 @@ def test_capture_keeps_parameters_but_never_names_plugins(tmp_path):
     steered = capture.replace("parameters:\n", "parameters:\n  mca_base_component_path: /x\n")
     assert roster("--replay", "-", "hosts", stdin=steered) == "c\nd\n"
     assert "cut short" in refusal("--replay", "-", stdin=capture[:capture.index("machine:")])
-    assert "newer" in refusal("--replay", "-", stdin=capture.replace("'3'", "'4'", 1))
+    assert "newer" in refusal("--replay", "-", stdin=capture.replace("'4'", "'5'", 1))
