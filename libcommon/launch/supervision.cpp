@@ -62,7 +62,10 @@ void plan_supervision(Job& job, const RunRequest& request, const Reading& launch
   tasks.needs_abort_message = launcher.has(ROSTER_TRAIT_ABORT_BY_PMI);
   if (!request.event_token) return;
 
+  tasks.is_in_line = job.record().line.has_value();
   if (launcher.has(ROSTER_TRAIT_REDIRECTED)) {
+    if (tasks.is_in_line)
+      fail("run_flags would hide from `roster each` how the tasks end; use --output instead");
     job.warn(
         "run_flags takes the tasks' output from roster, so signals and failures are left to the "
         "launcher; --output keeps both");
@@ -70,7 +73,7 @@ void plan_supervision(Job& job, const RunRequest& request, const Reading& launch
   }
   tasks.event_token = request.event_token;
   // The line's worker sees for itself what happens on its own host.
-  tasks.must_know_of_signals = job.record().line && !plan.launcher_is_local;
+  tasks.must_know_of_signals = tasks.is_in_line && !plan.launcher_is_local;
   tasks.needs_all_hosts = launcher.has(ROSTER_TRAIT_NEEDS_ALL_HOSTS);
   if (launcher.has(ROSTER_TRAIT_SMALL_INPUT))
     tasks.input_window =

@@ -137,3 +137,64 @@ def test_launcher_that_is_killed_while_it_holds_output(tmp_path):
         kill -STOP $(pgrep -x mpirun); sleep 1; kill -KILL $(pgrep -x mpirun)
         ! wait $!""", job_of("pbs", tmp_path, ["a", "a", "b", "b"]))
     assert set() < recorded(tmp_path) <= set(map(int, (tmp_path / "all").read_text().split()))
+
+
+def with_two_parts(slurm, folder, lines, script):
+    """Runs the script once both parts have started their tasks. $each is the command's id."""
+    write_lines(folder, lines, "roster run -n 1 -- ")
+    (folder / "job").write_text(f"""roster each lines --parts 2 2>&1 & each=$!
+        until [ -e up.1.0 ] && [ -e up.2.0 ]; do sleep 0.05; done; sleep 0.5
+        {script}""")
+    return slurm.run(f"salloc -Q {FOUR_SLOTS} bash job", folder, 90)
+
+
+def test_step_that_is_killed_below_a_line_that_goes_on(slurm, tmp_path):
+    said = with_two_parts(slurm, tmp_path, [100, 100], """scancel $SLURM_JOB_ID.{0,1}
+        wait $each; echo status $?""")
+    assert "0 succeeded, 2 failed" in said and "status 1" in said
+
+
+def test_signal_to_the_step_of_one_part_stops_the_others(slurm, tmp_path):
+    said = with_two_parts(slurm, tmp_path, [100] * 4, """scancel --signal=TERM $SLURM_JOB_ID.0
+        wait $each; echo status $?""")
+    assert "status 143" in said and len(list(tmp_path.glob("up.*"))) == 2
+
+
+def test_resume_waits_for_the_steps_of_a_killed_run(slurm, tmp_path):
+    said = with_two_parts(slurm, tmp_path, [100, 100], """kill -KILL $(pgrep -P $each) $each
+        echo 'pgrep -x sleep' > work
+        roster each lines --parts 2 2>&1; echo steps: $(squeue -hs -o %i | grep '[.][01]$')""")
+    assert "2 succeeded" in said and not re.search(r"(?m)^\d+$|steps: .", said)
+
+
+def each_here(folder, lines, *options):
+    (folder / "lines").write_text(lines)
+    return support.run([support.ROSTER, "each", "lines", *options], cwd=folder,
+                       env=TWO_CPUS | {"PATH": everyday_path(folder)})
+
+
+def test_timeout_covers_a_filter(tmp_path):
+    done = each_here(tmp_path, "echo > >(cat; while :; do :; done)\n", "--timeout", "1")
+    assert done.returncode == 1 and "ran past --timeout" in done.stderr
+
+
+def test_program_that_a_launch_in_a_line_has_to_end(tmp_path):
+    done = each_here(tmp_path, "roster run -n 1 -- sh -c 'sleep 100 &'\n")
+    assert done.returncode == 1 and "left 'sleep' running" in done.stderr
+
+
+def test_killed_worker_does_not_look_like_the_end_of_the_job(tmp_path):
+    done = each_here(tmp_path, "sleep 1; kill -KILL $PPID\nsleep 100\n", "-n", "2")
+    assert done.returncode == 1 and "was killed by SIGKILL" in done.stderr
+
+
+def test_stalled_reader_holds_up_only_the_lines_that_write(tmp_path):
+    (tmp_path / "lines").write_text("seq 100000; sleep 100\n" + "sleep 0.1\n" * 9 + "touch up\n")
+    with subprocess.Popen([support.ROSTER, "each", "lines", "-n", "2"], cwd=tmp_path, text=True,
+                          env=support.environment(**TWO_CPUS), stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as each:
+        assert clusters.wait_for(tmp_path / "up")
+        time.sleep(1)
+        each.terminate()
+        said = each.stderr.read()
+    assert "rest of it is dropped" in said and "10 succeeded, 1 not finished" in said

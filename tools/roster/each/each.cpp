@@ -114,7 +114,7 @@ class Manager {
       fail(
           "--parts needs a script that runs once and starts tasks on the other nodes, but here "
           "every node runs it");
-    if (!plan.tasks.event_token && !has_parts)
+    if (!plan.tasks.event_token)
       fail("run_flags takes the lines' output and results from roster; use --output instead");
     nodes_ = has_parts ? 1 : plan.nodes;
     wait_ = static_cast<double>(seconds_of(job, "run_wait"));

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 namespace roster::command {
 namespace {
 
 constexpr double seconds_between_lines = 60;
 
+// The reader of a pipe may write into the bar.
 bool can_draw() {
+  if (std::error_code unknown; std::filesystem::is_fifo("/dev/stdout", unknown)) return false;
   const char* kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): there is one thread
   return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }

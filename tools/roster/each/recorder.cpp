@@ -47,12 +47,14 @@ Recorder::Recorder(EventLoop& loop, Console& console, const Commands& commands, 
 }
 
 void Recorder::on_event(const Event& event) {
+  if (event.kind == Event::Kind::output || event.kind == Event::Kind::errors)
+    last_output_[event.rank] = console_.position();
   if (event.kind != Event::Kind::result) return;
   const auto result = from_bytes<LineResult>(event.data);
   const Command& command = commands_.all().at(result.index);
   if (!result.is_retried)
-    waiting_.emplace_back(console_.position(),
-                          record_of(command, result.fate, result.host, result.milliseconds));
+    waiting_.emplace(last_output_[event.rank],
+                     record_of(command, result.fate, result.host, result.milliseconds));
   if (result.fate != fate::succeeded)
     console_.on_message(cat("line ", command.line, " on ", result.host, ' ',
                             fate::describe(result.fate),
@@ -60,13 +62,13 @@ void Recorder::on_event(const Event& event) {
 }
 
 bool Recorder::has_due_record() const {
-  return !waiting_.empty() && console_.has_written(waiting_.front().first);
+  return !waiting_.empty() && console_.has_written(waiting_.begin()->first);
 }
 
 void Recorder::write_due_records() {
   std::string records;
-  for (; has_due_record(); waiting_.pop_front()) {
-    const std::string& record = waiting_.front().second;
+  for (; has_due_record(); waiting_.erase(waiting_.begin())) {
+    const std::string& record = waiting_.begin()->second;
     log_.take(std::string_view(record).substr(0, record.size() - 1));
     records += record;
   }

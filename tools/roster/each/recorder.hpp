@@ -27,7 +27,8 @@ class Recorder final : public Observer {
   Log& log_;
   std::string path_;
   Descriptor file_;
-  std::deque<std::pair<Console::Position, std::string>> waiting_;
+  std::map<std::int64_t, Console::Position> last_output_;  // of each worker
+  std::multimap<Console::Position, std::string> waiting_;
   Time next_write_;
   OutputQueue queue_;
   Watchers watchers_;

@@ -47,6 +47,13 @@ class Worker {
     watchers_.at(
         [this] { return held_.empty() ? Deadline() : after(Timeouts::sweep, held_.front().end); },
         [this] { send_result(); });
+    watchers_.at([this] { return time_out_at_; },
+                 [this] {
+                   time_out_at_.reset();
+                   supervisor_.runner.ask_to_end(
+                       SIGTERM,
+                       order_.parts ? static_cast<double>(order_.parts->grace) : Timeouts::cleanup);
+                 });
   }
 
   TaskEnded run() {
@@ -66,6 +73,9 @@ class Worker {
                                                  host_, " starts no more lines"));
     }
     const int signal = supervisor_.asked_by();
+    // The scheduler may have signalled only this part's tasks. The parent stops all workers.
+    if (const pid_t parent = getppid(); signal != 0 && order_.parts && getpgid(parent) == getpgrp())
+      kill(parent, signal);
     return signal == 0 ? TaskEnded()
                        : TaskEnded{by_signal + signal, cat("was stopped by ", signal_name(signal))};
   }
@@ -94,18 +104,17 @@ class Worker {
     supervisor_.start({"bash", "-c", "--", std::string(line.text)},
                       {line.number, order_.label, order_.output, true}, false);
     const auto timeout = std::chrono::milliseconds(order_.timeout_milliseconds);
-    const bool timed_out = !supervisor_.wait(timeout.count() > 0 ? start + timeout : Deadline());
-    if (timed_out) {
-      runner.ask_to_end(
-          SIGTERM, order_.parts ? static_cast<double>(order_.parts->grace) : Timeouts::cleanup);
-      runner.wait();
-    }
+    if (timeout.count() > 0) time_out_at_ = start + timeout;
+    supervisor_.wait();
     // They would share the next line's cores.
     const Leftovers ended = runner.end_leftovers(false);
+    const bool timed_out = timeout.count() > 0 && !std::exchange(time_out_at_, {});
     if (const int error = supervisor_.output.finish())
       fail_with(cat("cannot write the output of line ", line.number), error);
 
     std::string fate = timed_out ? fate::timed_out : fate::of_process(runner.end());
+    if (std::exchange(supervisor_.has_lost_tasks, false) && fate == fate::succeeded)
+      fate = fate::of_process(SIGKILL);
     if (fate == fate::succeeded && (ended.background || ended.filter)) fate = fate::left_running;
     if (fate == fate::succeeded && ended.daemon)
       warn_of(line.number, " left a daemon running, which was ended");
@@ -139,6 +148,7 @@ class Worker {
   const std::string host_ = host_name();
   Queue queue_;
   std::deque<Held> held_;
+  Deadline time_out_at_;
   Watchers watchers_;
 };
 

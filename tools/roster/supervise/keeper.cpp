@@ -129,8 +129,10 @@ void Keeper::flush() {
   for (std::uint64_t left = 0; (left = console.backlog()) > 0;) {
     const bool is_to_end = asked_by_ != 0;
     const auto has_news = [&] { return console.backlog() < left || (asked_by_ != 0) != is_to_end; };
-    if (!loop.run_until(has_news, is_to_end ? after(Timeouts::stalled_output) : Deadline()))
-      throw Exit{by_signal + asked_by_};
+    const double patience = has_dropped_output_ ? Timeouts::sweep : Timeouts::stalled_output;
+    if (loop.run_until(has_news, is_to_end ? after(patience) : Deadline())) continue;
+    if (std::exchange(has_dropped_output_, true)) return;
+    console.on_message("the reader of the output has stalled, so the rest of it is dropped");
   }
 }
 
@@ -144,6 +146,7 @@ int Keeper::finish(const std::function<int(Keeper&)>& work) {
   }
   console.show_status("");
   flush();
+  if (console.backlog() > 0) return by_signal + asked_by_;
   if (failure) std::rethrow_exception(failure);
   int error = console.error();
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO})

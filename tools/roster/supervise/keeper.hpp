@@ -39,6 +39,7 @@ class Keeper {
   Count worker_;         // of the line of `roster each` that this command is in
   Launch* launch_ = nullptr;
   int asked_by_ = 0;
+  bool has_dropped_output_ = false;
 };
 
 }  // namespace roster::command

@@ -139,22 +139,28 @@ void Launch::take_event(const Event& event) {
       break;
     }
     case Event::Kind::input_taken: input_taken_ = from_bytes<std::int64_t>(event.data); break;
-    case Event::Kind::signalled:
-      route_.note_receipt(event.rank, from_bytes<SignalReceipt>(event.data), Clock::now());
+    case Event::Kind::signalled: {
+      const auto receipt = from_bytes<SignalReceipt>(event.data);
+      result_.tasks[event.rank].was_asked |= asks_to_end(receipt.meant);
+      if (asks_to_end(receipt.meant)) note_signal(receipt.meant);
+      route_.note_receipt(event.rank, receipt, Clock::now());
       break;
+    }
     case Event::Kind::ended: take_end(event.rank, from_bytes<TaskEnded>(event.data)); break;
     default: break;
   }
+}
+
+void Launch::note_signal(int signal) {
+  if (!sent_signals_.contains(signal) && !asks_to_end(result_.outside_signal))
+    result_.outside_signal = signal;
 }
 
 void Launch::take_end(std::int64_t rank, const TaskEnded& end) {
   if (!std::exchange(result_.tasks[rank].end, end)) ++ended_tasks_;
   route_.note_end(rank, end.awaits_release);
   has_waiting_tasks_ |= end.awaits_release;
-  for (const int signal : end.signals) {
-    if (!sent_signals_.contains(signal) && !asks_to_end(result_.outside_signal))
-      result_.outside_signal = signal;
-  }
+  for (const int signal : end.signals) note_signal(signal);
   if (rank == 0 && input_) {
     input_->close();
     launcher_input_->close_when_written();
@@ -245,6 +251,19 @@ void Launch::abort_launcher() {
   kill(launcher_, SIGTERM);
 }
 
+// The launcher then signals the others, which must not look like the end of the job.
+void Launch::note_lost_tasks() {
+  Ids lost;
+  for (const auto& [rank, task] : result_.tasks) {
+    if (!task.end && !task.was_asked) lost.push_back(rank);
+  }
+  if (lost.empty()) return;
+  result_.outside_signal = SIGKILL;
+  say(cat(describe_ranks(lost),
+          lost.size() == 1 ? " on " + result_.tasks[lost[0]].host + " was" : " were",
+          " killed by SIGKILL, or lost with a node"));
+}
+
 void Launch::finish(int launcher_status) {
   // What a task left running may hold the streams open.
   output_->finish();
@@ -253,6 +272,7 @@ void Launch::finish(int launcher_status) {
   files_.clear();
   has_ended_ = true;
   result_.was_ended = shutdown_.is_ending();
+  if (!result_.was_ended && launcher_status != 0) note_lost_tasks();
   if (result_.status == 0) result_.status = status_after(launcher_status);
 }
 

@@ -12,12 +12,14 @@ namespace roster::command {
 struct TaskResult {
   std::string host;
   std::optional<TaskEnded> end;  // nothing if its supervisor was killed
+  bool was_asked = false;        // to end
 };
 
 struct LaunchResult {
   int status = 0;
   std::map<std::int64_t, TaskResult> tasks;  // those that started, by rank
-  // A signal that reached a task and that the launch did not send, such as the scheduler's.
+  // A signal that reached a task and that the launch did not send, such as the scheduler's. It is
+  // SIGKILL if a task was gone with no warning.
   int outside_signal = 0;
   bool was_ended = false;  // by a request or a failure
 };
@@ -42,6 +44,7 @@ class Launch {
   void start_launcher(bool has_input);
   std::size_t room_for_output() const;
   void take_event(const Event& event);
+  void note_signal(int signal);
   void take_end(std::int64_t rank, const TaskEnded& end);
   void take_errors(std::string_view text);
   void fail(int status, const std::string& message);
@@ -51,6 +54,7 @@ class Launch {
   void note_command_end(int status);
   void report_unreached(int signal, const Ids& ranks, const std::string& cause);
   void abort_launcher();
+  void note_lost_tasks();
   void finish(int launcher_status);
   int status_after(int launcher_status);
 

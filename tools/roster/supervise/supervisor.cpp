@@ -40,7 +40,7 @@ Supervisor::Supervisor(const TaskOptions& options, TaskIdentity self, Role role)
   watchers_.on_signal([this](const Signal& signal) {
     const int number = signal.ssi_signo;
     if (number == interruption_signal() && signal.ssi_code == SI_QUEUE) {
-      note_signal(signal.ssi_int);
+      signal.ssi_int == SIGKILL ? void(has_lost_tasks = true) : note_signal(signal.ssi_int);
     } else if (number != parent_exit_signal()) {
       receive(number);
     }
@@ -48,7 +48,7 @@ Supervisor::Supervisor(const TaskOptions& options, TaskIdentity self, Role role)
   watchers_.on_parent_exit([this] {
     is_orphaned_ = true;
     note_signal(SIGTERM);
-    runner.ask_to_end(SIGKILL, 0);
+    runner.abandon();
   });
   watchers_.at([this] { return unjudged_.empty() ? Deadline() : unjudged_.front().first; },
                [this] {
@@ -126,14 +126,14 @@ void Supervisor::start(const List& words, const OutputOptions& options, bool has
 }
 
 // A sweep may reach a wrapper before this process, while the program below it saves its work.
-bool Supervisor::wait(const Deadline& limit) {
-  if (!runner.wait(limit)) return false;
+void Supervisor::wait() {
+  runner.wait();
   const bool is_in_doubt = options_.must_know_of_signals ||
                            was_signalled(runner.started_at(), Time()) ||
                            (runner.end() != 0 && runner.has_leftovers());
   if (is_in_doubt) loop.run_until([this] { return asked_by_ != 0; }, after(Timeouts::sweep));
   loop.run_until([this] { return unjudged_.empty(); });
-  return runner.wait();
+  runner.wait();
 }
 
 // The launch sends more only once this has confirmed the last, so the launcher holds little.
@@ -155,9 +155,11 @@ std::optional<TaskEnded> Supervisor::clean_up() {
   const int error = output.finish();
   if (const Text name = ended.background ? ended.background : ended.daemon;
       name && runner.has_succeeded()) {
-    send(Event::Kind::warning, cat("a task left '", *name,
-                                   "' running with its output open, so it was ended; have the task "
-                                   "wait for it with `wait $!`, or redirect its output"));
+    const std::string deed = cat("left '", *name,
+                                 "' running with its output open, so it was ended; have the task "
+                                 "wait for it with `wait $!`, or redirect its output");
+    if (options_.is_in_line && ended.background) return TaskEnded{EXIT_FAILURE, deed};
+    send(Event::Kind::warning, "a task " + deed);
   }
   if (error != 0)
     return TaskEnded{EXIT_FAILURE,

@@ -24,7 +24,7 @@ class Supervisor {
   // With `has_input`, rank 0's program gets the launch's standard input.
   void start(const List& words, const OutputOptions& options, bool has_input);
   // As the runner's, but it also learns whether a signal has ended the program.
-  bool wait(const Deadline& limit = {});
+  void wait();
 
   void send(Event::Kind kind, std::string_view data);
   // The first signal that asked the task to end, or 0.
@@ -37,6 +37,7 @@ class Supervisor {
   TaskRunner runner;
   std::optional<EventSender> events;
   TaskOutput output;
+  bool has_lost_tasks = false;  // of a launch inside the program, which were killed outright
 
  private:
   void receive(int carrier);

@@ -84,15 +84,14 @@ void TaskRunner::walk(const std::function<bool(const Process&)>& visit) const {
   });
 }
 
-bool TaskRunner::wait(const Deadline& limit) {
-  loop_.run_until([this] { return end_ || kill_at_; }, limit);
-  if (!kill_at_) return end_.has_value();
-  while (!has_passed(kill_at_) && (!end_ || std::ranges::any_of(handlers_, [](pid_t id) {
-    return read_process(id).has_value();
-  })))
+void TaskRunner::wait() {
+  loop_.run_until([this] { return end_ || kill_at_; });
+  while (kill_at_ && !has_passed(kill_at_) &&
+         (!end_ ||
+          std::ranges::any_of(handlers_, [](pid_t id) { return read_process(id).has_value(); })))
     loop_.pause_briefly();
   if (!end_) kill(child_, SIGKILL);
-  return loop_.run_until([this] { return end_.has_value(); });
+  loop_.run_until([this] { return end_.has_value(); });
 }
 
 bool TaskRunner::signal(int number, bool needs_handler) {
@@ -120,6 +119,13 @@ void TaskRunner::ask_to_end(int number, double seconds, bool has_it) {
   // A container may have no /proc.
   if (targets.empty() && !end_) targets.push_back(getpgid(child_) == child_ ? -child_ : child_);
   for (const pid_t target : has_it ? std::vector<pid_t>() : targets) kill(target, number);
+}
+
+// A launcher in another process group gets the time to end its tasks, which would outlive it.
+void TaskRunner::abandon() {
+  kill_at_ = earlier(kill_at_, after(Timeouts::cleanup));
+  if (child_ != 0 && !end_) kill(getpgid(child_) == child_ ? -child_ : child_, SIGKILL);
+  handlers_.clear();
 }
 
 // A filter reads from a pipe that the program made, as in `> >(gzip > file)`. The others are in the

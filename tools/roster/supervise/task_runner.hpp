@@ -24,9 +24,9 @@ class TaskRunner {
   ~TaskRunner();
 
   void start(const List& words, ChildOptions options);
-  // False if the time is up first. A wrapper may die of a signal while the program below it is
-  // still saving its work, so this waits for that too.
-  bool wait(const Deadline& limit = {});
+  // A wrapper may die of a signal while the program below it is still saving its work, so this
+  // waits for that too.
+  void wait();
   // As waitpid() gave it.
   int end() const { return *end_; }
 
@@ -35,6 +35,8 @@ class TaskRunner {
   bool signal(int number, bool needs_handler = false);
   // SIGKILL follows after so many seconds. With `has_it`, the processes have the signal already.
   void ask_to_end(int number, double seconds, bool has_it = false);
+  // Nobody waits for the program any more.
+  void abandon();
   bool has_succeeded() const { return end_ == 0 && !kill_at_; }
 
   bool has_leftovers() const { return has_children(witness_.id()); }
