@@ -10,7 +10,9 @@ PipeReader::PipeReader(EventLoop& loop, Descriptor from, Take take, const Room& 
     : from_(std::move(from)), take_(std::move(take)), watchers_(loop) {
   if (from_.get() != STDIN_FILENO) fcntl(from_.get(), F_SETFL, O_NONBLOCK);
   watchers_.on_ready([this, room] { return room() > 0 ? from_.get() : -1; }, POLLIN,
-                     [this, room] { read(room()); });
+                     [this, room] {
+                       if (const std::size_t most = room()) read(most);
+                     });
 }
 
 bool PipeReader::read(std::size_t most) {

@@ -47,6 +47,10 @@ std::string Process::program() const {
   return path.empty() ? name : std::string(cut(file, ' ').first);  // " (deleted)" may follow
 }
 
+std::string Process::open_file(int descriptor) const {
+  return target_of(cat("/proc/", id, "/fd/", descriptor));
+}
+
 // A main thread that has exited shows no descriptors.
 std::map<int, std::string> Process::open_files() const {
   std::map<int, std::string> files;

@@ -7,7 +7,7 @@ TESTS += $(LIVE_TESTS)
 HEAVY_TESTS += %D%/test_gridengine.py %D%/test_torch.py %D%/test_frameworks.py %D%/test_kubernetes.py
 # The tests run the scripts of these pages.
 EXTRA_DIST += $(LIVE_TESTS) docs/recipes.md docs/run.md %D%/clusters.py %D%/running.py \
-  %D%/cluster_shell.py %D%/launchers.py %D%/check-launch %D%/mpi_world.c %D%/torch_fit.py \
+  %D%/cluster_shell.py %D%/launchers.py %D%/check-launch %D%/mpi_abort.c %D%/mpi_world.c %D%/torch_fit.py \
   %D%/torch_sum.py %D%/torch_resume.py %D%/gridengine-cluster %D%/pretend-hosts %D%/pretend-ssh \
   %D%/openmp_places.c %D%/debian13 %D%/report %D%/slurm-cluster %D%/kubernetes-cluster \
   %D%/in_process.py

@@ -106,7 +106,7 @@ def test_full_disk_loses_no_line(tmp_path):
                 for line in range(1, 601)))
     said = in_job(tmp_path, None, ["a"], """mount -t tmpfs -o size=100k none disk
         ! roster each lines --log disk/log 2>&1; [ ! -e ran ]; mount -o remount,size=300k disk
-        roster each lines --log disk/log; roster each lines --log disk/log --status""",
+        roster each lines --log disk/log 2>&1; roster each lines --log disk/log --status""",
                   {"HWLOC_SYNTHETIC": "pu:2"})
     assert "no room" in said and said.count("600 lines: 600 succeeded") == 2
     assert sorted(map(int, (tmp_path / "ran").read_text().split())) == list(range(1, 601))

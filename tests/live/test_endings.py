@@ -2,9 +2,11 @@
 import os
 import pty
 import subprocess
+import time
 
 import pytest
 from launchers import MPIS, TWO_CPUS, everyday_path, in_job, job_of
+from mpi_launch import compile_report
 
 import clusters
 import support
@@ -132,3 +134,44 @@ def test_script_with_windows_line_ends(tmp_path, alone):
 def test_shell_to_this_host_with_no_scheduler_needs_no_ssh(alone):
     assert support.roster("shell", os.uname().nodename, "[[ $(cat) = x ]] && echo bash", stdin="x",
                           env=alone | {"SHELL": "/bin/bash"}) == "bash\n"
+
+
+def test_pause_of_the_reader_after_sigterm_loses_nothing(tmp_path):
+    said = in_job(tmp_path, None, HOSTS, """mkfifo pipe
+        roster run -- bash -c 'trap "exit 0" TERM; seq 50000; touch up.$RANK; sleep 99 & wait' \\
+            > pipe & exec < pipe
+        until [ -e up.0 ] && [ -e up.1 ]; do sleep 0.05; done
+        kill $!; sleep 8; wc -l; wait $!""", job_of("pbs", tmp_path, HOSTS))
+    assert said == "100000\n"
+
+
+def test_filter_of_a_wrapper_outlives_sigterm(tmp_path, alone):
+    script = "exec > >(sort > kept); seq 3; sleep 0.5; touch up; sleep 100; true"
+    with subprocess.Popen([support.ROSTER, "run", "-n", "1", "--", "bash", "-c", script],
+                          cwd=tmp_path, env=support.environment(**alone)) as run:
+        assert clusters.wait_for(tmp_path / "up")
+        run.terminate()
+    assert (tmp_path / "kept").read_text() == "1\n2\n3\n"
+
+
+def test_labelled_last_words_before_an_abort_arrive(tmp_path):
+    support.need_programs(*MPIS["hydra"])
+    program = compile_report(MPIS["hydra"][1], "mpi_abort.c")
+    said = in_job(tmp_path, "hydra", HOSTS, f"""for try in $(seq 15); do
+        roster run --label -- {program} 2>&1 || echo status $?; done""",
+                  job_of("pbs", tmp_path, HOSTS))
+    assert said.count("1: last words\n") == said.count("status 7\n") == 15
+
+
+def test_launch_in_the_background_leaves_the_terminal_to_the_shell(tmp_path, alone):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(["setsid", "--ctty", "bash", "--norc", "-i"], cwd=tmp_path, stdin=theirs,
+                          stdout=theirs, stderr=theirs, env=support.environment(**alone)):
+        os.write(ours, b"roster --mca run_launcher shell run -n 1 -- sh -c '> up; cat > got'\n")
+        assert clusters.wait_for(tmp_path / "up")
+        for typed in ["one\n", "\x1a", "bg\n", *["echo >> shells\n"] * 5, "fg\n", "two\n\x04"]:
+            os.write(ours, typed.encode())
+            time.sleep(0.5)
+        os.write(ours, b"exit\n")
+    assert (tmp_path / "got").read_text() + (tmp_path / "shells").read_text() == (
+        "one\ntwo\n" + "\n" * 5)

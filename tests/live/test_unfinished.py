@@ -196,5 +196,7 @@ def test_stalled_reader_holds_up_only_the_lines_that_write(tmp_path):
         assert clusters.wait_for(tmp_path / "up")
         time.sleep(1)
         each.terminate()
+        time.sleep(3)
+        each.terminate()
         said = each.stderr.read()
     assert "rest of it is dropped" in said and "10 succeeded, 1 not finished" in said

@@ -4,6 +4,7 @@ tools_roster_roster_SOURCES = %D%/main.cpp \
   %D%/commands/hostlist.cpp %D%/commands/job.cpp %D%/commands/map.cpp %D%/commands/options.cpp \
   %D%/commands/options.hpp %D%/commands/request.hpp %D%/commands/session.cpp \
   %D%/commands/session.hpp \
+  %D%/supervise/abort_relay.cpp %D%/supervise/abort_relay.hpp \
   %D%/supervise/console.cpp %D%/supervise/console.hpp %D%/supervise/event.cpp \
   %D%/supervise/event.hpp %D%/supervise/event_sender.cpp %D%/supervise/event_sender.hpp \
   %D%/supervise/keeper.cpp %D%/supervise/keeper.hpp %D%/supervise/launch.cpp \

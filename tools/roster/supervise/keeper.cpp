@@ -40,16 +40,27 @@ void suspend() {
   signal_descendants(SIGCONT);
 }
 
-int pass_on_signals(pid_t keeper, Descriptor requests) {
+int pass_on_signals(pid_t keeper, Descriptor requests, Descriptor typed) {
   // An enclosing task leaves the descendants of a process with handlers to that process.
   const bool ignores_hangup = std::signal(SIGHUP, [](int) {}) == SIG_IGN;
   for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2})
     std::ignore = std::signal(signal, [](int) {});
   EventLoop loop;
   PipeWriter writer(loop, std::move(requests));
+  Descriptor terminal(typed ? open("/dev/tty", O_RDONLY | O_CLOEXEC) : -1);
+  PipeWriter input(loop, std::move(typed));
+  const auto is_in_front = [] { return tcgetpgrp(STDIN_FILENO) == getpgrp(); };
+  const PipeReader reader(
+      loop, std::move(terminal),
+      [&](std::string_view text) { text.empty() ? input.close_when_written() : input.push(text); },
+      [&] { return input.is_open() && input.size() == 0 && is_in_front() ? SIZE_MAX : 0; });
   std::optional<int> status;
   bool was_interrupted = false;
   Watchers watchers(loop);
+  // No signal tells of `fg` for a job that runs.
+  Time next_look;
+  watchers.at([&] { return reader.is_open() && !is_in_front() ? next_look : Deadline(); },
+              [&] { next_look = after(0.2); });
   watchers.on_exit([&](pid_t id, int end) {
     if (id == keeper) status = status_of(end);
   });
@@ -76,17 +87,20 @@ bool is_ancestor(pid_t id) {
 
 }  // namespace
 
-int Keeper::run(Session& session, const std::function<int(Keeper&)>& work) {
+int Keeper::run(Session& session, const std::function<int(Keeper&)>& work, bool relays_terminal) {
   const auto& line = session.job()->job.record().line;
   const List warnings = session.report();
   session.restore_environment();
   open_standard_streams();
   block_signals();
   Pipe requests;
+  Pipe typed;
+  if (!relays_terminal || tcgetpgrp(STDIN_FILENO) < 0) typed.write = Descriptor();
   const pid_t keeper = fork();
   if (keeper < 0) fail_with("cannot start the launcher", errno);
   // All that was built so far is the keeper's to take down.
-  if (keeper > 0) _exit(pass_on_signals(keeper, std::move(requests.write)));
+  if (keeper > 0) _exit(pass_on_signals(keeper, std::move(requests.write), std::move(typed.write)));
+  if (std::exchange(typed.write, Descriptor())) dup2(typed.read.get(), STDIN_FILENO);
   requests.write = Descriptor();
   leave_foreground();
   adopt_orphans();
@@ -104,7 +118,10 @@ Keeper::Keeper(Descriptor requests, const List& warnings, Count worker)
       worker_(worker) {}
 
 void Keeper::take_request(int signal) {
-  if (asked_by_ == 0 && (asks_to_end(signal) || signal == SIGKILL)) asked_by_ = signal;
+  if (asks_to_end(signal) || signal == SIGKILL) {
+    if (asked_by_ == 0) asked_by_ = signal;
+    has_no_patience_ |= signal == SIGKILL || launch_ == nullptr;
+  }
   if (launch_ != nullptr) launch_->request(signal);
 }
 
@@ -126,14 +143,11 @@ LaunchResult Keeper::wait_for(Launch& launch) {
 }
 
 void Keeper::flush() {
-  for (std::uint64_t left = 0; (left = console.backlog()) > 0;) {
-    const bool is_to_end = asked_by_ != 0;
-    const auto has_news = [&] { return console.backlog() < left || (asked_by_ != 0) != is_to_end; };
-    const double patience = has_dropped_output_ ? Timeouts::sweep : Timeouts::stalled_output;
-    if (loop.run_until(has_news, is_to_end ? after(patience) : Deadline())) continue;
-    if (std::exchange(has_dropped_output_, true)) return;
+  const auto is_written = [this] { return console.backlog() == 0; };
+  loop.run_until([&] { return is_written() || has_no_patience_; });
+  while (!loop.run_until(is_written, after(Timeouts::stalled_output)) &&
+         !std::exchange(has_dropped_output_, true))
     console.on_message("the reader of the output has stalled, so the rest of it is dropped");
-  }
 }
 
 int Keeper::finish(const std::function<int(Keeper&)>& work) {

@@ -12,8 +12,10 @@ namespace roster::command {
 class Keeper {
  public:
   // Returns the status of `work` in the keeper, once its output is written. The parent exits with
-  // that.
-  static int run(Session& session, const std::function<int(Keeper&)>& work);
+  // that. With `relays_terminal`, the keeper's input is what is typed while the parent is in the
+  // foreground.
+  static int run(Session& session, const std::function<int(Keeper&)>& work,
+                 bool relays_terminal = false);
 
   // The first signal that asked the command to end, or 0. SIGKILL means that the parent is gone.
   int asked_by() const { return asked_by_; }
@@ -24,7 +26,7 @@ class Keeper {
   // Passes the command's signals on to the launch until that has ended, and ends what it left if
   // it failed.
   LaunchResult wait_for(Launch& launch);
-  // Waits until the console has written all, unless the command is to end and its reader is stuck.
+  // Waits until the console has written all, or a signal to end comes while no launch runs.
   void flush();
 
   EventLoop loop;
@@ -39,6 +41,7 @@ class Keeper {
   Count worker_;         // of the line of `roster each` that this command is in
   Launch* launch_ = nullptr;
   int asked_by_ = 0;
+  bool has_no_patience_ = false;
   bool has_dropped_output_ = false;
 };
 

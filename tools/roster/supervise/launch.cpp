@@ -13,8 +13,10 @@
 namespace roster::command {
 namespace {
 
-constexpr std::uint64_t most_backlog = 4 << 20;
-// A launcher that cannot write passes on neither a signal nor the tasks' answers.
+// A launcher that cannot write passes on neither a signal nor the tasks' answers. So the backlog
+// may then grow, but slowly enough that a flood does not use up the room.
+constexpr std::uint64_t backlog_step = 1 << 20;
+constexpr double seconds_between_steps = 0.02;
 constexpr std::uint64_t most_backlog_for_signals = 1 << 30;
 
 std::string describe_ranks(const Ids& ranks) {
@@ -34,7 +36,7 @@ Launch::Launch(EventLoop& loop, LaunchPlan plan, std::vector<Observer*> observer
                   fail(EXIT_FAILURE, cat("the launcher lost some of the output of rank ", rank));
                 }}),
       route_(plan_.tasks, {[this](int carrier) { return run_signal_command(carrier); },
-                           [this](int carrier) { kill(launcher_, carrier); },
+                           std::bind_front(&Launch::signal_launcher, this),
                            std::bind_front(&Launch::report_unreached, this)}),
       shutdown_(Timeouts(plan_.tasks.grace),
                 {[this](int signal) {
@@ -56,6 +58,16 @@ Launch::Launch(EventLoop& loop, LaunchPlan plan, std::vector<Observer*> observer
      [this] { fail(EXIT_FAILURE, ""); });
   at([this] { return route_.next(); }, [this] { route_.advance(Clock::now()); });
   at([this] { return shutdown_.next(); }, [this] { shutdown_.advance(Clock::now()); });
+  at(
+      [this] {
+        const bool is_stuck =
+            (route_.is_busy() || shutdown_.is_ending()) && backlog() >= allowed_backlog_;
+        return is_stuck && backlog() < most_backlog_for_signals ? next_step_ : Deadline();
+      },
+      [this] {
+        allowed_backlog_ = backlog() + backlog_step;
+        next_step_ = after(seconds_between_steps);
+      });
   watchers_.on_exit([this](pid_t id, int end) {
     if (id == launcher_ && !has_ended_) finish(status_of(end));
     if (commands_.erase(id) > 0) note_command_end(end);
@@ -95,7 +107,8 @@ void Launch::start_launcher(bool has_input) {
                            .errors = errors.write.get(),
                            .signal_if_orphaned = SIGTERM,
                            .environment = &environment});
-  const auto room = [this] { return room_for_output(); };
+  for (const Pipe* pipe : {&output, &errors}) fcntl(pipe->read.get(), F_SETPIPE_SZ, backlog_step);
+  const auto room = [this] { return backlog() < allowed_backlog_ ? SIZE_MAX : 0; };
   const auto take_output = [this](std::string_view text) {
     for (Observer* observer : observers_) observer->on_text(STDOUT_FILENO, text);
   };
@@ -118,13 +131,10 @@ void Launch::start_launcher(bool has_input) {
       });
 }
 
-std::size_t Launch::room_for_output() const {
-  const std::uint64_t most =
-      route_.is_busy() || shutdown_.is_ending() ? most_backlog_for_signals : most_backlog;
-  return std::ranges::all_of(observers_,
-                             [&](const Observer* each) { return each->backlog() < most; })
-             ? SIZE_MAX
-             : 0;
+std::uint64_t Launch::backlog() const {
+  std::uint64_t most = 0;
+  for (const Observer* observer : observers_) most = std::max(most, observer->backlog());
+  return most;
 }
 
 void Launch::take_event(const Event& event) {
@@ -190,6 +200,13 @@ void Launch::fail(int status, const std::string& message) {
 
 void Launch::say(const std::string& message) const {
   for (Observer* observer : observers_) observer->on_message(message);
+}
+
+// Hydra dies of a signal that interrupts its write to a full pipe.
+void Launch::signal_launcher(int signal) {
+  output_->drain();
+  errors_->drain();
+  kill(launcher_, signal);
 }
 
 bool Launch::run_signal_command(int signal) {
@@ -292,7 +309,8 @@ int Launch::status_after(int launcher_status) {
     say("warning: the launcher succeeded, but no task was heard from");
     return 0;
   }
-  say(cat("the launcher ended when only ", ended_tasks_, " of ", plan_.tasks.size, " tasks had"));
+  say(cat("the launcher ended early: only ", ended_tasks_, " of ", plan_.tasks.size,
+          " tasks had ended"));
   return EXIT_FAILURE;
 }
 

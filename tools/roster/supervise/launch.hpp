@@ -42,7 +42,7 @@ class Launch {
 
   void write_files();
   void start_launcher(bool has_input);
-  std::size_t room_for_output() const;
+  std::uint64_t backlog() const;
   void take_event(const Event& event);
   void note_signal(int signal);
   void take_end(std::int64_t rank, const TaskEnded& end);
@@ -50,6 +50,7 @@ class Launch {
   void fail(int status, const std::string& message);
   void say(const std::string& message) const;
 
+  void signal_launcher(int signal);
   bool run_signal_command(int signal);
   void note_command_end(int status);
   void report_unreached(int signal, const Ids& ranks, const std::string& cause);
@@ -71,6 +72,8 @@ class Launch {
   std::optional<PipeReader> errors_;
   std::optional<PipeReader> input_;
   std::optional<PipeWriter> launcher_input_;
+  std::uint64_t allowed_backlog_ = 4 << 20;
+  Time next_step_;
   std::int64_t input_sent_ = 0;
   std::int64_t input_taken_ = 0;
 

@@ -65,12 +65,13 @@ void run_run(const Request& request, Session& session) {
     return;
   }
   if (plan.tasks.size == 0) return;
-  throw Exit{Keeper::run(session, [&](Keeper& keeper) {
+  const auto work = [&](Keeper& keeper) {
     if (plan.awaited_name)
       await_name(keeper, *plan.awaited_name, seconds_of(session.job()->job, "run_wait"));
     Launch launch(keeper.loop, plan, {&keeper.console}, true);
     return keeper.wait_for(launch).status;
-  })};
+  };
+  throw Exit{Keeper::run(session, work, plan.tasks.event_token && !plan.launcher_is_local)};
 }
 
 // As for ssh, the words are joined into shell code.

@@ -28,7 +28,7 @@ bool is_carrier_pending() {
 // A short task does not pay for a witness.
 Supervisor::Supervisor(const TaskOptions& options, TaskIdentity self, Role role)
     : runner(loop, Timeouts(options.grace),
-             options.has_nothing_to_save ? Deadline() : after(role == Role::worker ? 0 : 0.1)),
+             options.has_nothing_to_save ? Deadline() : after(role == Role::worker ? 0 : 0.01)),
       events(sender_for(loop, options, self.rank)),
       output(loop, events ? &*events : nullptr),
       options_(options),
@@ -78,7 +78,9 @@ void Supervisor::receive(int carrier) {
   const int signal = decoder_.take(carrier, !is_carrier_pending(), Clock::now());
   send(Event::Kind::signalled, to_bytes(SignalReceipt{carrier, signal}));
   has_heard_ = true;
-  is_released_ |= signal == release_signal;
+  // A shell's `fg` sends the same signal, but not by its route.
+  is_released_ |=
+      signal == release_signal && carrier == carriers_of(signal, options_.signal_routes).back();
   if (signal == SIGTSTP || signal == SIGCONT) {
     signal_descendants(signal == SIGTSTP ? SIGSTOP : SIGCONT);
   } else if (signal == carrier && runner.witness().id() != 0) {
@@ -98,11 +100,11 @@ void Supervisor::note_signal(int signal) {
 void Supervisor::pass_on(int signal) {
   // A scheduler that ends the job signals both `roster run` and the tasks.
   if (asks_to_end(signal) && !endings_.insert(signal).second) return;
-  // A sweep misses a program that started while it went on.
+  // A sweep misses a line that started while it went on. A task is older than its witness.
   const auto& sweeps = runner.witness().sweeps();
-  const bool has_it = sweeps.contains(signal) &&
-                      seconds_since(sweeps.at(signal)) < Timeouts::confirmation &&
-                      sweeps.at(signal) > after(Timeouts::sweep, runner.started_at());
+  const bool has_it =
+      sweeps.contains(signal) && seconds_since(sweeps.at(signal)) < Timeouts::confirmation &&
+      (!is_worker_ || sweeps.at(signal) > after(Timeouts::sweep, runner.started_at()));
   if (asks_to_end(signal)) runner.ask_to_end(signal, timeouts_.grace, has_it);
   const bool has_reached = asks_to_end(signal) || has_it || runner.signal(signal, is_worker_);
   if (has_reached && signal != SIGWINCH && signal != SIGURG) note_signal(signal);
@@ -118,6 +120,11 @@ bool Supervisor::was_signalled(Time start, Time end) const {
 
 void Supervisor::start(const List& words, const OutputOptions& options, bool has_input) {
   const Descriptor input = has_input && self_.rank <= 0 ? open_input() : open_null();
+  if (self_.abort_descriptor && options.label && !is_worker_) {
+    abort_relay_.emplace(loop, *self_.abort_descriptor,
+                         std::string(cut(self_.abort_message, ' ').first), output);
+    self_.abort_descriptor = abort_relay_->to_launcher();
+  }
   output.open(options, [&](ChildOptions streams) {
     if (events && streams.errors < 0) events->set_patience(0.1);
     streams.input = input.get();
@@ -161,13 +168,15 @@ std::optional<TaskEnded> Supervisor::clean_up() {
     if (options_.is_in_line && ended.background) return TaskEnded{EXIT_FAILURE, deed};
     send(Event::Kind::warning, "a task " + deed);
   }
-  if (error != 0)
-    return TaskEnded{EXIT_FAILURE,
-                     "could not write its output: " + std::generic_category().message(error)};
-  if (!ended.filter) return std::nullopt;
-  return TaskEnded{EXIT_FAILURE, cat("left '", *ended.filter,
-                                     "' still reading its output, which had to be ended; have the "
-                                     "task wait for it with `wait $!`")};
+  if (error == 0 && !ended.filter) return std::nullopt;
+  const std::string loss =
+      error != 0 ? "could not write its output: " + std::generic_category().message(error)
+                 : cat("left '", *ended.filter,
+                       "' still reading its output, which had to be ended; have the task wait "
+                       "for it with `wait $!`, or start a daemon with setsid");
+  // The failure of a task that was asked to end is not shown.
+  if (asked_by_ != 0) send(Event::Kind::warning, "a task " + loss);
+  return TaskEnded{EXIT_FAILURE, loss};
 }
 
 void Supervisor::complete(TaskEnded& end) const {

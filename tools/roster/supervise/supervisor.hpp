@@ -2,6 +2,7 @@
 // makes signals, failures and the end look the same under every launcher.
 #pragma once
 
+#include "abort_relay.hpp"
 #include "event_sender.hpp"
 #include "launch/task.hpp"
 #include "signal_code.hpp"
@@ -51,7 +52,7 @@ class Supervisor {
   void await_release_or_request();
 
   const TaskOptions options_;
-  const TaskIdentity self_;
+  TaskIdentity self_;
   const Timeouts timeouts_;
   const bool is_worker_;
   SignalDecoder decoder_;
@@ -66,6 +67,7 @@ class Supervisor {
   bool has_heard_ = false;  // any signal since the end was reported
   bool is_released_ = false;
   bool is_orphaned_ = false;
+  std::optional<AbortRelay> abort_relay_;
   std::optional<PipeReader> input_;
   std::optional<PipeWriter> program_input_;
   std::int64_t input_taken_ = 0;

@@ -58,9 +58,11 @@ void TaskOutput::open(const OutputOptions& options,
   start({.output = end_of(0), .errors = end_of(1)});
 }
 
-bool TaskOutput::is_backed_up() const {
-  return direct_.size() + (events_ != nullptr ? events_->queue().size() : 0) > most_backlog;
+std::uint64_t TaskOutput::backlog() const {
+  return direct_.size() + (events_ != nullptr ? events_->queue().size() : 0);
 }
+
+bool TaskOutput::is_backed_up() const { return backlog() > most_backlog; }
 
 void TaskOutput::take(int index, std::string_view piece) {
   Stream& stream = streams_[index];

@@ -23,6 +23,7 @@ class TaskOutput {
 
   // Calls `start` with the streams for a new program.
   void open(const OutputOptions& options, const std::function<void(ChildOptions)>& start);
+  std::uint64_t backlog() const;
   bool is_backed_up() const;
   // Passes on what the program has written so far.
   void drain();

@@ -31,6 +31,14 @@ void add_nearest_handlers(ProcessTable& table, const Process& process, int signa
   if (found.size() == before && process.catches(signal)) found.push_back(process.id);
 }
 
+// As after `exec > >(gzip > file)`. It ends by itself once the others have.
+bool reads_its_parents_output(const Process& process) {
+  const std::string input = process.open_file(STDIN_FILENO);
+  const Process parent{process.parent};
+  return input.starts_with("pipe:") &&
+         (input == parent.open_file(STDOUT_FILENO) || input == parent.open_file(STDERR_FILENO));
+}
+
 // As Process::open_files() has it. Empty for a file or a terminal, whose end nothing waits for.
 std::string name_of_stream(int descriptor) {
   struct stat status{};
@@ -112,6 +120,7 @@ void TaskRunner::ask_to_end(int number, double seconds, bool has_it) {
   if (child_ == 0 || (end_ && !has_it)) return;
   std::vector<pid_t> targets;
   walk([&](const Process& process) {
+    if (process.id != child_ && reads_its_parents_output(process)) return false;
     targets.push_back(process.id);
     if (process.catches(number)) handlers_.push_back(process.id);
     return !process.catches(number) || is_shell(process);

@@ -25,8 +25,8 @@ struct Timeouts {
   static constexpr double confirmation = 2;
   // From telling the launcher to end the tasks in its own way, until SIGKILL.
   static constexpr double launcher = 4;
-  // After a signal to end, output is dropped once its reader has taken none for this long.
-  static constexpr double stalled_output = 5;
+  // A command that has only output left, and is asked to end, waits this long for its reader.
+  static constexpr double stalled_output = 1;
 
   // From a signal to end, until a task stops waiting for the others.
   double release() const { return grace + answer; }
