@@ -74,6 +74,7 @@ libcommon_libcore_la_SOURCES = \
   %D%/launch/bind.cpp %D%/launch/bind.hpp %D%/launch/gpu_choice.cpp %D%/launch/gpu_choice.hpp \
   %D%/launch/every_node.cpp %D%/launch/every_node.hpp %D%/launch/own_job.cpp \
   %D%/launch/own_job.hpp \
+  %D%/launch/mpi_search.cpp %D%/launch/mpi_search.hpp \
   %D%/launch/libraries.cpp %D%/launch/libraries.hpp %D%/launch/line.cpp %D%/launch/line.hpp \
   %D%/launch/passing.cpp %D%/launch/passing.hpp %D%/launch/ranks.cpp %D%/launch/ranks.hpp \
   %D%/launch/request.cpp %D%/launch/request.hpp %D%/launch/plan.cpp %D%/launch/plan.hpp \

@@ -102,6 +102,7 @@ struct TaskOptions {
   int warning_signal = 0;
   std::int64_t warning_time = 0;     // in Unix seconds
   bool has_nothing_to_save = false;  // so it does not matter if a signal comes twice
+  bool may_hide_mpi = false;         // the command showed no sign of it, and the user did not say
   bool is_in_line = false;           // of `each`, which must not take unfinished work for done
   // Also of one that ends a program before its supervisor has it.
   bool must_know_of_signals = false;
@@ -120,7 +121,7 @@ struct TaskOptions {
     return std::tie(size, directory, grace, label, output, warning_signal, warning_time,
                     has_nothing_to_save, must_know_of_signals, event_token, signal_routes,
                     signals_by_command, shares_streams, keeps_highest_status, needs_all_hosts,
-                    needs_abort_message, input_window, is_in_line);
+                    needs_abort_message, input_window, is_in_line, may_hide_mpi);
   }
 };
 

@@ -1,22 +1,21 @@
 #include "launch/libraries.hpp"
 
 #include <dlfcn.h>
-#include <elf.h>
+#include <fcntl.h>
+#include <link.h>
 #include <sys/auxv.h>
 
+#include <algorithm>
+#include <cstring>
 #include <filesystem>
-#include <span>
 
-#include "world/client.hpp"
+#include "text/strings.hpp"
 
 namespace roster {
 namespace {
 
 // A cold shared file system can take long over a program's libraries.
 constexpr std::int64_t seconds_to_list = 60;
-// How far to look for the MPI program behind a wrapper.
-constexpr std::size_t most_paths = 32;
-constexpr std::size_t most_script_bytes = std::size_t{1} << 16;
 
 std::string own_loader() {
   Dl_info loader{};
@@ -27,62 +26,88 @@ std::string own_loader() {
   return std::filesystem::read_symlink("/proc/self/exe", ignored);
 }
 
-std::string start_of(World& world, const std::string& path, std::size_t bytes) {
-  // Reading a pipe would take its data.
-  if (std::error_code unknown; !std::filesystem::is_regular_file(path, unknown)) return "";
-  try {
-    std::string start(bytes, '\0');
-    start.resize(world.open(path, NamedBy::environment)->read(start.data(), start.size()));
-    return start;
-  } catch (const FileError&) {
-    return "";
-  }
+using Segment = ElfW(Phdr);
+
+std::vector<Segment> segments_of(int file) {
+  ElfW(Ehdr) header{};
+  if (pread(file, &header, sizeof header, 0) <= 0 ||
+      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof(Segment))
+    return {};
+  std::vector<Segment> segments(header.e_phnum);
+  if (pread(file, segments.data(), segments.size() * sizeof(Segment),
+            static_cast<off_t>(header.e_phoff)) <= 0)
+    return {};
+  return segments;
 }
 
-List libraries_of(LiveWorld& live, const std::string& program) {
-  const Text path = find_program(program, live.entries());
-  if (!path || start_of(live, *path, SELFMAG) != ELFMAG) return {};
-  // The loader lists them as ldd does, and runs none of their code.
-  const auto reply =
-      live.ask({{own_loader(), "--list", std::filesystem::absolute(*path)}, seconds_to_list});
-  if (!reply) return {};
-  const std::string& text = reply->failure ? *reply->failure : reply->text;
-  List libraries;
-  for (const std::string_view word : split(text, " \t\n:")) {
-    if (word.find(".so") != std::string_view::npos && (reply->failure || word.starts_with('/')))
-      libraries.emplace_back(word);
+// Each MPI's start-up code has texts of its own, which stripping leaves. They are in pieces here,
+// or roster would find itself.
+List static_mpi(int file, const std::vector<Segment>& segments) {
+  constexpr std::size_t piece_bytes = 256 << 10;
+  constexpr std::size_t overlap = 32;
+  const std::vector<std::pair<std::string, std::string>> marks{
+      {cat("MPIR_CVAR", "_BCAST"), "libmpich.a"},
+      {cat("ompi_mpi", "_init:"), "libopen-pal.a"},
+      {cat("CRAY", " MPICH version"), "libmpi_cray.a"}};
+  List found;
+  std::string piece(piece_bytes + overlap, '\0');
+  for (const Segment& segment : segments) {
+    const bool has_texts = segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0;
+    ssize_t size = 1;
+    for (std::size_t at = 0; has_texts && at < segment.p_filesz && size > 0; at += piece_bytes) {
+      size = pread(file, piece.data(), std::min(piece.size(), segment.p_filesz - at),
+                   static_cast<off_t>(segment.p_offset + at));
+      for (const auto& [text, library] : marks) {
+        if (size > 0 && memmem(piece.data(), size, text.data(), text.size()) != nullptr)
+          found.insert(found.end(), {"libmpi.a", library});
+      }
+    }
   }
-  return libraries;
+  return found;
 }
 
-// The words of shell code that may be the paths of programs.
-void add_paths(std::string_view code, List& paths) {
-  for (const std::string_view word : split(code, " \t\r\n;&|()<>='\"")) {
-    if (word.find('/') != std::string_view::npos && !word.starts_with('#') &&
-        paths.size() < most_paths)
-      paths.emplace_back(word);
-  }
+List listed_by(LiveWorld& live, List command) {
+  const auto reply = live.ask({std::move(command), seconds_to_list});
+  return reply ? libraries_in(reply->text) : List();
 }
 
 }  // namespace
 
-List libraries_of_command(Job& job, const List& command, bool is_mpi) {
-  LiveWorld& live = job.setup().live();
-  List own = libraries_of(live, command.front());
-  if (std::ranges::any_of(own, is_mpi_library)) return own;
-  List paths;
-  for (const std::string& word : std::span(command).subspan(1)) add_paths(word, paths);
-  for (const std::string& word :
-       std::span(command).first(is_mpi ? std::min<std::size_t>(2, command.size()) : 0)) {
-    const std::string script =
-        start_of(live, find_program(word, live.entries()).value_or(word), most_script_bytes);
-    if (script.find('\0') == std::string::npos) add_paths(script, paths);
+List libraries_of_program(LiveWorld& live, const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const std::vector<Segment> segments = segments_of(file.get());
+  // As under ldd, the loader runs none of their code, and goes on past one that is missing.
+  List libraries = std::ranges::count(segments, PT_INTERP, &Segment::p_type) == 0
+                       ? List()
+                       : listed_by(live, {"LD_TRACE_LOADED_OBJECTS=1", own_loader(),
+                                          std::filesystem::absolute(path)});
+  if (!has_mpi(libraries))
+    std::ranges::move(static_mpi(file.get(), segments), std::back_inserter(libraries));
+  return libraries;
+}
+
+// Its wheels choose an MPI only as they are imported. Where that fails, it is still some MPI.
+List libraries_of_mpi4py(LiveWorld& live, const std::string& python) {
+  return listed_by(live, {python, "-c",
+                          "import mpi4py\n"
+                          "mpi4py.rc.initialize = False\n"
+                          "try:\n"
+                          "  import mpi4py.MPI\n"
+                          "finally:\n"
+                          "  print(open('/proc/self/maps').read() + 'libmpi.so')\n"
+                          "  exit()"});
+}
+
+List libraries_in(std::string_view listing) {
+  List libraries;
+  for (const std::string_view line : split(listing, "\n")) {
+    std::string_view name = trim(line.substr(0, line.rfind(" (0x")));
+    name = name.find('/') != std::string_view::npos ? name.substr(name.find('/')) : take_word(name);
+    if (name.find(".so") != std::string_view::npos &&
+        (libraries.empty() || libraries.back() != name))
+      libraries.emplace_back(name);
   }
-  for (const std::string& path : paths) {
-    if (List wrapped = libraries_of(live, path); std::ranges::any_of(wrapped, is_mpi_library))
-      return wrapped;
-  }
-  return own;
+  return libraries;
 }
 
 // Not libmpir or libmpfi, which do arithmetic, nor a serial stand-in such as MUMPS's libmpiseq.
@@ -92,5 +117,7 @@ bool is_mpi_library(std::string_view path) {
          name.starts_with("libmpich") || name.starts_with("libmpifort") ||
          name.starts_with("libmpicxx");
 }
+
+bool has_mpi(const List& libraries) { return std::ranges::any_of(libraries, is_mpi_library); }
 
 }  // namespace roster

@@ -8,6 +8,7 @@
 #include "launch/every_node.hpp"
 #include "launch/gpu_choice.hpp"
 #include "launch/libraries.hpp"
+#include "launch/mpi_search.hpp"
 #include "launch/passing.hpp"
 #include "launch/ranks.hpp"
 #include "launch/second_launcher.hpp"
@@ -42,8 +43,9 @@ void ask_for_the_tasks(Job& job) {
 
 List libraries_of_programs(Job& job, const RunRequest& request) {
   List all;
+  if (request.no_mpi || !request.tasks_meet) return all;
   for (const Program& program : request.programs) {
-    const List some = libraries_of_command(job, program.words, request.mpi);
+    const List some = libraries_of_command(job.setup().live(), program.words);
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;
@@ -185,8 +187,7 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
   table.variables = name_pointers.data();
   table.libraries = library_pointers.data();
   if (launch.one_task_a_slot && !has_chosen_gpus) table.flags |= ROSTER_LAUNCH_EACH_SLOT;
-  if (request.mpi || std::ranges::any_of(libraries, is_mpi_library))
-    table.flags |= ROSTER_LAUNCH_MPI;
+  if (request.mpi || has_mpi(libraries)) table.flags |= ROSTER_LAUNCH_MPI;
   if (own_ranks && table.node_count > 1)
     check_nodes_can_start_alone(job, (table.flags & ROSTER_LAUNCH_MPI) != 0);
   plan.nodes = table.node_count;
@@ -222,6 +223,8 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
       !is_address(launch.main_address))
     plan.awaited_name = launch.main_address;
   plan.tasks.size = own_ranks ? std::ssize(*own_ranks) : map.size();
+  plan.tasks.may_hide_mpi =
+      request.tasks_meet && !request.no_mpi && (table.flags & ROSTER_LAUNCH_MPI) == 0;
   plan.tasks.shares_streams = is_own;
   plan.launcher_is_local = name == local_launcher;
   plan_supervision(job, request, written, plan);

@@ -15,7 +15,8 @@ constexpr auto switches = std::to_array<std::pair<std::string_view, bool RunRequ
      {"own-gpus", &RunRequest::own_gpus},
      {"pin-threads", &RunRequest::pin_threads},
      {"label", &RunRequest::label},
-     {"mpi", &RunRequest::mpi}});
+     {"mpi", &RunRequest::mpi},
+     {"no-mpi", &RunRequest::no_mpi}});
 
 // False if it is no option of the whole launch.
 bool set_for_launch(RunRequest& request, std::string_view option, std::string_view value) {
@@ -61,6 +62,7 @@ void RunRequest::check() const {
     fail<UsageError>("expected: roster run [OPTION...] -- COMMAND [ARGUMENT...]");
   if (own_gpus && !bind) fail<UsageError>("--own-gpus needs --bind");
   if (pin_threads && !bind) fail<UsageError>("--pin-threads needs --bind");
+  if (mpi && no_mpi) fail<UsageError>("give only one of --mpi and --no-mpi");
   if (per != Per::slot && programs.size() > 1)
     fail<UsageError>("--per is for one program; give each of several its own -n and --map-by");
   for (const Program& program : programs) {

@@ -22,6 +22,7 @@ struct RunRequest {
   bool pin_threads = false;
   bool label = false;
   bool mpi = false;
+  bool no_mpi = false;
   Text output;
   Count signal;
   std::int64_t seconds_before_end = 0;

@@ -111,7 +111,7 @@ Launcher choose_launcher(Job& job, const StartRequest& request, bool tasks_meet)
   const char* undo = named ? ", or unset the parameter run_launcher" : "";
   if ((launch.flags & ROSTER_LAUNCH_MPI) != 0 && !is_alone) {
     fail("no launcher can start the tasks of this MPI program as one MPI world", reasons,
-         ". Put its MPI's own launcher on PATH", undo);
+         ". Put its MPI's own launcher on PATH", undo, ". If the tasks use no MPI, give --no-mpi");
   }
   const auto may_use = [&](std::string_view own) { return !named || named == own; };
   if (is_all_here && may_use(local_launcher)) return {std::string(local_launcher)};

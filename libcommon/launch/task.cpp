@@ -29,11 +29,16 @@ TaskIdentity identify_task(Job& job, const LaunchSection& launch) {
   return job.notes().quietly([&] {
     Reading read = job.read_launcher(launch.launcher);
     TaskIdentity task{read[ROSTER_FACT_RANK].number, read.text(ROSTER_FACT_STEP_ID).value_or("")};
-    if (!launch.tasks.needs_abort_message) return task;
-    // A launcher's own reader may leave the channel to the reader of the protocol that it speaks.
+    // One task looks for all, and a program that only rank 0 runs needs no world.
+    task.looks_for_mpi = launch.tasks.may_hide_mpi && task.rank == 1;
+    if (!launch.tasks.needs_abort_message && !task.looks_for_mpi) return task;
+    // If the launcher speaks a protocol such as PMI, that has a reader of its own.
     for (const Candidate& other : job.live_launcher().unasked) {
-      if (!read[ROSTER_FACT_ABORT_DESCRIPTOR].number) read = job.read_launcher(other.reader->name);
+      Reading protocol = job.read_launcher(other.reader->name);
+      task.looks_for_mpi &= protocol[ROSTER_FACT_RANK].number != task.rank;
+      if (!read[ROSTER_FACT_ABORT_DESCRIPTOR].number) read = std::move(protocol);
     }
+    if (!launch.tasks.needs_abort_message) return task;
     task.abort_descriptor = read[ROSTER_FACT_ABORT_DESCRIPTOR].number;
     task.abort_message = read.text(ROSTER_FACT_ABORT_MESSAGE).value_or("");
     return task;

@@ -17,6 +17,7 @@ struct TaskIdentity {
   std::string step;
   Count abort_descriptor;
   std::string abort_message;
+  bool looks_for_mpi = false;  // since no MPI world is on offer
 };
 
 // It answers even where the task cannot start, so that the failure can be reported.

@@ -47,6 +47,8 @@ std::string Process::program() const {
   return path.empty() ? name : std::string(cut(file, ' ').first);  // " (deleted)" may follow
 }
 
+std::string Process::mappings() const { return text_of(cat("/proc/", id, "/maps")); }
+
 std::string Process::open_file(int descriptor) const {
   return target_of(cat("/proc/", id, "/fd/", descriptor));
 }

@@ -19,6 +19,8 @@ struct Process {
   bool catches(int signal) const { return (caught >> (signal - 1) & 1U) != 0; }
   // The file name of its program, which for a script is the interpreter's.
   std::string program() const;
+  // The text that names the files in its memory.
+  std::string mappings() const;
   // What one or each of its descriptors leads to, such as "pipe:[7]".
   std::string open_file(int descriptor) const;
   std::map<int, std::string> open_files() const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 
 #include "adapter/start.hpp"
 
@@ -9,33 +10,47 @@ namespace roster::plugin {
 
 enum class Mpi : std::uint8_t { unknown, open_mpi, mpich, intel };
 
-// By the libraries that the programs load. MPICH's kin all have the version 12 of its ABI.
+// The path of a file in the directory of the programs' MPI library or in one above it, such as
+// "bin/mpiexec". Empty if there is none.
+inline std::string beside_mpi(const Start& start, const std::string& file) {
+  for (const char* name : {"libmpi.so.", "libmpi_abi.so", "libmpich.so"}) {
+    std::error_code unknown;
+    auto folder = std::filesystem::path(start.library(name)).parent_path().lexically_normal();
+    for (int up = 0; up < 3 && folder.has_relative_path(); ++up) {
+      if (std::filesystem::exists(folder / file, unknown)) return folder / file;
+      if (folder.filename() != "release" && !folder.filename().native().starts_with("lib")) break;
+      folder = folder.parent_path();
+    }
+  }
+  return "";
+}
+
+// By the libraries that the programs load. MPICH's kin all have the version 12 of its ABI, or the
+// standard's ABI.
 inline Mpi linked_mpi(const Start& start) {
-  const std::string_view abi = start.library("libmpi.so.12");
-  const bool has_mpich = !abi.empty() || !start.library("libmpich").empty();
+  const bool has_abi =
+      !start.library("libmpi.so.12").empty() || !start.library("libmpi_abi.so").empty();
+  const bool has_mpich = has_abi || !start.library("libmpich").empty();
   for (const char* name : {"libopen-pal", "libmpi.so.40", "libmpi.so.20", "libmpi_ibm"}) {
     if (start.library(name).empty()) continue;
     if (!start.library("libmpich").empty())
       fail("Open MPI and MPICH cannot form one world; link all programs to one of them");
     return Mpi::open_mpi;
   }
-  for (const char* mark : {"/intel", "/impi", "/oneapi", "/lib/release/"}) {
-    if (abi.find(mark) != std::string_view::npos) return Mpi::intel;
-  }
+  if (has_abi && !beside_mpi(start, "libmpi_ilp64.so").empty()) return Mpi::intel;
   return has_mpich ? Mpi::mpich : Mpi::unknown;
 }
 
 struct MpiLauncher {
-  const char* program = nullptr;  // null if there is none
+  std::string program;  // empty if there is none
   Mpi kind = Mpi::unknown;
   std::string version;
 };
 
 // One that fails or hangs is an Error, since another launcher would start separate programs.
-inline MpiLauncher mpi_on_path(const Host& host,
-                               std::initializer_list<const char*> names = {"mpirun", "mpiexec"}) {
-  for (const char* program : names) {
-    if (Start(host).find(program).empty()) continue;
+inline MpiLauncher mpi_on_path(const Host& host, const List& names = {"mpirun", "mpiexec"}) {
+  for (const std::string& program : names) {
+    if (Start(host).find(program.c_str()).empty()) continue;
     MpiLauncher found{program};
     try {
       host.ask({program, "--version"}, ROSTER_ASK_LOCALLY,

@@ -17,9 +17,16 @@ MpiLauncher find_launcher(const Host& host, bool wants_open_mpi, const char* own
   };
   const Mpi linked = linked_mpi(Start(host));
   if (linked != Mpi::unknown && !fits(linked)) return {};
+  // The one on PATH may be another MPI's, as where a conda environment is not activated.
+  const Start start(host);
+  std::error_code unknown;
+  if (const std::string own = beside_mpi(start, "bin/mpiexec");
+      !own.empty() && !std::filesystem::equivalent(own, start.find("mpiexec"), unknown)) {
+    if (MpiLauncher found = mpi_on_path(host, {own}); fits(found.kind)) return found;
+  }
   MpiLauncher plain = mpi_on_path(host);
   if (fits(plain.kind)) return plain;
-  if (plain.program != nullptr && !fits(linked) && !host.asked_by_name()) return {};
+  if (!plain.program.empty() && !fits(linked) && !host.asked_by_name()) return {};
   return mpi_on_path(host, {own_name});
 }
 
@@ -185,8 +192,8 @@ Outcome start_by_pals(const Host& host) {
 Outcome start_by_open_mpi(const Host& host) {
   const Start start(host);
   const MpiLauncher launcher = find_launcher(host, true, "mpirun.openmpi");
-  const char* program = launcher.program;
-  if (program == nullptr) return not_found(start, "its mpirun");
+  const char* program = launcher.program.c_str();
+  if (launcher.program.empty()) return not_found(start, "its mpirun");
   forget_earlier_mpi_launch(host, start);
   // Version 4 can crash if it holds input when the tasks end. Version 5 reads twice as much at a
   // time as its daemon on another host takes.
@@ -215,7 +222,7 @@ Outcome start_by_open_mpi(const Host& host) {
 Outcome start_by_hydra(const Host& host) {
   const Start start(host);
   const MpiLauncher hydra = find_launcher(host, false, "mpiexec.hydra");
-  if (hydra.program == nullptr) return not_found(start, "its mpiexec");
+  if (hydra.program.empty()) return not_found(start, "its mpiexec");
   forget_earlier_mpi_launch(host, start);
   const bool may_bind = host.any_variable({"HYDRA_BINDING", "I_MPI_PIN"}).exists();
   const bool is_intel = hydra.kind == Mpi::intel;
@@ -227,7 +234,7 @@ Outcome start_by_hydra(const Host& host) {
   host.set_text(ROSTER_FACT_SIGNAL_ROUTES, cat("USR2=QUIT+USR1 HUP=QUIT+TERM INT=QUIT+QUIT+TERM",
                                                is_intel ? "" : " CONT=QUIT+QUIT+USR1"));
   // Intel's mpirun is a script, which passes on no signal and adds hosts of its own.
-  const std::string beside = cat(folder_of(start.find(hydra.program)), "/mpiexec.hydra");
+  const std::string beside = cat(folder_of(start.find(hydra.program.c_str())), "/mpiexec.hydra");
   start.add({is_intel && !start.find(beside.c_str()).empty() ? beside : hydra.program, "-n",
              cat(start.total())});
   place_hydra_ranks(start, is_intel);

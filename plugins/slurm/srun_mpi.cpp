@@ -6,11 +6,6 @@
 namespace roster::plugin::slurm {
 namespace {
 
-bool user_has_chosen(const Host& host) {
-  return host.parameter("run_flags").text().find("--mpi") != std::string_view::npos ||
-         (host.variable("SLURM_MPI_TYPE") && !host.variable("SLURM_STEP_NODELIST"));
-}
-
 MpiChoice if_installed(const Host& host, const std::string& type) {
   // Before 22.05 the list goes to standard error.
   const std::string types = reply_to(host, {"srun", "--mpi=list"}, ROSTER_ASK_LOCALLY);
@@ -40,8 +35,18 @@ Text configured(const Host& host, std::string_view key) {
   return std::nullopt;
 }
 
+// A step leaves its own type behind, which for an interactive shell is none or the site's.
+bool has_users_mpi_type(const Host& host) {
+  const Setting type = host.variable("SLURM_MPI_TYPE");
+  if (!type || !host.variable("SLURM_STEP_NODELIST")) return static_cast<bool>(type);
+  return host.variable("SLURM_PTY_PORT") && type.text() != "none" &&
+         !type.text().starts_with(configured(host, "MpiDefault").value_or("none"));
+}
+
 MpiChoice choose_mpi(const Host& host, const Start& start) {
-  if (!start.is(ROSTER_LAUNCH_MPI) || user_has_chosen(host)) return {};
+  if (!start.is(ROSTER_LAUNCH_MPI) || has_users_mpi_type(host) ||
+      host.parameter("run_flags").text().find("--mpi") != std::string_view::npos)
+    return {};
   // Cray's MPI comes with a Slurm that is set up for it.
   if (!start.library("libpals").empty() || !start.library("libmpi_cray").empty()) return {};
   if (!start.library("libpmi2").empty()) return if_installed(host, "pmi2");

@@ -10,6 +10,7 @@ struct MpiChoice {
   Text refusal;  // why srun cannot start this MPI
 };
 
+bool has_users_mpi_type(const Host& host);
 MpiChoice choose_mpi(const Host& host, const Start& start);
 
 // Empty if there is none, since each question only refines the line.

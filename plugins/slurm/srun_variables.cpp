@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "srun_mpi.hpp"
+
 namespace roster::plugin::slurm {
 namespace {
 
@@ -50,8 +52,8 @@ constexpr std::array ending{"SLURM_WAIT",       "SLURM_KILL_BAD_EXIT",  "SLURM_N
                             "SLURM_TIMELIMIT",  "SLURM_SIGNAL",         "SLURM_IMMEDIATE",
                             "SLURM_EXIT_ERROR", "SLURM_EXIT_IMMEDIATE", "SLURM_DISABLE_STATUS"};
 // A user may set these, but so does srun for its tasks.
-constexpr std::array of_earlier_step{"SLURM_MPI_TYPE", "SLURM_CPU_FREQ_REQ", "SLURM_RESV_PORTS",
-                                     "SRUN_DEBUG", "SLURMD_DEBUG"};
+constexpr std::array of_earlier_step{"SLURM_CPU_FREQ_REQ", "SLURM_RESV_PORTS", "SRUN_DEBUG",
+                                     "SLURMD_DEBUG"};
 constexpr std::array task_cpus{"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_GPU"};
 constexpr std::array task_gpus{"SLURM_GPUS_PER_TASK", "SLURM_TRES_BIND", "SLURM_GPU_BIND",
                                "SLURM_CPUS_PER_GPU"};
@@ -72,6 +74,7 @@ void forget_launch_flags(const Host& host, const Start& start, const std::string
   unset(start, command, suffix);
   unset(start, ending, suffix);
   if (is_set("SLURM_STEP_NODELIST")) unset(start, of_earlier_step, suffix);
+  if (!has_users_mpi_type(host)) start.unset("SLURM_MPI_TYPE" + suffix);
   // Only a step sets the parts of a binding beside the whole.
   for (const std::string kind : {"SLURM_CPU_BIND", "SLURM_MEM_BIND"}) {
     if (!is_set(kind + "_LIST") && !is_set(kind + "_TYPE")) continue;

@@ -178,7 +178,8 @@ void add_run_options(CLI::App& app, Request& request) {
   add_text(app, "--signal", "SIG@SECONDS", "Send SIG to each task SECONDS before the time limit",
            set("signal"));
   add_switch(app, request, "mpi",
-             "The command is an MPI program, such as a script that starts one");
+             "The command is an MPI program, though roster sees no sign of that");
+  add_switch(app, request, "no-mpi", "The command is no MPI program, whatever it names");
   add_dry_run(app, request);
 }
 

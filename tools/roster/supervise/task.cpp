@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "launch/libraries.hpp"
 #include "text/signals.hpp"
 
 namespace roster::command {
@@ -24,6 +25,22 @@ List take_row(Session& session, const List& words) {
                            std::string_view(shell).ends_with("/bash")))
     command.front() = shell;
   become(command);
+}
+
+// Returns when to look again, which is less often as the task ages.
+Deadline look_for_mpi(Supervisor& supervisor) {
+  Text user;
+  ProcessTable().walk(getpid(), [&](const Process& process) {
+    if (!user && has_mpi(libraries_in(process.mappings()))) user = process.name;
+    return !user;
+  });
+  if (!user) return after(0.01 + seconds_since(supervisor.runner.started_at()) / 8);
+  supervisor.send(
+      Event::Kind::warning,
+      cat("'", *user,
+          "' has loaded an MPI library, but the tasks form no MPI world, since the "
+          "command showed no sign of MPI; give --mpi, or --no-mpi if that is as meant"));
+  return std::nullopt;
 }
 
 }  // namespace
@@ -65,6 +82,9 @@ int run_task(const List& words) {
   return supervisor.run([&] {
     supervisor.start(enter_task(session, supervisor, words),
                      {self.rank.value_or(0), options.label, options.output}, true);
+    Watchers watchers(supervisor.loop);
+    Deadline next_look = self.looks_for_mpi ? after(0.01) : Deadline();
+    watchers.at([&] { return next_look; }, [&] { next_look = look_for_mpi(supervisor); });
     supervisor.wait();
     return TaskEnded{status_of(supervisor.runner.end()), describe_end(supervisor.runner.end())};
   });

@@ -1,0 +1,145 @@
+#include "launch/mpi_search.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <set>
+
+#include "launch/libraries.hpp"
+#include "text/strings.hpp"
+#include "world/client.hpp"
+
+namespace roster {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Each word is looked up in every directory of PATH, which may be on a slow file system.
+constexpr std::size_t most_words = 1000;
+constexpr std::size_t most_script_bytes = 256 << 10;
+
+bool is_python(const fs::path& program) {
+  const std::string name = program.filename();
+  return name.starts_with("python") && name.find_first_not_of("0123456789.t", 6) > name.size();
+}
+
+bool is_shell(const fs::path& program) {
+  return std::ranges::count(split("sh bash dash zsh ksh csh tcsh source .", " "),
+                            program.filename().native()) > 0;
+}
+
+bool imports_mpi4py(std::string_view code) {
+  for (const std::string_view line : split(code, "\n")) {
+    const auto words = split(cut(line, '#').first, " \t\r,;.:'\"");
+    const auto name = std::ranges::find(words, "mpi4py");
+    if (name != words.end() && std::any_of(words.begin(), name, [](std::string_view word) {
+          return word == "import" || word == "from" || word == "-m";
+        }))
+      return true;
+  }
+  return false;
+}
+
+class Search {
+ public:
+  explicit Search(LiveWorld& live) : live_(live) {}
+
+  List run(const List& command) {
+    for (const std::string& word : command) words_.push_back({word});
+    add_code(join(command, " "), "");
+    for (; !words_.empty() && seen_.size() < most_words; words_.pop_front()) {
+      if (List found = look_at(words_.front()); has_mpi(found)) return found;
+    }
+    if (pythons_.empty()) pythons_ = {"python3", "python"};
+    for (const std::string& python : wants_mpi4py_ ? pythons_ : List()) {
+      if (List found = libraries_of_mpi4py(live_, python); has_mpi(found)) return found;
+    }
+    return {};
+  }
+
+ private:
+  struct Word {
+    std::string text;
+    fs::path folder;  // of the script that has it
+    bool follows_shell = false;
+  };
+
+  // A variable that the script sets is unknown, and leaves a path that does not exist.
+  std::string expanded(std::string_view word) const {
+    std::string text = word.starts_with("~/") ? cat("$HOME", word.substr(1)) : std::string(word);
+    if (!text.starts_with('$')) return text;
+    const std::size_t end = std::min(text.find('/'), text.size());
+    const char* value = live_.variable(join(split(text.substr(0, end), "${}"), ""));
+    return value != nullptr ? value + text.substr(end) : text;
+  }
+
+  void add_code(std::string code, const fs::path& folder) {
+    wants_mpi4py_ |= imports_mpi4py(code);
+    std::erase_if(code, [](char c) { return c == '"' || c == '\''; });
+    for (const std::string_view line : split(code, "\n")) {
+      bool follows_shell = false;
+      for (const std::string_view word : split(line, " \t\r;&|()<>=`")) {
+        if (word.starts_with('#')) break;
+        if (word.starts_with('-')) continue;
+        words_.push_back({expanded(word), folder, std::exchange(follows_shell, is_shell(word))});
+      }
+    }
+  }
+
+  // A script may have entered its own directory, or have it in a variable.
+  Text find_file(const Word& word) const {
+    if (Text program = find_program(word.text, live_.entries())) return program;
+    const fs::path name = fs::path(word.text).filename();
+    const bool may_be_elsewhere = !word.folder.empty() && name != word.text;
+    for (const fs::path& path : {fs::path(word.text), word.folder / name, name}) {
+      if (std::error_code unknown; fs::is_regular_file(path, unknown)) return path;
+      if (!may_be_elsewhere) break;
+    }
+    return std::nullopt;
+  }
+
+  std::string start_of(const std::string& path, std::size_t bytes) const {
+    try {
+      std::string start(bytes, '\0');
+      start.resize(live_.open(path, NamedBy::environment)->read(start.data(), start.size()));
+      return start;
+    } catch (const FileError&) {
+      return "";
+    }
+  }
+
+  List look_at(const Word& word) {
+    const Text path =
+        seen_.emplace(word.text, word.follows_shell).second ? find_file(word) : std::nullopt;
+    if (!path) return {};
+    const bool can_run = access(path->c_str(), X_OK) == 0;
+    if (can_run && is_python(*path)) pythons_.push_back(*path);
+    const std::string start = start_of(*path, 256);
+    if (start.find('\0') != std::string::npos)
+      return can_run ? libraries_of_program(live_, *path) : List();
+    const auto first_line = split(start.starts_with("#!") ? cut(start, '\n').first : "", "#! \t\r");
+    const auto python = std::ranges::find_if(first_line, is_python);
+    if (python != first_line.end()) words_.push_back({std::string(*python)});
+    if (python != first_line.end() || path->ends_with(".py")) {
+      wants_mpi4py_ |= imports_mpi4py(start_of(*path, most_script_bytes));
+    } else if (word.follows_shell || std::ranges::any_of(first_line, is_shell) ||
+               (can_run && first_line.empty())) {
+      add_code(start_of(*path, most_script_bytes), fs::absolute(*path).parent_path());
+    }
+    return {};
+  }
+
+  LiveWorld& live_;
+  std::deque<Word> words_;
+  std::set<std::pair<std::string, bool>> seen_;
+  List pythons_;
+  bool wants_mpi4py_ = false;
+};
+
+}  // namespace
+
+List libraries_of_command(LiveWorld& live, const List& command) {
+  return Search(live).run(command);
+}
+
+}  // namespace roster
