@@ -23,8 +23,10 @@ bool PipeReader::read(std::size_t most) {
 }
 
 // A pipe holds a mebibyte at most, and its writer may never stop.
-void PipeReader::drain() {
-  for (int left = 17; left > 0 && is_open() && read(SIZE_MAX);) --left;
+bool PipeReader::drain() {
+  int left = 17;
+  while (left > 0 && is_open() && read(SIZE_MAX)) --left;
+  return left > 0;
 }
 
 void PipeReader::finish() {

@@ -21,8 +21,8 @@ class PipeReader {
   ~PipeReader() { close(); }
 
   bool is_open() const { return static_cast<bool>(from_); }
-  // Takes what the pipe holds now, whatever the room.
-  void drain();
+  // Takes what the pipe holds now, whatever the room. False if it is still not empty.
+  bool drain();
   // The same, and then ends the stream, though some process may still hold it open.
   void finish();
   void close();

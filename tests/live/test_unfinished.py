@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from launchers import TWO_CPUS, everyday_path, in_job, job_of
+from mpi_launch import compile_report
 
 import clusters
 import support
@@ -200,3 +201,18 @@ def test_stalled_reader_holds_up_only_the_lines_that_write(tmp_path):
         each.terminate()
         said = each.stderr.read()
     assert "rest of it is dropped" in said and "10 succeeded, 1 not finished" in said
+
+
+@pytest.mark.parametrize("task", ["kill -KILL $$", "sleep 100 &"])
+def test_pipe_does_not_hide_a_task_that_was_cut_short(tmp_path, task):
+    done = each_here(tmp_path, f"roster run -n 1 -- sh -c '{task}' | cat\n")
+    assert done.returncode == 1 and "0 succeeded, 1 failed" in done.stderr
+
+
+def test_abort_in_a_line_stops_no_other(tmp_path):
+    support.need_programs("mpicc.openmpi")
+    program = compile_report("mpicc.openmpi", "mpi_abort.c")
+    (tmp_path / "lines").write_text(f"roster run -- {program}\n" * 3 + "true\n")
+    said = in_job(tmp_path, "openmpi", ["a", "b"], "! roster each lines --parts 1 2>&1",
+                  job_of("pbs", tmp_path, ["a", "b"]) | clusters.OPEN_MPI)
+    assert "1 succeeded, 3 failed" in said

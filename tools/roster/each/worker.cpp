@@ -47,6 +47,14 @@ class Worker {
     watchers_.at(
         [this] { return held_.empty() ? Deadline() : after(Timeouts::sweep, held_.front().end); },
         [this] { send_result(); });
+    // The scheduler may have signalled only this part's tasks. The parent stops all workers.
+    watchers_.at(
+        [this] { return tells_parent_ && supervisor_.asked_by() != 0 ? Time() : Deadline(); },
+        [this] {
+          tells_parent_ = false;
+          if (const pid_t parent = getppid(); getpgid(parent) == getpgrp())
+            kill(parent, supervisor_.asked_by());
+        });
     watchers_.at([this] { return time_out_at_; },
                  [this] {
                    time_out_at_.reset();
@@ -73,9 +81,6 @@ class Worker {
                                                  host_, " starts no more lines"));
     }
     const int signal = supervisor_.asked_by();
-    // The scheduler may have signalled only this part's tasks. The parent stops all workers.
-    if (const pid_t parent = getppid(); signal != 0 && order_.parts && getpgid(parent) == getpgrp())
-      kill(parent, signal);
     return signal == 0 ? TaskEnded()
                        : TaskEnded{by_signal + signal, cat("was stopped by ", signal_name(signal))};
   }
@@ -149,6 +154,7 @@ class Worker {
   Queue queue_;
   std::deque<Held> held_;
   Deadline time_out_at_;
+  bool tells_parent_ = order_.parts.has_value();
   Watchers watchers_;
 };
 

@@ -135,9 +135,12 @@ LaunchResult Keeper::wait_for(Launch& launch) {
   launch_ = &launch;
   const std::unique_ptr<Launch*, void (*)(Launch**)> forget(&launch_,
                                                             [](Launch** own) { *own = nullptr; });
-  const LaunchResult& result = launch.run();
-  if (result.outside_signal != 0 && worker_ && is_ancestor(*worker_))
-    sigqueue(*worker_, interruption_signal(), {.sival_int = result.outside_signal});
+  for (int told = 0; launch.is_running(); told = launch.interruption()) {
+    loop.run_until([&] { return !launch.is_running() || told != launch.interruption(); });
+    if (told != launch.interruption() && worker_ && is_ancestor(*worker_))
+      sigqueue(*worker_, interruption_signal(), {.sival_int = launch.interruption()});
+  }
+  const LaunchResult& result = launch.result();
   if (result.status != 0 || result.was_ended) end_descendants(loop, 1);
   return result;
 }

@@ -204,8 +204,7 @@ void Launch::say(const std::string& message) const {
 
 // Hydra dies of a signal that interrupts its write to a full pipe.
 void Launch::signal_launcher(int signal) {
-  output_->drain();
-  errors_->drain();
+  for (int tries = 64; tries > 0 && !(output_->drain() && errors_->drain());) --tries;
   kill(launcher_, signal);
 }
 
@@ -307,6 +306,7 @@ int Launch::status_after(int launcher_status) {
   if (have_all_ended || !plan_.tasks.event_token) return 0;
   if (result_.tasks.empty()) {
     say("warning: the launcher succeeded, but no task was heard from");
+    result_.outside_signal = SIGKILL;
     return 0;
   }
   say(cat("the launcher ended early: only ", ended_tasks_, " of ", plan_.tasks.size,
@@ -314,9 +314,10 @@ int Launch::status_after(int launcher_status) {
   return EXIT_FAILURE;
 }
 
-const LaunchResult& Launch::run() {
-  loop_.run_until([this] { return has_ended_; });
-  return result_;
+// An MPI launcher sends SIGTERM itself after an abort, so that need not be the end of the job.
+int Launch::interruption() const {
+  const int signal = result_.outside_signal;
+  return asks_to_end(signal) && !plan_.tasks.signals_by_command ? SIGKILL : signal;
 }
 
 }  // namespace roster::command

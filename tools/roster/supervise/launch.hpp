@@ -19,7 +19,7 @@ struct LaunchResult {
   int status = 0;
   std::map<std::int64_t, TaskResult> tasks;  // those that started, by rank
   // A signal that reached a task and that the launch did not send, such as the scheduler's. It is
-  // SIGKILL if a task was gone with no warning.
+  // SIGKILL if a task was killed outright, or lost some of its work as it ended.
   int outside_signal = 0;
   bool was_ended = false;  // by a request or a failure
 };
@@ -33,8 +33,8 @@ class Launch {
   void request(int signal) { shutdown_.request(signal, Clock::now()); }
   bool is_running() const { return !has_ended_; }
   const LaunchResult& result() const { return result_; }
-  // Runs the loop until the launcher has ended.
-  const LaunchResult& run();
+  // The outside signal, for the line of `each` that the launch is in.
+  int interruption() const;
 
  private:
   // It removes the file again.
