@@ -109,19 +109,20 @@ struct TaskOptions {
 
   Text event_token;  // nothing where no one reads the tasks' events
   SignalRoutes signal_routes;
-  // How the launcher behaves. plugin.h describes the traits that the last four stand for.
+  // How the launcher behaves. plugin.h describes the traits that the last five stand for.
   bool signals_by_command = false;
   bool shares_streams = false;  // the tasks write directly into the pipe that it was given
   bool keeps_highest_status = false;
   bool needs_all_hosts = false;
   bool needs_abort_message = false;
+  bool fails_after_oom = false;
   std::int64_t input_window = 0;  // the bytes of input that it may hold; 0 for any number
 
   auto fields() {
     return std::tie(size, directory, grace, label, output, warning_signal, warning_time,
                     has_nothing_to_save, must_know_of_signals, event_token, signal_routes,
                     signals_by_command, shares_streams, keeps_highest_status, needs_all_hosts,
-                    needs_abort_message, input_window, is_in_line, may_hide_mpi);
+                    needs_abort_message, input_window, is_in_line, may_hide_mpi, fails_after_oom);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "launch/passing.hpp"
 
 #include <array>
+#include <functional>
 #include <set>
 
 #include "job/visible.hpp"
@@ -14,8 +15,13 @@ constexpr std::array rank_variables{"RANK",       "WORLD_SIZE", "LOCAL_RANK",   
                                     "ROSTER_SIZE"};
 constexpr const char* hostname_variable = "ROSTER_MCA_hostname";
 
-bool is_about_this_host(std::string_view name) {
-  for (const std::string_view own : {"HOSTNAME", "HOST", "TMPDIR", "TMP", "DISPLAY"}) {
+bool is_about_this_host(Job& job, std::string_view name) {
+  // Unless the scheduler has made that directory, the user has chosen it for all tasks.
+  if (name == "TMPDIR" || name == "TMP") {
+    const char* folder = job.setup().live().variable(std::string(name));
+    return folder != nullptr && job.scheduler().reading.text(ROSTER_FACT_SCRATCH) == folder;
+  }
+  for (const std::string_view own : {"HOSTNAME", "HOST", "DISPLAY"}) {
     if (name == own) return true;
   }
   return name.starts_with("SSH_") || name.starts_with("XDG_SESSION") || name == "XDG_RUNTIME_DIR";
@@ -65,7 +71,8 @@ List names_to_pass_on(Job& job, const Changes& changes) {
   for (const auto& [name, value] : changes.variables()) is_set[name] = value.has_value();
   List names;
   for (const auto& [name, set] : is_set) {
-    if (set && is_identifier(name) && !is_about_this_host(name) && name != "_" && name != "SHLVL")
+    if (set && is_identifier(name) && !is_about_this_host(job, name) && name != "_" &&
+        name != "SHLVL")
       names.emplace_back(name);
   }
   return names;
@@ -82,7 +89,9 @@ List names_of_a_task() {
   return {names.begin(), names.end()};
 }
 
-TextMap variables_of_this_host(Job& job) { return variables_where(job, is_about_this_host); }
+TextMap variables_of_this_host(Job& job) {
+  return variables_where(job, std::bind_front(is_about_this_host, std::ref(job)));
+}
 
 TextMap oddly_named_variables(Job& job) {
   return variables_where(job, [](std::string_view name) { return !is_identifier(name); });

@@ -1,5 +1,7 @@
 #include "launch/plan.hpp"
 
+#include <filesystem>
+
 #include "hostlist/expression.hpp"
 #include "hostlist/name.hpp"
 #include "job/network.hpp"
@@ -132,6 +134,10 @@ void note_environment(Job& job, const RunRequest& request, const Reading& writte
   } else if (!is_own) {
     launch.variables = oddly_named_variables(job);
   }
+  const std::string kept = written.text(ROSTER_FACT_KEPT_VARIABLES).value_or("");
+  for (const std::string& name : to_list(split(kept, " "))) {
+    if (const char* value = job.setup().live().variable(name)) launch.variables[name] = value;
+  }
   // A task that has a whole node is often a launcher, which knows better.
   const bool has_node = request.per == RunRequest::Per::node && !request.cores_per_task &&
                         request.programs.front().context.ranks.value_or(1) == 1;
@@ -186,6 +192,10 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
   roster_launch table = tasks.table();
   table.variables = name_pointers.data();
   table.libraries = library_pointers.data();
+  const std::string program =
+      std::filesystem::path(request.programs.front().words.front()).filename();
+  if (request.subcommand == "task") table.name = program.c_str();
+  if (!request.tasks_meet) table.flags |= ROSTER_LAUNCH_INDEPENDENT;
   if (launch.one_task_a_slot && !has_chosen_gpus) table.flags |= ROSTER_LAUNCH_EACH_SLOT;
   if (request.mpi || has_mpi(libraries)) table.flags |= ROSTER_LAUNCH_MPI;
   if (own_ranks && table.node_count > 1)
@@ -200,8 +210,8 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
 
   const std::string token = new_token();
   const char* temporary = job.setup().live().variable("TMPDIR");
-  const std::string file_prefix =
-      cat(temporary != nullptr && *temporary == '/' ? temporary : "/tmp", "/roster-", token);
+  const bool is_usable = temporary != nullptr && *temporary == '/' && access(temporary, W_OK) == 0;
+  const std::string file_prefix = cat(is_usable ? temporary : "/tmp", "/roster-", token);
   const bool starts_alone =
       own_ranks || (is_on_every_node && (table.flags & ROSTER_LAUNCH_MPI) == 0 &&
                     job.parameters().text("run_launcher") == nullptr);

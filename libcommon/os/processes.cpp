@@ -118,6 +118,13 @@ void ProcessTable::walk(pid_t top, const std::function<bool(const Process&)>& vi
   }
 }
 
+Count out_of_memory_kills() {
+  const std::string text = text_of("/proc/vmstat");
+  const auto words = split(text, " \n");
+  const auto name = std::ranges::find(words, "oom_kill");
+  return words.end() - name > 1 ? to_integer(name[1]) : std::nullopt;
+}
+
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 // Orphans go to the main thread, which is this one.

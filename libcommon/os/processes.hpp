@@ -40,6 +40,9 @@ class ProcessTable {
   std::optional<std::multimap<pid_t, Process>> by_parent_;
 };
 
+// How many processes this machine's kernel has killed for lack of memory. Linux tells from 4.13 on.
+Count out_of_memory_kills();
+
 // From now on, a descendant whose parent ends becomes this process's child, and so stays in sight.
 void adopt_orphans();
 bool has_children(pid_t except = 0);

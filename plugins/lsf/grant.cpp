@@ -150,6 +150,8 @@ void read_grant(const Host& host) {
   host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("LSB_JOBNAME"));
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("LSB_QUEUE"));
   host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("LS_SUBCWD"));
+  if (const Setting folder = host.variable("TMPDIR"); folder.text().ends_with(".tmpdir"))
+    host.tell_text(ROSTER_FACT_SCRATCH, folder);
   if (const Setting index = host.variable("LSB_JOBINDEX"); index.text() != "0")
     host.tell(ROSTER_FACT_ARRAY_ELEMENT, index);
   host.can_ask_for({ROSTER_FACT_END_TIME, ROSTER_FACT_MEMORY_PER_NODE});

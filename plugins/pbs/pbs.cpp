@@ -81,6 +81,9 @@ void read_grant(const Host& host, const Setting& id) {
   const std::string index(cut(cut(id.text(), '[').second, ']').first);
   host.tell(ROSTER_FACT_ARRAY_ELEMENT, Setting(id.name(), index.c_str()));
   host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("PBS_O_WORKDIR"));
+  if (const Setting folder = host.variable("TMPDIR");
+      folder.text().find("/pbs.") != std::string_view::npos && folder.text().ends_with(id.text()))
+    host.tell_text(ROSTER_FACT_SCRATCH, folder);
   host.can_ask_for({ROSTER_FACT_END_TIME, ROSTER_FACT_RESTART_COUNT, ROSTER_FACT_MEMORY_PER_NODE});
   if (is_torque(host)) return;
   host.set(ROSTER_FACT_MEMORY_HERE, resident_limit(host));

@@ -99,8 +99,12 @@ void read_grant(const Host& host, bool in_task) {
   if (!in_task) host.tell_text(ROSTER_FACT_JOB_NAME, host.variable("JOB_NAME"));
   host.tell_text(ROSTER_FACT_QUEUE, host.variable("QUEUE"));
   host.tell_text(ROSTER_FACT_SUBMIT_DIR, host.variable("SGE_O_WORKDIR"));
-  // Both name the job's own folder, but the first can be missing.
-  host.tell_text(ROSTER_FACT_SCRATCH, host.any_variable({"TMPDIR", "TMP"}));
+  // Both name the job's own folder, JOB.TASK.QUEUE, unless the user has changed them.
+  for (const char* name : {"TMP", "TMPDIR"}) {
+    if (const Setting folder = host.variable(name);
+        folder.text().find(cat('/', host.variable("JOB_ID").text(), '.')) != std::string_view::npos)
+      host.tell_text(ROSTER_FACT_SCRATCH, folder);
+  }
   // It marks a rerun, but does not count them.
   if (const Setting mark = host.variable("RESTARTED"); !in_task && mark.text() == "0")
     host.tell(ROSTER_FACT_RESTART_COUNT, mark);

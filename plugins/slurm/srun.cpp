@@ -145,6 +145,12 @@ class Line {
          (!names.empty() && list.size() <= longest_word ? list : start_.file(lines, repeats))});
   }
 
+  // Such as ":block", from the job's "cyclic:block,Pack".
+  std::string distribution_within_nodes() const {
+    const std::string_view asked = cut(host_.variable("SLURM_DISTRIBUTION").text(), ',').first;
+    return lowered(asked.substr(std::min(asked.find(':'), asked.size())));
+  }
+
   // The line always states the layout, since the tasks are told that it is the map's.
   void place_tasks(const Nodes& nodes) const {
     auto [turns, repeats] = start_.round();
@@ -155,16 +161,24 @@ class Line {
         turns.size() == nodes.size() && std::ranges::is_sorted(turns, {}, &Start::Turn::node);
     const bool is_cyclic =
         repeats > 1 && std::ranges::all_of(turns, [](auto turn) { return turn.tasks == 1; });
-    if (!in_order || !is_even(nodes, start_->tasks) || (repeats > 1 && !is_cyclic)) {
+    const std::int64_t each = start_->tasks[nodes.front()];
+    const std::string within_nodes = distribution_within_nodes();
+    // From 26.05 on, `block` follows the site's topology. A plane keeps the list's order, and fills
+    // one socket after another. An arbitrary order uses the sockets as is the default.
+    const bool may_reorder = nodes.size() > 1 && each > 1 && !is_cyclic && version() >= 26;
+    if (!in_order || !is_even(nodes, start_->tasks) || (repeats > 1 && !is_cyclic) ||
+        (may_reorder && !within_nodes.starts_with(":block"))) {
       name_nodes(turns, repeats);
       start_.add({"--distribution=arbitrary"});
       return;
     }
     for (Start::Turn& turn : turns) turn.tasks = 1;
     name_nodes(turns, 1);
-    start_.add({is_cyclic ? "--distribution=cyclic" : "--distribution=block",
-                cat("--nodes=", nodes.size()),
-                cat("--ntasks-per-node=", start_->tasks[nodes.front()])});
+    const bool goes_round = is_cyclic || (each == 1 && nodes.size() > 1);
+    start_.add(
+        {"--distribution=" +
+             (may_reorder ? cat("plane=", each) : (goes_round ? "cyclic" : "block") + within_nodes),
+         cat("--nodes=", nodes.size()), cat("--ntasks-per-node=", each)});
   }
 
   void size_tasks(const Component& part) const {
@@ -240,7 +254,7 @@ Outcome write_line(const Host& host, const List& before_command, bool is_shell) 
   if (job.components.empty()) return not_mine("SLURM_JOB_NODELIST is not set");
   Line(host, job, before_command, is_shell).write();
   host.set(ROSTER_FACT_TRAITS,
-           ROSTER_TRAIT_HIGHEST_STATUS |
+           ROSTER_TRAIT_HIGHEST_STATUS | ROSTER_TRAIT_FAILS_AFTER_OOM |
                Start(host).redirected_by({"-o", "-e", "--output", "--error", "--pty"}) |
                ROSTER_TRAIT_COPIES_ENVIRONMENT);
   return done();
@@ -255,10 +269,16 @@ Outcome start_tasks(const Host& host) {
   if (mpi.refusal) return not_mine(*mpi.refusal);
   // By default every task gets the input, and one that does not read it blocks the others.
   List flags{"--input=0"};
+  if (start->name != nullptr) flags.push_back(cat("--job-name=", start->name));
   if (mpi.type) flags.push_back("--mpi=" + *mpi.type);
   Outcome outcome = write_line(host, flags, false);
   if (outcome.why_not_mine) return outcome;
   report_main_host(host, start);
+  host.set_text(ROSTER_FACT_KEPT_VARIABLES, "SLURM_JOB_NAME");
+  // Slurm sets no directory of its own, so this is the user's even if it is the site's scratch.
+  if (const Setting folder = host.variable("TMPDIR"))
+    start.set("TMPDIR", std::string(folder.text()));
+  if (start.is(ROSTER_LAUNCH_INDEPENDENT)) start.set("SLURM_OOM_KILL_STEP", "0");
   // srun answers SIGTERM by killing the tasks, and ignores one SIGINT. Without --ctld,
   // scancel signals only the first component of a heterogeneous step.
   host.set_text(ROSTER_FACT_SIGNAL_COMMAND,

@@ -10,7 +10,7 @@ import clusters
 import support
 
 TIMEOUT = 400
-CHECKS = 40
+CHECKS = 42
 
 
 def judge(compiler=None):
@@ -26,7 +26,7 @@ def check_verdict(output, skipped):
 
 def test_one_host_with_no_launcher(tmp_path):
     # There is no MPI to check, and no scheduler's shell.
-    check_verdict(in_job(tmp_path, None, ["laptop"], judge(), TWO_CPUS, TIMEOUT), 3)
+    check_verdict(in_job(tmp_path, None, ["laptop"], judge(), TWO_CPUS, TIMEOUT), 4)
 
 
 @pytest.mark.parametrize("mpi, scheduler", [
@@ -35,13 +35,13 @@ def test_pretend_hosts(tmp_path, mpi, scheduler):
     hosts = ["oak3", "oak1"]
     job = job_of(scheduler, tmp_path, [host for host in hosts for _ in range(2)])
     compiler = MPIS[mpi][1] if mpi in MPIS else None
-    check_verdict(in_job(tmp_path, mpi, hosts, judge(compiler), job, TIMEOUT), 1 if compiler else 2)
+    check_verdict(in_job(tmp_path, mpi, hosts, judge(compiler), job, TIMEOUT), 1 if compiler else 3)
 
 
 def test_intel_mpi_on_20_hosts(tmp_path):
     hosts = [f"elm{number}" for number in range(1, 21)]
     job = job_of("lsf", tmp_path, [host for host in hosts for _ in range(2)])
-    check_verdict(in_job(tmp_path, "intel", hosts, judge(), job, TIMEOUT), 2)
+    check_verdict(in_job(tmp_path, "intel", hosts, judge(), job, TIMEOUT), 3)
 
 
 @pytest.mark.parametrize("track", ["pgid", "linuxproc"])

@@ -128,7 +128,7 @@ def test_two_programs_are_one_world_in_their_own_orders(slurm, tmp_path, compile
         (host, "6") for host in ("n02", "n01", "n01", "n02")]
 
 
-@pytest.mark.parametrize("command", ["-- env A=1 ./solver", "--mpi -- ./wrapper"])
+@pytest.mark.parametrize("command", ["-- env A=1 ./solver", "-- ./wrapper"])
 @pytest.mark.parametrize("compiler", ["mpicc.openmpi", "mpicc.mpich"])
 def test_mpi_program_behind_a_wrapper(slurm, tmp_path, compiler, command):
     support.need_programs(compiler)

@@ -68,7 +68,8 @@ enum {
   ROSTER_FACT_SHORT_JOB_ID = 6,
   ROSTER_FACT_JOB_NAME = 7,
   ROSTER_FACT_QUEUE = 8,
-  ROSTER_FACT_SCRATCH = 9, /* a directory on this host, if there is a better one than TMPDIR */
+  /* The job's own directory on this host. If TMPDIR has this value, it is not passed to others. */
+  ROSTER_FACT_SCRATCH = 9,
   /* GPU indices on the machine, or UUIDs, separated by commas. If the task was given only some of
    * the job's GPUs, these are the task's. */
   ROSTER_FACT_GPU_IDS_HERE = 10,
@@ -99,7 +100,10 @@ enum {
   ROSTER_FACT_GPU_IDS_OF_NODES = 19,
   /* Since 1.2, from a task reader: the line that has the launcher end all tasks when it is written
    * to ROSTER_FACT_ABORT_DESCRIPTOR. {status} is replaced. */
-  ROSTER_FACT_ABORT_MESSAGE = 20
+  ROSTER_FACT_ABORT_MESSAGE = 20,
+  /* Since 1.2, from a start reader: the variables, separated by spaces, that its line makes the
+   * launcher overwrite. The tasks get the script's values back. */
+  ROSTER_FACT_KEPT_VARIABLES = 21
 };
 
 /* The facts of set_text() and set_number() share numbers. Wrap a text fact in this for
@@ -196,7 +200,10 @@ enum {
   /* The nodes are containers or machines that were started for the job. Their names may resolve
    * late. Another scheduler's environment variables are not a conflict, because that scheduler may
    * run inside or around them. */
-  ROSTER_TRAIT_PLATFORM = 0x40000
+  ROSTER_TRAIT_PLATFORM = 0x40000,
+  /* Since 1.2, from a start reader. Once the kernel has killed any process for lack of memory, the
+   * launcher takes the next task that exits for failed, and kills the others. */
+  ROSTER_TRAIT_FAILS_AFTER_OOM = 0x80000
 };
 
 /* Facts for set_node_number(). */
@@ -217,8 +224,10 @@ enum {
   ROSTER_LAUNCH_SHARES_NODE = 4, /* with other parts, which must be able to run at the same time */
   ROSTER_LAUNCH_PAST_SLOTS = 8,  /* some node has more tasks than slots */
   /* Since 1.1. */
-  ROSTER_LAUNCH_MPI = 16,   /* the tasks must form one MPI world; decline if they would not */
-  ROSTER_LAUNCH_DAEMON = 32 /* for a shell: it starts an MPI launcher's daemon, with no input */
+  ROSTER_LAUNCH_MPI = 16,    /* the tasks must form one MPI world; decline if they would not */
+  ROSTER_LAUNCH_DAEMON = 32, /* for a shell: it starts an MPI launcher's daemon, with no input */
+  /* Since 1.2. The tasks do not need each other, as the workers of `roster each`. */
+  ROSTER_LAUNCH_INDEPENDENT = 64
 };
 
 /* Since 1.1. How much of the allocation the host needs, if not the usual amount. */
@@ -255,6 +264,8 @@ typedef struct roster_launch {
   int64_t rounds;
   /* The NULL-terminated paths of the shared libraries that the programs load. */
   const char* const* libraries;
+  /* Since 1.2. NULL, or the name under which the scheduler's tools should show the launch. */
+  const char* name;
 } roster_launch;
 
 /* The host's callbacks, for one call of a reader. Pass `context` to each. A string from the host is

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <system_error>
 
@@ -135,6 +136,7 @@ void Supervisor::start(const List& words, const OutputOptions& options, bool has
 // A sweep may reach a wrapper before this process, while the program below it saves its work.
 void Supervisor::wait() {
   runner.wait();
+  if (WIFSIGNALED(runner.end()) && WTERMSIG(runner.end()) == SIGKILL) signals_.insert(SIGKILL);
   const bool is_in_doubt = options_.must_know_of_signals ||
                            was_signalled(runner.started_at(), Time()) ||
                            (runner.end() != 0 && runner.has_leftovers());
@@ -160,6 +162,8 @@ Descriptor Supervisor::open_input() {
 std::optional<TaskEnded> Supervisor::clean_up() {
   const Leftovers ended = runner.end_leftovers(true);
   const int error = output.finish();
+  if (ended.filter || error != 0 || (ended.background && runner.has_succeeded()))
+    signals_.insert(SIGKILL);
   if (const Text name = ended.background ? ended.background : ended.daemon;
       name && runner.has_succeeded()) {
     const std::string deed = cat("left '", *name,
@@ -211,7 +215,8 @@ int Supervisor::report(TaskEnded end) {
   const bool is_alone = options_.size == 1;
   const bool is_to_blame = end.status != 0 && !end.was_asked;
   const bool keeps_status = (is_to_blame || is_alone) && options_.keeps_highest_status;
-  const bool is_held = !is_alone && (keeps_status || options_.needs_all_hosts);
+  const bool is_held = !is_alone && (keeps_status || options_.needs_all_hosts ||
+                                     (oom_kills_ && out_of_memory_kills() != oom_kills_));
   bool is_heard = events.has_value();
   if (events) {
     end.awaits_release = is_held || (!is_alone && (cleans_up_later || is_to_blame));

@@ -55,6 +55,7 @@ class Supervisor {
   TaskIdentity self_;
   const Timeouts timeouts_;
   const bool is_worker_;
+  const Count oom_kills_ = options_.fails_after_oom ? out_of_memory_kills() : Count();
   SignalDecoder decoder_;
   std::deque<std::pair<Time, int>> unjudged_;  // signals that wait for the witness
   std::set<int> signals_;                      // that reached a program

@@ -1,8 +1,10 @@
 #include "task.hpp"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "launch/libraries.hpp"
 #include "text/signals.hpp"
@@ -25,6 +27,19 @@ List take_row(Session& session, const List& words) {
                            std::string_view(shell).ends_with("/bash")))
     command.front() = shell;
   become(command);
+}
+
+// The user's TMPDIR may exist only on the script's host.
+void make_temporary_directory(Supervisor& supervisor) {
+  const char* folder = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): none changes it
+  std::error_code error;
+  if (folder == nullptr || *folder == '\0') return;
+  if (std::filesystem::create_directories(folder, error)) chmod(folder, S_IRWXU);
+  if (!error) return;
+  supervisor.send(Event::Kind::warning,
+                  cat("cannot make TMPDIR '", printable(folder), "' on some host (",
+                      error.message(), "), so it is /tmp there"));
+  set_variable("TMPDIR", "/tmp");
 }
 
 // Returns when to look again, which is less often as the task ages.
@@ -68,6 +83,7 @@ List enter_task(Session& session, Supervisor& supervisor, const List& words) {
   session.report();
   const std::string& directory = session.job()->job.inheritance().arrival->tasks.directory;
   if (chdir(directory.c_str()) != 0) fail_with("cannot enter '" + directory + "'", errno);
+  make_temporary_directory(supervisor);
   return program;
 }
 
