@@ -175,7 +175,7 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
     launch.hides_device |= names_node_launcher(job, program.words);
   }
   const std::uint32_t first_node = map.rank(0).node;
-  launch.one_task_a_slot =
+  launch.one_task_a_slot |=
       tasks.fills_slots() && request.per == RunRequest::Per::slot && !request.cores_per_task;
   const bool has_chosen_gpus =
       (launch.gpu_positions && !launch.own_gpu_list_wins) || launch.gpu_positions_in_part;

@@ -1,6 +1,9 @@
 #include "launch/ranks.hpp"
 
+#include <numeric>
+
 #include "job/counts.hpp"
+#include "job/gpus.hpp"
 #include "job/host_gpus.hpp"
 #include "launch/gpu_choice.hpp"
 #include "placement/in_job.hpp"
@@ -84,6 +87,21 @@ NodeTable with_slots(const NodeTable& nodes, const Counts& slots) {
   return table;
 }
 
+// Slurm can tell slots that do not match the GPUs that it has granted for each.
+std::optional<NodeTable> slots_by_gpus(Job& job) {
+  const std::int64_t each = job.scheduler().reading[ROSTER_FACT_TASK_GPUS].number.value_or(0);
+  if (each == 0 || job.allocation().is_cut()) return std::nullopt;
+  const NodeTable& nodes = job.nodes();
+  const auto gpus = if_known(job, [&] { return std::optional(NodeGpus(job)); });
+  Counts slots;
+  bool differs = false;
+  for (std::uint32_t node = 0; gpus && node < nodes.size(); ++node)
+    differs |= slots.emplace_back(gpus->granted(node).value_or(0) / each) != nodes.slots(node);
+  if (!differs || std::reduce(slots.begin(), slots.end()) != nodes.total_slots())
+    return std::nullopt;
+  return with_slots(nodes, slots);
+}
+
 void check_room(Job& job, const RunRequest& request, const std::vector<Context>& contexts,
                 std::int64_t room) {
   std::int64_t wanted = 0;
@@ -111,10 +129,10 @@ void check_room(Job& job, const RunRequest& request, const std::vector<Context>&
 
 }  // namespace
 
-Map place_tasks(Job& job, const RunRequest& request, const LaunchSection& launch) {
+Map place_tasks(Job& job, const RunRequest& request, LaunchSection& launch) {
   const bool on_slots = request.per == Per::slot && !request.cores_per_task;
-  std::optional<NodeTable> reshaped;
-  if (!on_slots) reshaped = with_slots(job.nodes(), count_tasks(job, request, launch));
+  const std::optional<NodeTable> reshaped =
+      on_slots ? slots_by_gpus(job) : with_slots(job.nodes(), count_tasks(job, request, launch));
   const NodeTable& slots = reshaped ? *reshaped : job.nodes();
 
   std::vector<Context> contexts;
@@ -124,7 +142,7 @@ Map place_tasks(Job& job, const RunRequest& request, const LaunchSection& launch
     if (request.per != Per::slot) context.ranks.reset();
     if (has_policy || context.policy) continue;
     // With no hosts of its own, a program follows the scheduler's order of slots.
-    if (on_slots && !context.hostfile && !context.hosts) {
+    if (!reshaped && !context.hostfile && !context.hosts) {
       job.reported(ROSTER_FACT_ORDER);
       context.policy = {Policy::Kind::seq};
     } else if (contexts.size() > 1 && contexts.front().policy) {
@@ -132,7 +150,9 @@ Map place_tasks(Job& job, const RunRequest& request, const LaunchSection& launch
     }
   }
   check_room(job, request, contexts, slots.total_slots());
-  return place_on_slots(contexts, slots, job);
+  Map map = place_on_slots(contexts, slots, job);
+  launch.one_task_a_slot = on_slots && reshaped && map.size() == slots.total_slots();
+  return map;
 }
 
 }  // namespace roster

@@ -8,6 +8,6 @@
 namespace roster {
 
 // The map's nodes are those of the job or its part, in their order.
-Map place_tasks(Job& job, const RunRequest& request, const LaunchSection& launch);
+Map place_tasks(Job& job, const RunRequest& request, LaunchSection& launch);
 
 }  // namespace roster

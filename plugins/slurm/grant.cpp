@@ -138,6 +138,8 @@ std::string read_nodes_line(const Host& host, std::string_view line, List& names
   std::int64_t gpus = 0;
   for (const std::string_view item : split(line.substr(line.rfind('=') + 1), ",()")) {
     if (item.starts_with("gpu:")) gpus += count_gpus(item, "");
+    // Unless the site has changed that, a job's shards on a node are of one GPU.
+    if (item.starts_with("shard:") && shares_gpus(host)) gpus = 1;
   }
   const std::string mebibytes(field(line, "Mem"));
   const Count bytes = bytes_of(Setting("Mem", mebibytes.c_str()));
@@ -198,6 +200,8 @@ void report_task_cores(const Host& host, const Setting& per_task, Count on_first
                " CPUs on its first node, as where one job submitted another; assuming those");
   host.can_ask_for({ROSTER_FACT_TASK_CORES});
 }
+
+bool shares_gpus(const Host& host) { return host.variable("SLURM_SHARDS_ON_NODE").number() > 0; }
 
 Count gpus_per_task(const Host& host) {
   const Count own = requested_gpus(host.variable("SLURM_GPUS_PER_TASK"));

@@ -12,7 +12,8 @@ void report_nodes_memory(const Host& host, const Job& job, bool in_step);
 void report_gpus_elsewhere(const Host& host, const HostList& names, const Counts& slots,
                            bool in_step);
 
-// Asks squeue for the end time, and scontrol for each node's GPUs.
+// It has shards of its GPUs, and no step can ask for whole ones.
+bool shares_gpus(const Host& host);
 // As the job, or one that submitted it, asked.
 Count gpus_per_task(const Host& host);
 
@@ -23,6 +24,7 @@ void report_task_cores(const Host& host, const Setting& per_task, Count on_first
 
 // SQUEUE_PARTITION, for one, hides the job even from `squeue -j`.
 List without_users_settings(List question);
+// Asks squeue for the end time, and scontrol for each node's GPUs.
 Outcome ask_controller(const Host& host);
 
 }  // namespace roster::plugin::slurm

@@ -122,6 +122,9 @@ Job read_job(const Host& host) {
   return job;
 }
 
+// Only such releases set this variable.
+bool may_order_by_topology(const Host& host) { return host.variable("SLURM_JOB_SLUID").exists(); }
+
 std::optional<Step> read_step(const Host& host, const Job& job) {
   const auto id =
       host.any_variable({"SLURM_STEP_ID", "SLURM_STEPID"}).number(-max_ranks, UINT32_MAX);
@@ -138,6 +141,7 @@ std::optional<Step> read_step(const Host& host, const Job& job) {
   const Position here = find_spelling(step.names, node ? node.text() : host.hostname());
   if (node && !here) return std::nullopt;
   if (here) {
+    step.here = here;
     step.tasks_here = step.tasks[*here];
     step.component_here = step.places[*here].component;
   }

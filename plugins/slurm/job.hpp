@@ -5,7 +5,7 @@
 
 #include "adapter/host.hpp"
 #include "counts.hpp"
-#include "hostlist/hostlist.hpp"
+#include "hostlist/index.hpp"
 
 namespace roster::plugin::slurm {
 
@@ -27,6 +27,9 @@ struct Job {
 
 Job read_job(const Host& host);
 
+// From Slurm 26.05 on, the distribution `block` numbers the nodes by the site's topology.
+bool may_order_by_topology(const Host& host);
+
 // Where one of a step's nodes stands in the job.
 struct Place {
   std::uint32_t component;
@@ -37,6 +40,7 @@ struct Step {
   HostList names;
   Counts tasks;
   std::vector<Place> places;
+  Position here;
   std::optional<std::int64_t> tasks_here;
   std::uint32_t component_here = 0;
   bool is_shell = false;

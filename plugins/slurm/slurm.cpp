@@ -1,5 +1,6 @@
 // Slurm: the nodes of a job or a step, and srun's ranks.
 #include <algorithm>
+#include <numeric>
 
 #include "adapter/table.hpp"
 #include "affinity.hpp"
@@ -22,6 +23,21 @@ void report_order(const Host& host, const std::optional<Order>& order) {
   if (!order) return;
   for (const std::string_view name : order->hosts) {
     if (const auto node = host.find_node(name)) host.add_turn(*node, 1);
+  }
+}
+
+// A job that a task submitted has that step's distribution, which is not what it asked for.
+void report_rounds(const Host& host, const Counts& slots) {
+  const std::string_view kind = host.variable("SLURM_DISTRIBUTION").text();
+  const bool is_plane = kind.starts_with("plane");
+  if ((!is_plane && !kind.starts_with("cyclic")) || host.variable("SLURM_STEP_NODELIST")) return;
+  const std::int64_t size =
+      is_plane ? host.variable("SLURM_DIST_PLANESIZE").number(1).value_or(1) : 1;
+  std::vector<std::int64_t> nodes(slots.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  for (std::int64_t taken = 0; !nodes.empty(); taken += size) {
+    for (const std::int64_t node : nodes) host.add_turn(node, std::min(size, slots[node] - taken));
+    std::erase_if(nodes, [&](std::int64_t node) { return slots[node] <= taken + size; });
   }
 }
 
@@ -108,6 +124,11 @@ void add_job(const Host& host, const Job& job, bool in_step) {
       report_gpus_elsewhere(host, part.names, is_plain ? slots : Counts(), false);
     });
     report_order(host, order);
+    if (is_plain && !in_step) {
+      report_rounds(host, slots);
+      host.apart(ROSTER_FACT_TASK_GPUS,
+                 [&] { host.set(ROSTER_FACT_TASK_GPUS, gpus_per_task(host)); });
+    }
     if (!order && !host.wants_whole_job() && is_arbitrary(host))
       host.warn_of(ROSTER_FACT_ORDER, order_is_lost, "; assuming the nodes' order");
   }
@@ -228,7 +249,15 @@ Outcome read_task(const Host& host) {
     if (gpus_per_task(host).value_or(0) == 0)
       host.set(ROSTER_FACT_GPUS_HERE, host.variable("SLURM_GPUS_ON_NODE").number());
   });
-  return host.read_task({"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"});
+  Outcome outcome = host.read_task({"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"});
+  // No variable tells the topology's order, so only in the list's can all tasks find rank 0.
+  if (Count rank = host.variable("SLURM_LOCALID").number();
+      rank && step->here && may_order_by_topology(host) && !host.variable("SLURM_HET_SIZE") &&
+      host.variable("SLURM_DISTRIBUTION").text().starts_with("block")) {
+    for (std::size_t node = 0; node < *step->here; ++node) *rank += step->tasks[node];
+    host.set(ROSTER_FACT_RANK, rank);
+  }
+  return outcome;
 }
 
 constexpr std::array readers{reader<read_allocation>(ROSTER_ROLE_ALLOCATION, "slurm", 70),

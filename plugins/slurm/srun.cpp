@@ -82,8 +82,8 @@ class Line {
                                start_.is(ROSTER_LAUNCH_EACH_SLOT | ROSTER_LAUNCH_WHOLE_JOB) &&
                                !host_.variable("SLURM_GPUS");
     const std::span gpus(start_->job_gpus, start_.nodes());
-    return !is_as_granted && !gives_each_task_gpus() && std::ranges::min(gpus) >= 0 &&
-           std::ranges::max(gpus) > 0;
+    return !is_as_granted && !shares_gpus(host_) && !gives_each_task_gpus() &&
+           std::ranges::min(gpus) >= 0 && std::ranges::max(gpus) > 0;
   }
 
   // The year of the release; a late one if srun does not tell.
@@ -163,9 +163,10 @@ class Line {
         repeats > 1 && std::ranges::all_of(turns, [](auto turn) { return turn.tasks == 1; });
     const std::int64_t each = start_->tasks[nodes.front()];
     const std::string within_nodes = distribution_within_nodes();
-    // From 26.05 on, `block` follows the site's topology. A plane keeps the list's order, and fills
-    // one socket after another. An arbitrary order uses the sockets as is the default.
-    const bool may_reorder = nodes.size() > 1 && each > 1 && !is_cyclic && version() >= 26;
+    // A plane keeps the list's order, and fills one socket after another. An arbitrary order uses
+    // the sockets as is the default.
+    const bool may_reorder =
+        nodes.size() > 1 && each > 1 && !is_cyclic && may_order_by_topology(host_);
     if (!in_order || !is_even(nodes, start_->tasks) || (repeats > 1 && !is_cyclic) ||
         (may_reorder && !within_nodes.starts_with(":block"))) {
       name_nodes(turns, repeats);
@@ -189,6 +190,11 @@ class Line {
       for (const std::string& suffix : {std::string(), part.suffix})
         forget_task_gpus(start_, suffix);
     }
+    // It implies this binding, which srun would not apply beside the line's own layout.
+    if (const Count sharers = host_.variable("SLURM_NTASKS_PER_GPU").number(1);
+        sharers && keeps_task_size() && *sharers * start_->job_gpus[0] == start_->tasks[0] &&
+        !host_.any_variable({"SLURM_GPU_BIND", "SLURM_TRES_BIND"}))
+      start_.add({cat("--gpu-bind=single:", *sharers)});
     const Count cpus = part.cpus_per_task.number(1);
     if (keeps_task_size() && (!is_plain() ? cpus.has_value() : fits(cpus, start_->cores, true))) {
       // 22.05's srun does not take it from the job.

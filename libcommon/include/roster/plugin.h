@@ -144,7 +144,8 @@ enum {
   ROSTER_FACT_MEMORY_PER_GPU = 22,
   ROSTER_FACT_END_TIME = 23, /* in Unix seconds */
   /* Since 1.1, from a task reader: the number of hosts in the launch, and the number of GPUs that
-   * the launcher put into this task's CUDA_VISIBLE_DEVICES or the like. */
+   * the launcher put into this task's CUDA_VISIBLE_DEVICES or the like. Since 1.2 an allocation
+   * reader may tell how many the job asked for each task. */
   ROSTER_FACT_LAUNCH_NODES = 24,
   ROSTER_FACT_TASK_GPUS = 25,
   /* Since 1.1. The value that the scheduler itself gives OMP_NUM_THREADS. */
