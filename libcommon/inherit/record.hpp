@@ -99,6 +99,7 @@ struct TaskOptions {
   std::int64_t grace = 0;  // seconds
   bool label = false;
   Text output;
+  bool appends = false;
   int warning_signal = 0;
   std::int64_t warning_time = 0;     // in Unix seconds
   bool has_nothing_to_save = false;  // so it does not matter if a signal comes twice
@@ -122,7 +123,8 @@ struct TaskOptions {
     return std::tie(size, directory, grace, label, output, warning_signal, warning_time,
                     has_nothing_to_save, must_know_of_signals, event_token, signal_routes,
                     signals_by_command, shares_streams, keeps_highest_status, needs_all_hosts,
-                    needs_abort_message, input_window, is_in_line, may_hide_mpi, fails_after_oom);
+                    needs_abort_message, input_window, is_in_line, may_hide_mpi, fails_after_oom,
+                    appends);
   }
 };
 

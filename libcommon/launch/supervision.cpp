@@ -57,6 +57,8 @@ void plan_supervision(Job& job, const RunRequest& request, const Reading& launch
   tasks.has_nothing_to_save = request.has_nothing_to_save;
   tasks.label = request.label;
   if (request.output) tasks.output = std::filesystem::path(tasks.directory) / *request.output;
+  tasks.appends =
+      request.output && if_known(job, [&] { return job.number(ROSTER_FACT_RESTART_COUNT); }) > 0;
   if (request.signal) add_warning_signal(job, request, tasks);
   tasks.keeps_highest_status = launcher.has(ROSTER_TRAIT_HIGHEST_STATUS);
   tasks.needs_abort_message = launcher.has(ROSTER_TRAIT_ABORT_BY_PMI);

@@ -26,6 +26,12 @@ Pipe::Pipe() {
 
 Descriptor open_null() { return Descriptor(open("/dev/null", O_RDWR | O_CLOEXEC)); }
 
+void refresh_names(const std::string& path) {
+  std::filesystem::path directory;
+  for (const auto& name : std::filesystem::absolute(path))
+    const Descriptor opened(open((directory /= name).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
 void open_standard_streams() {
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);

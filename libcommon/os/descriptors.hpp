@@ -36,4 +36,8 @@ int write_lines(
     int descriptor, std::string_view bytes,
     const std::function<void(std::size_t)>& before_each = [](std::size_t) {});
 
+// An NFS client keeps a directory's name for up to a minute after another host has renamed it.
+// Opening each directory on the way has it look again.
+void refresh_names(const std::string& path);
+
 }  // namespace roster

@@ -25,8 +25,8 @@ Unclaimed parse(std::string_view text) {
 
 }  // namespace
 
-Claims::Claims(EventLoop& loop, const std::string& run, std::string author)
-    : loop_(loop), directory_(run + "/work/claims"), author_(std::move(author)) {}
+Claims::Claims(EventLoop& loop, const std::string& work, std::string author)
+    : loop_(loop), directory_(work + "/claims"), author_(std::move(author)) {}
 
 std::string Claims::path_of(std::int64_t link) const {
   return directory_ + '/' + std::to_string(link);

@@ -32,7 +32,7 @@ struct Chain {
 class Claims {
  public:
   // No other process of the run has the name `author`.
-  Claims(EventLoop& loop, const std::string& run, std::string author);
+  Claims(EventLoop& loop, const std::string& work, std::string author);
 
   // After this, `chain.left.next` is empty only if no line is left.
   void catch_up(Chain& chain) const;

@@ -149,10 +149,10 @@ class Manager {
 
   LaunchResult work_through_run(Keeper& keeper) {
     EventLoop& loop = keeper.loop;
-    order_.run = std::filesystem::absolute(run_->path());
+    order_.work = std::filesystem::absolute(run_->work());
     const std::int64_t writers = own_node_ ? nodes_ : 1;
     Recorder recorder(loop, keeper.console, commands_, log_,
-                      cat(order_.run, "/node-", own_node_.value_or(0)), writers);
+                      cat(run_->path(), "/node-", own_node_.value_or(0)), writers);
     const Progress progress(loop, keeper.console, log_, writers - 1);
     Launch launch(
         loop, request_.parts > 0 ? plan_parts() : plan_workers(request_.contexts.front().options),
@@ -229,6 +229,7 @@ class Manager {
 void run_each(const Request& request, Session& session) {
   open_standard_streams();
   const std::string directory = log_directory(request);
+  refresh_names(directory);
   const Commands commands(request.words.front());
   Log log(directory, commands);
   throw Exit{request.status ? print_status(log) : Manager(request, session, commands, log).run()};

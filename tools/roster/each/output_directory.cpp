@@ -46,6 +46,7 @@ Text set_aside(const std::string& directory, const List& names, std::uint32_t li
 
 OutputDirectory::OutputDirectory(std::string path)
     : path_(std::move(path)), list_path_(path_ + "/.commands") {
+  refresh_names(path_);
   std::error_code error;
   std::filesystem::create_directories(path_, error);
   if (error) fail_with("cannot make '" + path_ + "' for --output", error.value());

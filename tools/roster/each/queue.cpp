@@ -57,17 +57,18 @@ std::string shared_memory_name(const std::string& token, std::int64_t node) {
   return "/roster-" + token + '-' + std::to_string(node);
 }
 
-Queue::Queue(EventLoop& loop, const std::string& run, const std::string& token,
+Queue::Queue(EventLoop& loop, const std::string& work, const std::string& token,
              const WorkerCounts& counts)
-    : run_(run),
+    : work_(work),
       memory_name_(shared_memory_name(token, counts.node)),
       counts_(counts),
-      claims_(loop, run, std::to_string(counts.node) + '.' + std::to_string(getpid())) {
-  if (!contents(run + "/work/begun")) {
-    fail(host_name() + " does not see '" + run + "'; give --log a directory that all nodes share");
+      claims_(loop, work, std::to_string(counts.node) + '.' + std::to_string(getpid())) {
+  refresh_names(work);
+  if (!contents(work + "/begun")) {
+    fail(host_name() + " does not see '" + work + "'; give --log a directory that all nodes share");
   }
-  hold_ = hold_run(run);
-  write_file(cat(run, "/work/seen-", counts.node), "");
+  hold_ = hold_run(work + "/../..");
+  write_file(cat(work, "/seen-", counts.node), "");
   memory_ = Descriptor(shm_open(memory_name_.c_str(), O_RDWR | O_CREAT, 0600));
   const int error = memory_ ? posix_fallocate(memory_.get(), 0, sizeof(Node)) : errno;
   void* shared =
@@ -92,8 +93,8 @@ Queue::~Queue() {
 bool Queue::has_begun() {
   const Lock lock(memory_);
   if (!node_->has_begun && Clock::now() >= node_->next_look) {
-    const Text mark = contents(run_ + "/work/begun");
-    if (!mark) fail("the run in '" + run_ + "' ended before it began");
+    const Text mark = contents(work_ + "/begun");
+    if (!mark) fail("the run in '" + work_ + "' ended before it began");
     node_->has_begun = !mark->empty();
     node_->next_look = after(node_->has_begun ? 0 : seconds_between_looks(counts_));
   }
@@ -102,7 +103,7 @@ bool Queue::has_begun() {
 
 // With its newline.
 std::string_view Queue::line_at(std::int64_t offset) {
-  if (!list_) list_ = open_or_fail(run_ + "/work/list", O_RDONLY);
+  if (!list_) list_ = open_or_fail(work_ + "/list", O_RDONLY);
   for (const std::size_t bytes : {std::size_t{1} << 14, 2 * longest_command, std::size_t{0}}) {
     const std::size_t start = offset - window_start_;
     const std::size_t end = offset >= window_start_ ? window_.find('\n', start) : std::string::npos;
@@ -111,7 +112,7 @@ std::string_view Queue::line_at(std::int64_t offset) {
     window_.resize(std::max<ssize_t>(pread(list_.get(), window_.data(), bytes, offset), 0));
     window_start_ = offset;
   }
-  fail("cannot read the list of lines in '" + run_ + "'");
+  fail("cannot read the list of lines in '" + work_ + "'");
 }
 
 std::int64_t Queue::free_workers() const { return counts_.on_node - node_->workers_busy; }

@@ -27,7 +27,7 @@ std::string shared_memory_name(const std::string& token, std::int64_t node);
 
 class Queue {
  public:
-  Queue(EventLoop& loop, const std::string& run, const std::string& token,
+  Queue(EventLoop& loop, const std::string& work, const std::string& token,
         const WorkerCounts& counts);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -57,7 +57,7 @@ class Queue {
   void claim_batch();
   bool expects_more();
 
-  std::string run_;
+  std::string work_;
   std::string memory_name_;
   WorkerCounts counts_;
   Claims claims_;

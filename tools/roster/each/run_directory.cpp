@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <random>
 
 #include "commands/session.hpp"
 
@@ -28,6 +27,13 @@ void remove_tree(const std::string& path) {
 
 std::string owner_of(const std::string& job) {
   return "host " + host_name() + "\njob " + job + '\n';
+}
+
+// Of a run that is going on, or was killed.
+std::string work_of(const std::string& run) {
+  const List names = names_in(run + "/work");
+  const auto own = std::ranges::find_if(names, [](auto& name) { return name.starts_with("id-"); });
+  return run + "/work" + (own != names.end() ? '/' + *own : "");
 }
 
 std::string heartbeats(const std::string& work) {
@@ -55,7 +61,7 @@ Descriptor hold_run(const std::string& path) {
 std::int64_t RunDirectory::await_end_of_last_run(const Log& log, Keeper& keeper) {
   const std::int64_t run = log.last_run();
   const std::string path = log.path_of_run(run);
-  const std::string work = path + "/work";
+  const std::string work = work_of(path);
   const std::string first_beats = heartbeats(work);
   std::string owner = contents(path + "/owner").value_or("");
   const bool was_here = owner.starts_with("host " + host_name() + '\n');
@@ -75,23 +81,25 @@ std::int64_t RunDirectory::await_end_of_last_run(const Log& log, Keeper& keeper)
          "); wait for it to end, or give this one its own lines and --log");
   }
   // A worker of that run that starts late then finds nothing to claim.
-  remove_tree(work);
+  remove_tree(path + "/work");
   return run;
 }
 
 // It appears whole, or not at all.
 std::unique_ptr<RunDirectory> RunDirectory::create(const Log& log, std::int64_t run,
                                                    const std::string& job) {
-  const std::string draft = log.directory() + "/.new-" + std::to_string(std::random_device()());
+  const std::string draft = log.directory() + "/.new-" + new_token();
+  const std::string work = "/work/id-" + new_token();
   try {
     std::error_code error;
-    std::filesystem::create_directories(draft + "/work/claims", error);
+    std::filesystem::create_directories(draft + work + "/claims", error);
     if (error) fail_with("cannot write in the log '" + log.directory() + "'", error.value());
     write_file(draft + "/owner", owner_of(job));
-    write_file(draft + "/work/begun", "");
+    write_file(draft + work + "/begun", "");
     Descriptor lock = hold_run(draft);
     if (rename(draft.c_str(), log.path_of_run(run).c_str()) == 0)
-      return std::make_unique<RunDirectory>(log.path_of_run(run), 0, std::move(lock));
+      return std::make_unique<RunDirectory>(log.path_of_run(run), log.path_of_run(run) + work, 0,
+                                            std::move(lock));
     if (errno != EEXIST && errno != ENOTEMPTY)
       fail_with("cannot make '" + log.path_of_run(run) + "'", errno);
   } catch (const Error&) {
@@ -108,12 +116,14 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
                                                  Keeper& keeper) {
   std::map<std::string, Text> first_beats;
   for (const Deadline end = after(seconds); !has_passed(end); keeper.pause(0.1)) {
+    refresh_names(log.directory());
     const std::string path = log.path_of_run(log.last_run());
-    const Text beat = contents(path + "/work/beat-0");
-    if (beat && !beat->empty() && first_beats.emplace(path, beat).first->second != beat &&
-        contents(path + "/work/begun") == "" &&
+    const std::string work = work_of(path);
+    const Text beat = contents(work + "/beat-0");
+    if (beat && !beat->empty() && first_beats.emplace(work, beat).first->second != beat &&
+        contents(work + "/begun") == "" &&
         contents(path + "/owner").value_or("").ends_with("\njob " + job + '\n'))
-      return std::make_unique<RunDirectory>(path, node, hold_run(path));
+      return std::make_unique<RunDirectory>(path, work, node, hold_run(path));
   }
   fail("the job's first node did not start a run in '" + log.directory() +
        "' within run_wait seconds; raise that if it comes later. All nodes must run "
@@ -121,20 +131,21 @@ std::unique_ptr<RunDirectory> RunDirectory::join(const Log& log, const std::stri
        "run that has begun");
 }
 
-RunDirectory::RunDirectory(std::string path, std::int64_t node, Descriptor lock)
-    : path_(std::move(path)), node_(node), lock_(std::move(lock)) {
+RunDirectory::RunDirectory(std::string path, std::string work, std::int64_t node, Descriptor lock)
+    : path_(std::move(path)), work_(std::move(work)), node_(node), lock_(std::move(lock)) {
   heartbeat()(-1, "0\n");
 }
 
 std::string RunDirectory::own_file(const char* prefix) const {
-  return path_ + "/work/" + prefix + std::to_string(node_);
+  return work_ + "/" + prefix + std::to_string(node_);
 }
 
 // The last node to end removes what the run no longer needs.
 RunDirectory::~RunDirectory() {
   unlink(own_file("beat-").c_str());
   try {
-    if (heartbeats(path_ + "/work").empty()) remove_tree(path_ + "/work");
+    if (heartbeats(work_).empty()) remove_tree(work_);
+    rmdir((path_ + "/work").c_str());
   } catch (const Error& failure) {
     say(failure.what());
   }
@@ -150,13 +161,13 @@ void RunDirectory::write_list(const Commands& commands, const Log& log, bool aga
     if (log.has_succeeded(i)) taken_back += record_of(command, fate::to_run_again, host_name(), 0);
     list += cat(command.line, ' ', i, ' ', command.text, '\n');
   }
-  write_file(path_ + "/work/list", list);
+  write_file(work_ + "/list", list);
   if (!taken_back.empty()) write_file(path_ + "/again", taken_back);
 }
 
 // The first node writes before its second heartbeat, for which the others wait.
 void RunDirectory::compare_commands(const Commands& commands) const {
-  const std::string path = path_ + "/work/fingerprint";
+  const std::string path = work_ + "/fingerprint";
   if (node_ == 0) write_file(path, commands.fingerprint());
   if (node_ == 0 || contents(path) == commands.fingerprint()) return;
   // It appears whole, or not at all.
@@ -165,14 +176,14 @@ void RunDirectory::compare_commands(const Commands& commands) const {
       host_name() +
           " and the first node have different commands, so none runs. If the script writes "
           "their file, all nodes write it at once; use `... | roster each - --log DIR` instead");
-  if (rename(own_file("draft-").c_str(), (path_ + "/work/objection").c_str()) != 0)
+  if (rename(own_file("draft-").c_str(), (work_ + "/objection").c_str()) != 0)
     fail_with("cannot write in '" + path_ + "'", errno);
 }
 
-Text RunDirectory::objection() const { return contents(path_ + "/work/objection"); }
+Text RunDirectory::objection() const { return contents(work_ + "/objection"); }
 
 std::optional<std::int64_t> RunDirectory::missing_node(std::int64_t nodes) const {
-  const List names = names_in(path_ + "/work");
+  const List names = names_in(work_);
   for (std::int64_t node = 0; node < nodes; ++node) {
     if (!std::ranges::binary_search(names, cat("seen-", node))) return node;
   }
@@ -180,11 +191,11 @@ std::optional<std::int64_t> RunDirectory::missing_node(std::int64_t nodes) const
 }
 
 bool RunDirectory::begin_if_all_are_there(std::int64_t nodes) {
-  const std::string mark = path_ + "/work/begun";
+  const std::string mark = work_ + "/begun";
   if (node_ != 0) return contents(mark) != "";
   if (missing_node(nodes)) return false;
   // The nodes then go through an empty run, so they end together and stay in step.
-  if (objection()) write_file(path_ + "/work/list", "0\n");
+  if (objection()) write_file(work_ + "/list", "0\n");
   write_file(mark, "yes\n");
   return true;
 }
@@ -198,7 +209,7 @@ OutputQueue::Write RunDirectory::heartbeat() const {
 }
 
 bool RunDirectory::others_are_at_work(Console& console) {
-  const std::string work = path_ + "/work/";
+  const std::string work = work_ + "/";
   // A full disk may refuse the new name.
   if (std::exchange(is_at_work_, false) &&
       rename(own_file("beat-").c_str(), own_file("reader-").c_str()) != 0)
@@ -226,8 +237,7 @@ void RunDirectory::await_other_readers(EventLoop& loop) const {
     return node_ > 0 || name.starts_with("reader-");
   };
   const Deadline end = after(seconds_for_readers);
-  while (std::ranges::any_of(names_in(path_ + "/work"), is_awaited) && !has_passed(end))
-    loop.run_for(0.05);
+  while (std::ranges::any_of(names_in(work_), is_awaited) && !has_passed(end)) loop.run_for(0.05);
 }
 
 }  // namespace roster::command

@@ -20,12 +20,15 @@ class RunDirectory {
   static std::unique_ptr<RunDirectory> join(const Log& log, const std::string& job,
                                             std::int64_t node, double seconds, Keeper& keeper);
 
-  RunDirectory(std::string path, std::int64_t node, Descriptor lock);
+  RunDirectory(std::string path, std::string work, std::int64_t node, Descriptor lock);
   RunDirectory(const RunDirectory&) = delete;
   RunDirectory& operator=(const RunDirectory&) = delete;
   ~RunDirectory();
 
   const std::string& path() const { return path_; }
+  // No other run has had this name, so neither a stale cache nor a log that was deleted and made
+  // anew can lead a node to another run's lines.
+  const std::string& work() const { return work_; }
   void write_list(const Commands& commands, const Log& log, bool again) const;
 
   // Where every node runs the script, only the first node's lines run, so all must have the same.
@@ -49,6 +52,7 @@ class RunDirectory {
   std::string own_file(const char* prefix) const;
 
   std::string path_;
+  std::string work_;
   std::int64_t node_;
   Descriptor lock_;
   bool is_at_work_ = true;

@@ -41,7 +41,7 @@ class Worker {
   Worker(Supervisor& supervisor, const WorkOrder& order, const WorkerCounts& counts)
       : supervisor_(supervisor),
         order_(order),
-        queue_(supervisor.loop, order.run, order.token, counts),
+        queue_(supervisor.loop, order.work, order.token, counts),
         watchers_(supervisor.loop) {
     watchers_.at([this] { return queue_.next_check(); }, [this] { queue_.check_batch(); });
     watchers_.at(
@@ -76,7 +76,7 @@ class Worker {
     }
     supervisor_.loop.run_until([this] { return held_.empty(); });
     if (const int error = queue_.claim_error()) {
-      supervisor_.send(Event::Kind::warning, cat("there is no room in '", order_.run, "' (",
+      supervisor_.send(Event::Kind::warning, cat("cannot claim lines in '", order_.work, "' (",
                                                  std::generic_category().message(error), "), so ",
                                                  host_, " starts no more lines"));
     }

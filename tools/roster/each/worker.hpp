@@ -6,7 +6,7 @@
 namespace roster::command {
 
 struct WorkOrder {
-  std::string run;    // its directory
+  std::string work;   // the run's directory for that
   std::string token;  // of this launch
   std::int64_t retries = 0;
   std::int64_t timeout_milliseconds = 0;  // none if 0
@@ -16,7 +16,7 @@ struct WorkOrder {
   std::optional<TaskOptions> parts;
   std::string outer_part;
   auto fields() {
-    return std::tie(run, token, retries, timeout_milliseconds, label, output, parts, outer_part);
+    return std::tie(work, token, retries, timeout_milliseconds, label, output, parts, outer_part);
   }
 };
 

@@ -97,7 +97,8 @@ int run_task(const List& words) {
   Supervisor supervisor(options, self, Supervisor::Role::task);
   return supervisor.run([&] {
     supervisor.start(enter_task(session, supervisor, words),
-                     {self.rank.value_or(0), options.label, options.output}, true);
+                     {self.rank.value_or(0), options.label, options.output, false, options.appends},
+                     true);
     Watchers watchers(supervisor.loop);
     Deadline next_look = self.looks_for_mpi ? after(0.01) : Deadline();
     watchers.at([&] { return next_look; }, [&] { next_look = look_for_mpi(supervisor); });

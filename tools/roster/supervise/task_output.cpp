@@ -14,7 +14,7 @@ constexpr std::size_t most_backlog = 256 << 10;
 // The launch may hold an unfinished event of this size for each rank.
 constexpr std::size_t bytes_of_event = 8 << 10;
 
-Descriptor open_log(const std::string& directory, const std::string& name) {
+Descriptor open_log(const std::string& directory, const std::string& name, bool appends) {
   std::error_code error;
   std::filesystem::create_directories(directory, error);
   const std::string path = directory + '/' + name;
@@ -23,7 +23,7 @@ Descriptor open_log(const std::string& directory, const std::string& name) {
   // Some shared file systems have no locks, which is no reason to fail.
   if (lockf(file.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES))
     fail("another launch is writing '", path, "'; give each its own --output");
-  std::ignore = ftruncate(file.get(), 0);
+  if (!appends) std::ignore = ftruncate(file.get(), 0);
   return file;
 }
 
@@ -38,11 +38,13 @@ TaskOutput::TaskOutput(EventLoop& loop, EventSender* events)
 void TaskOutput::open(const OutputOptions& options,
                       const std::function<void(ChildOptions)>& start) {
   label_ = options.label ? cat(options.number, ": ") : "";
+  if (options.directory && !std::exchange(has_refreshed_, true)) refresh_names(*options.directory);
   std::array<Descriptor, 2> write_ends;
   for (int index = 0; index < 2; ++index) {
     Stream& stream = streams_[index];
     if (options.directory)
-      stream.file = open_log(*options.directory, cat(options.number, index == 0 ? ".out" : ".err"));
+      stream.file = open_log(*options.directory, cat(options.number, index == 0 ? ".out" : ".err"),
+                             options.appends);
     if (!options.label && !options.must_arrive) continue;
     Pipe pipe;
     write_ends[index] = std::move(pipe.write);

@@ -14,6 +14,7 @@ struct OutputOptions {
   bool label = false;
   Text directory;
   bool must_arrive = false;  // it passes through roster even with no label, so that a loss is seen
+  bool appends = false;
 };
 
 class TaskOutput {
@@ -44,6 +45,7 @@ class TaskOutput {
   EventSender* events_;
   OutputQueue direct_;
   std::string label_;
+  bool has_refreshed_ = false;
   std::array<Stream, 2> streams_;
 };
 
