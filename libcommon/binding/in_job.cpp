@@ -40,23 +40,25 @@ Count tasks_here(Job& job, const Layout& layout, const CpuPool& pool) {
 }
 
 // The scheduler's figure is for its own tasks, not for the workers that one of those starts.
-Count schedulers_task_size(Job& job, const Layout& layout, const Demand& demand) {
+void take_schedulers_task_size(Job& job, const Layout& layout, Demand& demand) {
   const Count cpus = or_unknown(job, [&] { return task_cores_here(job); });
   const bool is_from_run = job.record().task.has_value();
-  if (!cpus || (!is_from_run && demand.tasks > slots_here(job).value_or(demand.tasks)))
-    return std::nullopt;
+  if (!cpus || (!is_from_run && demand.tasks > slots_here(job).value_or(demand.tasks))) return;
   const Cores cores = cores_within(layout, demand.cpus);
   const std::int64_t threads = std::ssize(threads_of(cores));
-  if (*cpus * demand.tasks > threads && is_schedulers_default(job)) return std::nullopt;
+  if (*cpus * demand.tasks > threads && is_schedulers_default(job)) return;
   if (*cpus > threads && job.allocation().share_here().whole())
     fail("the job asks for ", *cpus, " CPUs a task, but there are only ", threads, " to bind to");
   const std::int64_t size = cores_for_cpus(*cpus, demand.tasks, cores);
-  if (size * demand.tasks <= std::ssize(cores)) return size;
-  if (*cpus * demand.tasks > threads) {
+  if (size * demand.tasks <= std::ssize(cores)) {
+    demand.cores_per_task = size;
+  } else if (*cpus * demand.tasks > threads) {
     job.warn("the job asks for ", *cpus, " CPUs for each of ", demand.tasks,
              " tasks, but there are only ", threads, ", which they share evenly");
+  } else if (*cpus > 1) {
+    demand.cores_per_task = cpus;
+    demand.counts_threads = true;
   }
-  return std::nullopt;
 }
 
 Binding keeping(Binding binding, const std::string& reason) {
@@ -87,7 +89,7 @@ Binding plan(Job& job, const BindChoices& choices, bool is_alone) {
   if (!doubt && !tasks)
     doubt = cat(job.launcher().name, " does not tell how many tasks share this host");
   if (!doubt && !choices.cores_per_task && !is_alone)
-    binding.demand.cores_per_task = schedulers_task_size(job, layout, binding.demand);
+    take_schedulers_task_size(job, layout, binding.demand);
   const bool takes_all = tasks == 1 && !binding.demand.cores_per_task;
   if (!doubt && !takes_all && nearness_matters(layout, pool.cpus)) doubt = devices.doubt;
   if (doubt) {

@@ -8,7 +8,7 @@ namespace roster {
 namespace {
 
 Count share_of(Count cores, const Share& share) {
-  return cores && !share.whole() ? std::max<std::int64_t>(share.of(*cores), 1) : cores;
+  return cores && !share.whole() ? std::max<std::int64_t>(share.of_rounding_up(*cores), 1) : cores;
 }
 
 }  // namespace
@@ -94,7 +94,8 @@ CoreLimits core_limits(Job& job, CoreQuery query) {
     if (job.setup().is_arriving() && share.whole() && !query.physical &&
         job.launcher().reading.has(ROSTER_TRAIT_UNBOUND))
       return own.usable();
-    return share.of(*least(job.world().cpus().allowed_count(query.physical), own.quota));
+    return share.of_rounding_up(
+        *least(job.world().cpus().allowed_count(query.physical), own.quota));
   };
 
   if (!query.job && or_unknown(job, [&] { return job.in_task(); })) {

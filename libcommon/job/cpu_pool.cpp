@@ -102,11 +102,14 @@ Cores cores_in_order_of_gpus(Job& job, const Layout& layout, const CpuSet& cpus)
   return order_by_gpus(layout, cpus, devices.doubt ? std::vector<CpuSet>() : devices.near);
 }
 
-// Where pieces outnumber the things, some must have the same.
+// The odd ones go where the odd GPUs do. Where pieces outnumber the things, some must have the
+// same.
 template <typename Thing>
 std::vector<Thing> taken_from(const std::vector<Thing>& things, const Share& share) {
-  const auto first = things.begin() + share.start(std::ssize(things));
-  return {first, first + std::max<std::int64_t>(share.of(std::ssize(things)), 1)};
+  const std::int64_t count = share.of_rounding_up(std::ssize(things));
+  const auto first = things.begin() + (count > 0 ? share.start_rounding_up(std::ssize(things))
+                                                 : share.start(std::ssize(things)));
+  return {first, first + std::max<std::int64_t>(count, 1)};
 }
 
 // A cut that would leave a piece without a core divides threads instead. All its pieces must do so,

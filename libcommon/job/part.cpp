@@ -116,7 +116,7 @@ Share Cut::of(const Share& outer) const {
 
 bool Cut::leaves_none_empty(const Share& outer, std::int64_t count) const {
   for (std::int64_t piece = 0; piece < pieces; ++piece) {
-    if (Cut{slots, pieces, piece, piece + 1}.of(outer).of(count) == 0) return false;
+    if (Cut{slots, pieces, piece, piece + 1}.of(outer).of_rounding_up(count) == 0) return false;
   }
   return true;
 }

@@ -64,7 +64,7 @@ Counts count_tasks(Job& job, const RunRequest& request, const LaunchSection& lau
   const Count on_each = job.has_trait(ROSTER_TRAIT_EVERY_NODE) ? granted_cores_here(job) : Count();
   for (std::uint32_t node = 0; node < nodes.size(); ++node) {
     const std::int64_t cpus =
-        on_each ? std::max<std::int64_t>(job.allocation().share(node).of(*on_each), 1)
+        on_each ? std::max<std::int64_t>(job.allocation().share(node).of_rounding_up(*on_each), 1)
                 : cores[node];
     const std::int64_t room = cpus / *request.cores_per_task;
     if (request.per == Per::slot) tasks[node] = room;

@@ -138,6 +138,7 @@ Seats deal_gpus(std::int64_t tasks, std::int64_t gpus) {
 Seats plan_seats(const Layout& layout, const Demand& demand) {
   Seats seats = deal_gpus(demand.tasks, std::ssize(demand.gpus));
   Cores cores = cores_within(layout, demand.cpus);
+  if (demand.counts_threads) cores = divide_cores(cores, std::ssize(threads_of(cores)));
   check(demand, cores);
   // own, whole
   if (demand.tasks > std::ssize(cores)) cores = divide_cores(cores, demand.tasks);

@@ -12,7 +12,8 @@ struct Demand {
   std::int64_t tasks = 1;
   Count cores_per_task;
   CpuSet cpus;
-  std::vector<CpuSet> gpus;  // the CPUs near each that is usable
+  std::vector<CpuSet> gpus;     // the CPUs near each that is usable
+  bool counts_threads = false;  // as cores, since whole ones would not fit
 };
 
 struct Seat {

@@ -289,3 +289,20 @@ def test_exec_fails_rather_than_run_unbound(tmp_path):
     file = Tree(2, 1, 1, 2 * OWN_CPUS[-1] + 2).write(tmp_path / "other.xml")
     assert "cannot bind this process" in refusal("--mca", "topology", file, "exec", "--bind", "--",
                                                  "echo", "ran", env=mpi_task(1, 2))
+
+
+def test_tasks_divide_a_core_where_whole_ones_would_be_unequal(tmp_path):
+    env = slurm_job(2, 6, SLURM_CPUS_PER_TASK=3,
+                    ROSTER_MCA_topology=Tree(1, 1, 1, 3, 2).write(tmp_path / "machine.xml"))
+    rows = json.loads(roster("bind", "--json", env=env))["tasks"]
+    cpus = [set(ids_in(row["cpus"])) for row in rows]
+    assert [len(own) for own in cpus] == [3, 3] and not cpus[0] & cpus[1]
+
+
+@pytest.mark.parametrize("part, cores", [(0, 2), (1, 1)])
+def test_odd_core_goes_with_the_odd_gpu(tmp_path, part, cores):
+    machine = Tree(1, 1, 1, 3, 2, gpus=[0, 0, 0]).write(tmp_path / "machine.xml")
+    env = slurm_job(2, 6, CUDA_VISIBLE_DEVICES="0,1,2", ROSTER_MCA_topology=machine)
+    words = ["--part", f"{part}/2", "bind", "--tasks", 1, "--json"]
+    [row] = json.loads(roster(*words, env=env))["tasks"]
+    assert (row["threads"], len(row["gpus"])) == (cores, cores)
