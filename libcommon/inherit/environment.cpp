@@ -114,8 +114,9 @@ void Changes::clear_exports(bool also_outlasting) {
 }
 
 void Changes::copy_into_containers(const List& names) {
-  record_enters_containers_ = true;
   for (const std::string& name : names) {
+    record_enters_containers_ |= name == record_variable;
+    if (name == record_variable) continue;
     const Variable* changed = latest(name);
     const Text value =
         changed != nullptr ? changed->value : text_or_nothing(environment_.world().variable(name));

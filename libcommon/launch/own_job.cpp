@@ -28,6 +28,10 @@ void forget_launch(Job& job, Changes& changes) {
     const bool names_some = ROSTER_HAS(plugin.table, placing_variables);
     if (!names_some) continue;
     const auto patterns = split(plugin.table->placing_variables, " ");
+    for (const std::string_view pattern : patterns) {
+      if (const auto [name, value] = cut(pattern, '='); !value.empty())
+        changes.offer(std::string(name), Text(value));
+    }
     for (const std::string_view entry : job.setup().live().entries()) {
       const std::string name(cut(entry, '=').first);
       const auto fits = [&](std::string_view pattern) {
@@ -64,6 +68,8 @@ Count keep_own_gpus(Job& job, Changes& changes) {
   list.found_variables = list.job_variables = list.variables;
   list.part_entries = list.job_entries;
   for (const auto& [name, value] : list.variables) changes.put(name, value);
+  if (list.job_ids.size() == 1 || std::ssize(list.job_ids) < gpus.count)
+    changes.copy_into_containers({list.variable});
   // With several, the workers that a line starts on them would all inherit the first.
   if (list.job_ids.size() == 1) changes.set(device_variable, "0", true);
   return std::ssize(changes.record.gpus.emplace(std::move(list)).job_ids);

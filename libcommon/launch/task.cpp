@@ -2,17 +2,34 @@
 
 #include "job/cores.hpp"
 #include "job/visible.hpp"
+#include "launch/second_launcher.hpp"
 #include "launch/variables.hpp"
 
 namespace roster {
 namespace {
 
-// A copy of the GPU list would undo a later change of it, so only a container's task gets one.
-bool names_container(const List& command) {
-  return std::ranges::any_of(command, [](const std::string& word) {
-    return word.find("apptainer") != std::string::npos ||
-           word.find("singularity") != std::string::npos || word.ends_with(".sif");
-  });
+bool names_container(const std::string& word) {
+  return word.find("apptainer") != std::string::npos ||
+         word.find("singularity") != std::string::npos || word.ends_with(".sif");
+}
+
+// A copy beats the variable itself, so it would undo what is set on the way to the container.
+void copy_into_containers(Job& job, const LaunchSection& launch, const List& command,
+                          Changes& changes) {
+  const auto container = std::ranges::find_if(command, names_container);
+  const bool is_direct =
+      container != command.end() &&
+      !(launch.hides_device && names_node_launcher(job, {command.begin(), container + 1}));
+  List names{record_variable};
+  for (const std::string_view name : user_variables()) {
+    if (is_direct || !launch.hides_device || name.starts_with("PET_") ||
+        name.ends_with("_IFNAME") || name == "NODE_RANK")
+      names.emplace_back(name);
+  }
+  if (container != command.end())
+    names.insert(names.end(), visibility_variables().begin(), visibility_variables().end());
+  if (is_direct) names.insert(names.end(), {device_variable, thread_count_variable});
+  changes.copy_into_containers(names);
 }
 
 void restore_variables(Job& job, const LaunchSection& launch, Changes& changes) {
@@ -72,11 +89,7 @@ TaskStart start_of_task(Job& job, const List& words) {
                   true);
     }
   }
-  changes.copy_into_containers({user_variables().begin(), user_variables().end()});
-  if (names_container(start.line.words)) {
-    changes.copy_into_containers({visibility_variables().begin(), visibility_variables().end()});
-    changes.copy_into_containers({device_variable, thread_count_variable});
-  }
+  copy_into_containers(job, launch, start.line.words, changes);
   start.line.variables = std::move(changes).finish();
   return start;
 }

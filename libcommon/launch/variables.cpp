@@ -191,6 +191,9 @@ void add_gpu_list(Job& job, const GpuSection& list, Changes& changes) {
       changes.put(name, wanted->second);
     }
   }
+  if (list.variables.contains(list.variable) &&
+      (is_shared || list.is_tasks_own || job.record().line))
+    changes.copy_into_containers({list.variable});
   changes.record.gpus.reset();
   if (list.variables.empty() ||
       (list.variables == list.found_variables && !changes.record.job && !list.is_tasks_own))

@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from launchers import in_job, job_of
+from launchers import TWO_CPUS, in_job, job_of
 from running import check_tasks
 
 import support
@@ -43,3 +43,32 @@ def test_the_manuals_line_for_bubblewrap(tmp_path):
     assert [" ".join([task.host, *map(task.environment.get, names)]) for task in tasks] == [
         "box 0 3 0 0 oak3", "box 1 3 1 0 oak3", "box 2 3 0 1 oak3"]
     assert "PBS_JOBID" not in tasks[0].environment
+
+
+def in_container(tmp_path, script):
+    """The sorted lines of a script in which `inside` shows what a container has of two variables."""
+    programs = {"apptainer": CLEANENV.replace("@NAME@", "APPTAINER"),
+                "inside": "#!/bin/sh\napptainer exec --cleanenv a.sif sh -c "
+                          "'echo ${RANK-none} ${CUDA_VISIBLE_DEVICES-all}'\n",
+                "torchrun": '#!/bin/sh\nRANK=7 exec "$@"\n'}
+    for name, text in programs.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    job = TWO_CPUS | {"CUDA_VISIBLE_DEVICES": "4,5"}
+    return sorted(in_job(tmp_path, None, ["laptop"], script, job, more_path=[tmp_path]).splitlines())
+
+
+@pytest.mark.parametrize("script, seen", [
+    ("roster run -- inside", ["0 all", "1 all"]),
+    ("roster run --per node -- inside", ["none all"]),
+    ("roster run -n 1 -- torchrun apptainer exec --cleanenv a.sif sh -c 'echo ${RANK-none}'",
+     ["none"]),
+    ("roster run --per node -- apptainer exec --cleanenv a.sif printenv RANK", ["0"]),
+    ("roster run --bind --own-gpus -- inside", ["0 4", "1 5"]),
+    ("roster --part 1/2 exec -- inside", ["none 5"]),
+    ("printf 'inside; sleep 1 #%s\\n' 1 2 | roster each - --log log --per gpu",
+     ["none 4", "none 5"]),
+    ("printf 'inside; sleep 1 #%s\\n' 1 2 | roster each - --log log --parts 2",
+     ["none 4", "none 5"])])
+def test_copies_undo_nothing_and_keep_a_narrowed_list(tmp_path, script, seen):
+    assert in_container(tmp_path, script + " 2> errors") == seen
