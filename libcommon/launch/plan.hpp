@@ -9,6 +9,7 @@ namespace roster {
 struct LaunchPlan {
   CommandLine line;
   TaskOptions tasks;  // their `size` is 0 if this node has nothing to start
+  bool launcher_is_shielded = false;
   bool launcher_is_local = false;
 
   // As the plugin gave them in ROSTER_FACT_SIGNAL_COMMAND and ROSTER_FACT_SIGNAL_NOTICES.

@@ -68,6 +68,11 @@ CommandLine shell_line(Job& job, const Text& self, const std::string& host,
 
   CommandLine line;
   std::string remote = self && !launch ? as_code(with_job(job, *self, node, code, !written)) : code;
+  if (self && written && starts_daemon) {
+    line.words = {*self, "shield"};
+    // dash would unblock the signals.
+    remote = as_code({*self, "shield", "bash", "--norc", "-c", remote});
+  }
   // PBS gives the command what `qsub -V` took, which would pass for the user's own values.
   if (self && written && !written->has(ROSTER_TRAIT_COPIES_ENVIRONMENT))
     remote = cat("unset ", join(names_of_a_task(), " "), "; ", remote);

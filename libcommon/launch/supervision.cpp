@@ -74,6 +74,7 @@ void plan_supervision(Job& job, const RunRequest& request, const Reading& launch
     return;
   }
   tasks.event_token = request.event_token;
+  plan.launcher_is_shielded = launcher.has(ROSTER_TRAIT_NEEDS_SHIELD);
   // The line's worker sees for itself what happens on its own host.
   tasks.must_know_of_signals = tasks.is_in_line && !plan.launcher_is_local;
   tasks.fails_after_oom = launcher.has(ROSTER_TRAIT_FAILS_AFTER_OOM) && tasks.size > 1;

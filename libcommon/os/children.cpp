@@ -29,6 +29,13 @@ constexpr int not_found = 127;
                     cat("cannot run '", program, "': ", why));
 }
 
+sigset_t shield() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT}) sigaddset(&signals, signal);
+  return signals;
+}
+
 // posix_spawn can neither tie the child's life to ours nor run a script that has no #! line.
 [[gnu::noinline]] pid_t start(char* const* arguments, char* const* environment,
                               const ChildOptions& options, volatile int& error) {
@@ -43,7 +50,8 @@ constexpr int not_found = 127;
   const struct sigaction standard{};
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE})
     sigaction(signal, &standard, nullptr);
-  pthread_sigmask(SIG_SETMASK, &standard.sa_mask, nullptr);
+  const sigset_t blocked = options.is_shielded ? shield() : standard.sa_mask;
+  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
   execvpe(arguments[0], arguments, environment);
   error = errno;
   _exit(not_found);
@@ -57,6 +65,17 @@ char* const* for_exec(const std::vector<const char*>& pointers) {
 
 int status_of(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : by_signal + WTERMSIG(wait_status);
+}
+
+void raise_shield() {
+  const sigset_t signals = shield();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+bool is_shielded() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  return sigismember(&blocked, SIGTERM) == 1;
 }
 
 pid_t start_child(const List& words, const ChildOptions& options) {

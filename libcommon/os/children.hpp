@@ -29,9 +29,17 @@ struct ChildOptions {
   int signal_if_orphaned = 0;
   const List* environment = nullptr;  // instead of this process's
   const rlimit* open_files = nullptr;
+  bool is_shielded = false;  // as by raise_shield()
 };
 
-// The child starts with no signal blocked or ignored. Both give a StatusError as a shell would.
+// A scheduler may end a job by signalling all of its processes, but a launcher and its remote
+// shells must outlive the tasks. This blocks SIGTERM and SIGINT, also for what this process
+// becomes.
+void raise_shield();
+bool is_shielded();
+
+// The child starts with no other signal blocked or ignored. Both give a StatusError as a shell
+// would.
 pid_t start_child(const List& words, const ChildOptions& options);
 [[noreturn]] void become(const List& words);
 

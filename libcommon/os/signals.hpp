@@ -1,6 +1,9 @@
 // What the signals that a launch passes on mean.
 #pragma once
 
+#include <sys/signalfd.h>
+#include <unistd.h>
+
 #include <csignal>
 
 namespace roster {
@@ -12,7 +15,15 @@ inline bool is_passed_on(int signal) {
   return asks_to_end(signal) || signal == SIGUSR1 || signal == SIGUSR2;
 }
 
-// It lets a task's supervisor go once every task has ended, and harms no program.
+// A scheduler's daemon is another user's, or outside the container. It ends the job in its own
+// time.
+inline bool is_from_scheduler(const signalfd_siginfo& signal) {
+  return signal.ssi_signo == SIGTERM && signal.ssi_code == SI_USER &&
+         (signal.ssi_uid != getuid() || signal.ssi_pid == 0);
+}
+
+// It lets a task's supervisor go once every task has ended, and harms no program. A task that
+// has been asked to end and still runs learns from it that the scheduler sets the grace.
 inline constexpr int release_signal = SIGCONT;
 
 // With this, a launch tells the worker of its line which signal has interrupted it.

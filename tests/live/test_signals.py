@@ -1,4 +1,5 @@
 """A signal reaches each task once, whoever sends it and whatever else is stuck."""
+import os
 import time
 
 import pytest
@@ -134,3 +135,19 @@ def test_warning_signal_goes_by_the_clock_and_not_by_the_start(tmp_path):
                        "SLURM_JOB_NODELIST": "a", "SLURM_TASKS_PER_NODE": 2,
                        "SLURM_JOB_END_TIME": due + 100, "ROSTER_MCA_hostname": "a"})
     assert [int(times[0] + 0.1) for times in times_of_signals(tmp_path)] == [due, due]
+
+
+# As OpenPBS does it: the daemon, which is root, signals every process of the job.
+@pytest.mark.parametrize("mpi", [*MPIS, None])
+def test_tasks_save_though_the_scheduler_signals_every_process(tmp_path, mpi):
+    if os.geteuid() != 0:
+        pytest.skip("a signal from another user needs root")
+    said = in_job(tmp_path, mpi, HOSTS, f"""
+        roster --mca run_grace 1 run -- bash -c \\
+            'trap "sleep 3; echo saved; exit 0" TERM; touch up.$RANK; sleep 100 & wait' &
+        {await_files("up.*", 4)} sleep 0.5
+        below() {{ for id in $(pgrep -P $1); do echo $id; below $id; done; }}
+        python3 -c 'import os, sys; os.setresuid(1, 0, 0)
+for id in sys.argv[1:]: os.kill(int(id), 15)' $! $(below $!)
+        wait $!""", job_of("pbs", tmp_path, HOSTS * 2))
+    assert said.splitlines() == ["saved"] * 4

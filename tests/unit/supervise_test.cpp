@@ -131,6 +131,16 @@ TEST_F(ShutdownTest, SecondInterruptDoesNotWait) {
   EXPECT_EQ(done_by(1), "SIGINT abort");
 }
 
+TEST_F(ShutdownTest, SchedulerSetsTheGraceWhoeverAskedFirst) {
+  shutdown.request(SIGTERM, at(0));
+  shutdown.leave_to_scheduler();
+  shutdown.request(SIGTERM, at(1));
+  shutdown.fail(at(2));
+  EXPECT_EQ(done_by(1000), "SIGTERM SIGTERM");
+  shutdown.request(SIGKILL, at(1000));
+  EXPECT_EQ(done_by(1007), "SIGTERM abort kill");
+}
+
 TEST_F(ShutdownTest, LaunchThatNobodyWaitsForEndsSoon) {
   shutdown.request(SIGTERM, at(0));
   shutdown.request(SIGKILL, at(1));

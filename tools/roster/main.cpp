@@ -54,6 +54,11 @@ std::optional<int> run_internal(const List& arguments) {
        [](const List& words) {
          return run_through_spool(words[0], words.at(1), {words.begin() + 2, words.end()});
        }},
+      {"shield",
+       [](const List& words) -> int {
+         raise_shield();
+         become(words);
+       }},
       {"relay", [](const List& words) { return relay_spool(words[0]); }}};
   if (arguments.size() < 2 || !subcommands.contains(arguments.front())) return std::nullopt;
   open_standard_streams();

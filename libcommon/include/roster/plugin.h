@@ -204,7 +204,10 @@ enum {
   ROSTER_TRAIT_PLATFORM = 0x40000,
   /* Since 1.2, from a start reader. Once the kernel has killed any process for lack of memory, the
    * launcher takes the next task that exits for failed, and kills the others. */
-  ROSTER_TRAIT_FAILS_AFTER_OOM = 0x80000
+  ROSTER_TRAIT_FAILS_AFTER_OOM = 0x80000,
+  /* Since 1.2, from a start reader. The launcher would kill the tasks on a scheduler's SIGTERM or
+   * SIGINT, so it starts with those blocked. It ends on SIGHUP instead. */
+  ROSTER_TRAIT_NEEDS_SHIELD = 0x100000
 };
 
 /* Facts for set_node_number(). */
@@ -407,7 +410,8 @@ typedef struct roster_plugin {
   const roster_parameter* const* parameters; /* ends with NULL; may be NULL itself */
   const roster_reader* const* readers;       /* ends with NULL */
   /* Since 1.1; may be NULL. Shell patterns, separated by spaces, for the environment variables from
-   * which other programs learn their rank and nodes. `roster each` unsets them for its commands. */
+   * which other programs learn their rank and nodes. `roster each` unsets them for its commands.
+   * Since 1.2 it sets an entry NAME=VALUE instead, unless the user has set that variable. */
   const char* placing_variables;
   /* Since 1.2; may be NULL. The names of programs, separated by spaces, that start tasks on all of
    * a job's nodes, and of those that start workers on their own node. `roster run` warns before it

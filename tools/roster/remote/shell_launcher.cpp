@@ -26,8 +26,9 @@ class Shells {
     Pipe errors;
     Shell& shell = shells_[start_child(words, {.input = channel.read.get(),
                                                .errors = errors.write.get(),
-                                               .signal_if_orphaned = SIGTERM,
-                                               .open_files = &open_files_})];
+                                               .signal_if_orphaned = SIGHUP,
+                                               .open_files = &open_files_,
+                                               .is_shielded = true})];
     ++running_;
     shell.host = host;
     shell.channel.emplace(loop_, std::move(channel.write)).push(Message{order}.encoded());

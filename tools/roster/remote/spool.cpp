@@ -86,16 +86,19 @@ double next_pause(double last, bool was_busy) {
   return was_busy ? 0.002 : std::clamp(last * 1.2, 0.002, 0.5);
 }
 
-int serve_caller(const Spool& spool, const List& client) {
+int serve_caller(const Spool& spool, const List& client, bool has_shield) {
   EventLoop loop;
   Watchers watchers(loop);
   int ending_signal = 0;
   Deadline give_up;
   watchers.on_signal([&](const Signal& signal) {
-    if (asks_to_end(signal.ssi_signo)) ending_signal = signal.ssi_signo;
+    if (has_shield ? signal.ssi_signo == SIGHUP : asks_to_end(signal.ssi_signo))
+      ending_signal = signal.ssi_signo;
   });
   watchers.on_exit([&](pid_t, int) { give_up = after(2); });
-  start_child(client, {.input = open_null().get(), .signal_if_orphaned = SIGTERM});
+  start_child(client, {.input = open_null().get(),
+                       .signal_if_orphaned = has_shield ? SIGHUP : SIGTERM,
+                       .is_shielded = has_shield});
   std::size_t sent = 0;
   std::size_t input_read = 0;
   bool is_busy = true;
@@ -173,9 +176,10 @@ int run_through_spool(const std::string& directory, const std::string& code, con
     spool.create();
     const auto remove = [](const Spool* done) { done->remove(); };
     const std::unique_ptr<const Spool, decltype(remove)> owner(&spool);
+    const bool has_shield = is_shielded();
     block_signals();
     spool.append("command", code);
-    return serve_caller(spool, client);
+    return serve_caller(spool, client, has_shield);
   } catch (const Error& error) {
     throw StatusError(no_connection, error.what());
   }

@@ -13,6 +13,9 @@
 namespace roster::command {
 namespace {
 
+// Added to the number of a signal that the keeper is told of.
+constexpr int from_scheduler = 64;
+
 // Ctrl-C must not reach the launcher, which would end the tasks in its own way. With no controlling
 // terminal, the launcher can still read from it. The session stays, since PBS finds a job by that.
 void leave_foreground() {
@@ -71,7 +74,8 @@ int pass_on_signals(pid_t keeper, Descriptor requests, Descriptor typed) {
     // Schedulers warn of a limit with SIGXCPU, and then end the job.
     if (meant == SIGQUIT || meant == SIGXCPU || meant == SIGALRM) meant = SIGTERM;
     if (is_passed_on(meant) && (meant != SIGHUP || !ignores_hangup))
-      writer.push(std::string(1, static_cast<char>(meant)));
+      writer.push(std::string(
+          1, static_cast<char>(meant + (is_from_scheduler(signal) ? from_scheduler : 0))));
   });
   loop.run_until([&] { return status.has_value(); });
   if (was_interrupted && status == by_signal + SIGINT) die_of_interrupt();
@@ -117,12 +121,13 @@ Keeper::Keeper(Descriptor requests, const List& warnings, Count worker)
                 }),
       worker_(worker) {}
 
-void Keeper::take_request(int signal) {
+void Keeper::take_request(int request) {
+  const int signal = request % from_scheduler;
   if (asks_to_end(signal) || signal == SIGKILL) {
     if (asked_by_ == 0) asked_by_ = signal;
     has_no_patience_ |= signal == SIGKILL || launch_ == nullptr;
   }
-  if (launch_ != nullptr) launch_->request(signal);
+  if (launch_ != nullptr) launch_->request(signal, request != signal);
 }
 
 void Keeper::pause(double seconds) {

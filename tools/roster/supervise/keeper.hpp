@@ -34,7 +34,7 @@ class Keeper {
 
  private:
   Keeper(Descriptor requests, const List& warnings, Count worker);
-  void take_request(int signal);
+  void take_request(int request);
   int finish(const std::function<int(Keeper&)>& work);
 
   PipeReader requests_;  // a byte for each signal

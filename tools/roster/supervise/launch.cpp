@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "os/children.hpp"
-#include "os/signals.hpp"
 #include "text/signals.hpp"
 #include "text/writer.hpp"
 
@@ -74,6 +73,14 @@ Launch::Launch(EventLoop& loop, LaunchPlan plan, std::vector<Observer*> observer
   });
 }
 
+void Launch::request(int signal, bool is_from_scheduler) {
+  if (is_from_scheduler) shutdown_.leave_to_scheduler();
+  shutdown_.request(signal, Clock::now());
+  // A scheduler with a command for signals tells the tasks itself.
+  if (is_from_scheduler && plan_.tasks.event_token && !plan_.tasks.signals_by_command)
+    route_.add(release_signal, Clock::now());
+}
+
 void Launch::write_files() {
   for (const LaunchFile& wanted : plan_.line.files) {
     const Descriptor file(open(wanted.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -105,8 +112,9 @@ void Launch::start_launcher(bool has_input) {
                           {.input = has_input && window > 0 ? input.read.get() : nothing.get(),
                            .output = takes_output ? output.write.get() : -1,
                            .errors = errors.write.get(),
-                           .signal_if_orphaned = SIGTERM,
-                           .environment = &environment});
+                           .signal_if_orphaned = ending_signal(),
+                           .environment = &environment,
+                           .is_shielded = plan_.launcher_is_shielded});
   for (const Pipe* pipe : {&output, &errors}) fcntl(pipe->read.get(), F_SETPIPE_SZ, backlog_step);
   const auto room = [this] { return backlog() < allowed_backlog_ ? SIZE_MAX : 0; };
   const auto take_output = [this](std::string_view text) {
@@ -205,7 +213,7 @@ void Launch::say(const std::string& message) const {
 // Hydra dies of a signal that interrupts its write to a full pipe.
 void Launch::signal_launcher(int signal) {
   for (int tries = 64; tries > 0 && !(output_->drain() && errors_->drain());) --tries;
-  kill(launcher_, signal);
+  kill(launcher_, signal == SIGTERM ? ending_signal() : signal);
 }
 
 bool Launch::run_signal_command(int signal) {
@@ -264,7 +272,7 @@ void Launch::report_unreached(int signal, const Ids& ranks, const std::string& c
 void Launch::abort_launcher() {
   route_.clear();
   if (!plan_.signal_command.empty()) run_signal_command(SIGKILL);
-  kill(launcher_, SIGTERM);
+  kill(launcher_, ending_signal());
 }
 
 // The launcher then signals the others, which must not look like the end of the job.

@@ -4,6 +4,7 @@
 #include "launch/plan.hpp"
 #include "observer.hpp"
 #include "os/pipes.hpp"
+#include "os/signals.hpp"
 #include "shutdown.hpp"
 #include "signal_route.hpp"
 
@@ -30,7 +31,7 @@ class Launch {
   Launch(EventLoop& loop, LaunchPlan plan, std::vector<Observer*> observers, bool has_input);
 
   // Passes a signal on to the tasks. SIGKILL means that nobody waits for them any more.
-  void request(int signal) { shutdown_.request(signal, Clock::now()); }
+  void request(int signal, bool is_from_scheduler = false);
   bool is_running() const { return !has_ended_; }
   const LaunchResult& result() const { return result_; }
   // The outside signal, for the line of `each` that the launch is in.
@@ -50,6 +51,7 @@ class Launch {
   void fail(int status, const std::string& message);
   void say(const std::string& message) const;
 
+  int ending_signal() const { return plan_.launcher_is_shielded ? SIGHUP : SIGTERM; }
   void signal_launcher(int signal);
   bool run_signal_command(int signal);
   void note_command_end(int status);

@@ -6,7 +6,7 @@
 
 namespace roster::command {
 
-void Shutdown::ask(int signal, Time abort_at) {
+void Shutdown::ask(int signal, Deadline abort_at) {
   if (state_ > State::asked) return;
   state_ = State::asked;
   due_ = earlier(due_, abort_at);
@@ -21,10 +21,15 @@ void Shutdown::request(int signal, Time now) {
   }
   const bool is_second_interrupt = signal == SIGINT && requested_by_ == SIGINT;
   if (requested_by_ == 0) requested_by_ = signal;
-  const double seconds = is_second_interrupt ? 0
-                         : signal == SIGKILL ? Timeouts::answer / 2
-                                             : timeouts_.abort();
-  ask(signal == SIGKILL ? SIGTERM : signal, after(seconds, now));
+  const Deadline abort_at = is_second_interrupt    ? now
+                            : signal == SIGKILL    ? after(Timeouts::answer / 2, now)
+                            : has_scheduler_asked_ ? Deadline()
+                                                   : after(timeouts_.abort(), now);
+  ask(signal == SIGKILL ? SIGTERM : signal, abort_at);
+}
+
+void Shutdown::leave_to_scheduler() {
+  if (state_ <= State::asked && !std::exchange(has_scheduler_asked_, true)) due_.reset();
 }
 
 void Shutdown::fail(Time now) {

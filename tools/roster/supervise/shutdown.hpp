@@ -22,6 +22,8 @@ class Shutdown {
 
   // A signal for the launch. SIGKILL means that nobody waits for it any more.
   void request(int signal, Time now);
+  // The scheduler has asked, so it alone decides how long the tasks have.
+  void leave_to_scheduler();
   // A task failed, or the launch cannot go on.
   void fail(Time now);
   // For a task that has only just started.
@@ -40,7 +42,7 @@ class Shutdown {
  private:
   enum class State : std::uint8_t { running, asked, aborted, killed };
 
-  void ask(int signal, Time abort_at);
+  void ask(int signal, Deadline abort_at);
 
   Timeouts timeouts_;
   Actions actions_;
@@ -48,6 +50,7 @@ class Shutdown {
   Deadline due_;
   int requested_by_ = 0;
   int first_sent_ = 0;
+  bool has_scheduler_asked_ = false;
   bool has_released_ = false;
 };
 

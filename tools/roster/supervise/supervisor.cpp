@@ -43,6 +43,7 @@ Supervisor::Supervisor(const TaskOptions& options, TaskIdentity self, Role role)
     if (number == interruption_signal() && signal.ssi_code == SI_QUEUE) {
       signal.ssi_int == SIGKILL ? void(has_lost_tasks = true) : note_signal(signal.ssi_int);
     } else if (number != parent_exit_signal()) {
+      if (is_from_scheduler(signal)) runner.leave_to_scheduler();
       receive(number);
     }
   });
@@ -80,8 +81,11 @@ void Supervisor::receive(int carrier) {
   send(Event::Kind::signalled, to_bytes(SignalReceipt{carrier, signal}));
   has_heard_ = true;
   // A shell's `fg` sends the same signal, but not by its route.
-  is_released_ |=
-      signal == release_signal && carrier == carriers_of(signal, options_.signal_routes).back();
+  if (signal == release_signal && carrier == carriers_of(signal, options_.signal_routes).back()) {
+    is_released_ = true;
+    if (!options_.signals_by_command && (asked_by_ != 0 || !unjudged_.empty()))
+      runner.leave_to_scheduler();
+  }
   if (signal == SIGTSTP || signal == SIGCONT) {
     signal_descendants(signal == SIGTSTP ? SIGSTOP : SIGCONT);
   } else if (signal == carrier && runner.witness().id() != 0) {

@@ -116,7 +116,7 @@ bool TaskRunner::signal(int number, bool needs_handler) {
 // A program with a handler looks after its own children. A shell runs its trap only once the
 // command that it waits for has ended, so that command gets the signal too.
 void TaskRunner::ask_to_end(int number, double seconds, bool has_it) {
-  kill_at_ = earlier(kill_at_, after(seconds));
+  kill_at_ = earlier(kill_at_, std::max(after(seconds), no_kill_before_));
   if (child_ == 0 || (end_ && !has_it)) return;
   std::vector<pid_t> targets;
   walk([&](const Process& process) {
@@ -128,6 +128,12 @@ void TaskRunner::ask_to_end(int number, double seconds, bool has_it) {
   // A container may have no /proc.
   if (targets.empty() && !end_) targets.push_back(getpgid(child_) == child_ ? -child_ : child_);
   for (const pid_t target : has_it ? std::vector<pid_t>() : targets) kill(target, number);
+}
+
+void TaskRunner::leave_to_scheduler() {
+  if (end_ && !kill_at_) return;
+  no_kill_before_ = after(Timeouts::longest_grace);
+  if (kill_at_) kill_at_ = no_kill_before_;
 }
 
 // A launcher in another process group gets the time to end its tasks, which would outlive it.

@@ -35,6 +35,8 @@ class TaskRunner {
   bool signal(int number, bool needs_handler = false);
   // SIGKILL follows after so many seconds. With `has_it`, the processes have the signal already.
   void ask_to_end(int number, double seconds, bool has_it = false);
+  // The program then has as long as the scheduler gives it.
+  void leave_to_scheduler();
   // Nobody waits for the program any more.
   void abandon();
   bool has_succeeded() const { return end_ == 0 && !kill_at_; }
@@ -65,6 +67,7 @@ class TaskRunner {
   Time started_at_;
   std::optional<int> end_;
   Deadline kill_at_;
+  Time no_kill_before_;
   std::vector<pid_t> handlers_;  // of the signal that asked it to end
   Watchers watchers_;
 };

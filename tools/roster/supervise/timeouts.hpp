@@ -11,6 +11,8 @@ struct Timeouts {
   // From a signal that asks a task to end, until SIGKILL.
   double grace;
 
+  // The same where the scheduler has asked, which will kill sooner.
+  static constexpr double longest_grace = 86400;
   // What a successful program leaves running gets this long to end by itself.
   static constexpr double background = 5;
   // From SIGTERM until SIGKILL, for what has nothing to save.
