@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "common/mpi_kind.hpp"
+#include "hostlist/name.hpp"
 
 namespace roster::plugin {
 namespace {
@@ -37,10 +38,11 @@ Outcome not_found(const Start& start, std::string_view program) {
 
 // An entry for each turn, such as "a:2", or with no `before_count` one for each task.
 std::string list_turns(const Start& start, const std::vector<Start::Turn>& turns,
-                       const char* before_count, char end) {
+                       const char* before_count, char end, bool cuts_domains = false) {
   std::string text;
   for (const auto& [node, tasks] : turns) {
-    const char* name = start.names()[node];
+    const std::string_view name =
+        cuts_domains ? first_label(start.names()[node]) : start.names()[node];
     const std::string entry =
         before_count != nullptr ? cat(name, before_count, tasks, end) : cat(name, end);
     for (std::int64_t left = before_count != nullptr ? 1 : tasks; left > 0; --left) text += entry;
@@ -56,7 +58,7 @@ std::string without_last(std::string text) {
 std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
 
 // Its own mappers start with mpirun's node, and join a node's turns.
-void place_open_mpi_ranks(const Start& start) {
+void place_open_mpi_ranks(const Start& start, bool cuts_domains) {
   auto [turns, repeats] = start.round();
   const bool starts_here = start->here <= 0;
   const bool by_slot = starts_here && start.is_in_node_order();
@@ -68,13 +70,14 @@ void place_open_mpi_ranks(const Start& start) {
     repeats = 1;
   }
   const bool has_counts = by_slot || by_node;
-  const std::string lines = list_turns(start, turns, has_counts ? " slots=" : nullptr, '\n');
+  const std::string lines =
+      list_turns(start, turns, has_counts ? " slots=" : nullptr, '\n', cuts_domains);
   if (lines.size() * repeats > longest_word) {
     start.add({"--hostfile", start.file(lines, repeats)});
   } else {
     std::string hosts;
     for (; repeats > 0; --repeats)
-      hosts += list_turns(start, turns, has_counts ? ":" : nullptr, ',');
+      hosts += list_turns(start, turns, has_counts ? ":" : nullptr, ',', cuts_domains);
     start.add({"--host", without_last(hosts)});
   }
   start.add({"--map-by", cat(by_slot   ? "slot"
@@ -84,10 +87,15 @@ void place_open_mpi_ranks(const Start& start) {
   if (by_node) start.add({"--rank-by", "node"});
 }
 
+std::filesystem::path real_folder(const Start& start, const char* program) {
+  std::error_code ignored;
+  return std::filesystem::canonical(start.find(program), ignored).parent_path();
+}
+
 void reach_open_mpi_hosts(const Start& start, const char* program) {
   // A remote shell passes no PATH, and version 4 looks for its daemon there.
   std::error_code ignored;
-  const auto folder = std::filesystem::canonical(start.find(program), ignored).parent_path();
+  const auto folder = real_folder(start, program);
   if (folder.filename() == "bin" && folder != "/usr/bin" &&
       std::filesystem::exists(folder / "orted", ignored))
     start.add({"--prefix", folder.parent_path()});
@@ -98,9 +106,38 @@ void reach_open_mpi_hosts(const Start& start, const char* program) {
     start.add({"--mca", "plm_rsh_agent", cat(start->shell, " shell"), "--mca",
                "plm_rsh_no_tree_spawn", "1", "--leave-session-attached"});
   }
-  for (const std::string& name : start.variables()) {
-    if (!name.starts_with("OMPI_")) start.add({"-x", name});  // it passes on its own unasked
+}
+
+// The user's or the site's value of the parameter mca_base_env_list.
+Text listed_variables(const Host& host, const Start& start, const char* program) {
+  if (const Setting own = host.variable("OMPI_MCA_mca_base_env_list"); own.exists())
+    return std::string(own.text());
+  Text list;
+  const std::string prefix = real_folder(start, program).parent_path();
+  for (const std::string& file : {prefix == "/usr" ? "/etc/openmpi/openmpi-mca-params.conf"
+                                                   : prefix + "/etc/openmpi-mca-params.conf",
+                                  cat(host.variable("HOME").text(), "/.openmpi/mca-params.conf")}) {
+    host.try_read_lines(Setting("Open MPI's parameters", file.c_str()), [&](const Line& line) {
+      if (const auto [key, value] = cut(line.text, '='); trim(key) == "mca_base_env_list")
+        list = trim(value);
+    });
   }
+  return list;
+}
+
+// It refuses -x beside such a list.
+void pass_open_mpi_variables(const Host& host, const Start& start, const char* program) {
+  List names;
+  for (const std::string& name : start.variables()) {
+    // It passes on its own unasked.
+    if (!name.starts_with("OMPI_") && !name.starts_with("PRTE_MCA_")) names.push_back(name);
+  }
+  if (const Text list = listed_variables(host, start, program)) {
+    if (!list->empty()) names.push_back(*list);
+    start.set("OMPI_MCA_mca_base_env_list", join(names, ";"));
+    return;
+  }
+  for (const std::string& name : names) start.add({"-x", name});
 }
 
 // From version 5 on, which says "mpirun (Open MPI) 5.0.7".
@@ -198,7 +235,7 @@ Outcome start_by_open_mpi(const Host& host) {
   // Version 4 can crash if it holds input when the tasks end. Version 5 reads twice as much at a
   // time as its daemon on another host takes.
   host.set(ROSTER_FACT_TRAITS,
-           ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_SMALL_INPUT |
+           ROSTER_TRAIT_UNBOUND | ROSTER_TRAIT_SMALL_INPUT | ROSTER_TRAIT_NEEDS_SHIELD |
                (is_prrte(launcher) && !is_all_here(start) ? ROSTER_TRAIT_SHORT_READS : 0) |
                start.redirected_by({"--output", "-output", "--merge", "-merge", "--xml", "-xml"}));
   // mpirun answers SIGTERM, SIGINT and SIGHUP by killing the tasks, but passes these on.
@@ -206,15 +243,21 @@ Outcome start_by_open_mpi(const Host& host) {
   host.set_text(ROSTER_FACT_SIGNAL_NOTICES,
                 cat(program, ": Forwarding signal \nprterun: Forwarding signal "));
   start.add({program, "-n", cat(start.total())});
-  place_open_mpi_ranks(start);
+  // It would cut the domains off the scheduler's list, but not off this one. Version 4 can keep
+  // them only if all names have one.
+  const auto with_domain = std::ranges::count_if(
+      start.names(), [](std::string_view name) { return first_label(name) != name; });
+  const bool keeps_domains =
+      with_domain == std::ssize(start.names()) || (with_domain > 0 && is_prrte(launcher));
+  place_open_mpi_ranks(start, !keeps_domains);
   start.add({"--bind-to", "none"});
-  // It would cut the domains off the scheduler's list, but not off this one.
-  if (std::string_view(start.names().front()).find('.') != std::string_view::npos)
+  if (keeps_domains)
     start.add(is_prrte(launcher) ? List{"--prtemca", "prte_keep_fqdn_hostnames", "1"}
                                  : List{"--mca", "orte_keep_fqdn_hostnames", "1"});
   if (geteuid() == 0) start.add({"--allow-run-as-root"});
   is_all_here(start) ? keep_open_mpi_here(host, start, !is_prrte(launcher))
                      : reach_open_mpi_hosts(start, program);
+  if (!is_all_here(start)) pass_open_mpi_variables(host, start, program);
   start.add_command();
   return done();
 }

@@ -172,3 +172,14 @@ def test_job_submitted_from_a_task_under_pbs(tmp_path, mpi):
     in_job(tmp_path, mpi, ["oak1", "oak2"], "roster run -- report all",
            job_of("pbs", tmp_path, slots), shells=shells)
     check_tasks(reports(tmp_path, "all"), slots)
+
+
+@pytest.mark.parametrize("hosts", [["a.example.org", "b"], ["a", "b.example.org"]])
+@pytest.mark.parametrize("place", [
+    "export OMPI_MCA_mca_base_env_list=SITES=2",
+    "mkdir .openmpi; echo 'mca_base_env_list = SITES=2' > .openmpi/mca-params.conf"])
+def test_open_mpi_with_some_domains_and_a_list_of_variables(tmp_path, hosts, place):
+    said = in_job(tmp_path, "openmpi", hosts, f"""{place}
+        OWN=1 roster run --host {hosts[1]},{hosts[0]} -- sh -c 'echo $RANK $(hostname -s) $OWN'
+        """, job_of("pbs", tmp_path, hosts))
+    assert sorted(said.splitlines()) == ["0 b 1", "1 a 1"]
