@@ -65,6 +65,9 @@ void report_memory(const Host& host) {
     host.set(fact, bytes);
     if (bytes) host.cite(fact, sources.emplace_back(name));
   }
+  // 22.05 sets none in a job that srun itself made.
+  if (sources.empty() && host.variable("SLURM_STEP_NODELIST") && !host.variable("ENVIRONMENT"))
+    host.can_ask_for({ROSTER_FACT_MEMORY_HERE});
   if (sources.size() > 1) {
     host.warn_of(ROSTER_FACT_MEMORY_HERE, join(sources, " and "),
                  " are set, as where one job submitted another; assuming the smaller");

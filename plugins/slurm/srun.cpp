@@ -96,6 +96,12 @@ class Line {
   // releases can wait for ever.
   bool is_slurm_22() const { return version() <= 22; }
 
+  // A shell on the login node lacks the variable that tells.
+  bool orders_by_topology() const {
+    return may_order_by_topology(host_) ||
+           (!host_.variable("SLURMD_NODENAME") && version() >= 26 && version() < INT32_MAX);
+  }
+
   // Without a task plugin that binds, srun warns about any --cpu-bind flag.
   bool binds_tasks() const {
     const std::string plugins = configured(host_, "TaskPlugin").value_or("affinity");
@@ -151,7 +157,26 @@ class Line {
     return lowered(asked.substr(std::min(asked.find(':'), asked.size())));
   }
 
-  // The line always states the layout, since the tasks are told that it is the map's.
+  // Whether srun would arrive at this order by itself, from the job's distribution.
+  bool is_jobs_layout(const Nodes& nodes, const std::vector<Start::Turn>& turns) const {
+    if (!start_.is(ROSTER_LAUNCH_EACH_SLOT | ROSTER_LAUNCH_WHOLE_JOB) || !is_plain() ||
+        nodes.size() < start_.nodes() ||
+        host_.any_variable({"SLURM_NTASKS_PER_NODE", "SLURM_STEP_NODELIST"}) ||
+        orders_by_topology())
+      return false;
+    if (host_.variable("SLURM_DISTRIBUTION").text().starts_with("block"))
+      return start_.is_in_node_order();
+    std::vector<std::int64_t> taken(nodes.size());
+    std::vector<std::pair<std::int64_t, std::size_t>> rounds;
+    for (const auto& [node, tasks] : turns) {
+      for (std::int64_t task = 0; task < tasks; ++task) rounds.emplace_back(taken[node]++, node);
+    }
+    return host_.variable("SLURM_DISTRIBUTION").text().starts_with("cyclic") &&
+           std::ranges::is_sorted(rounds);
+  }
+
+  // An arbitrary order would lose the job's order of sockets. Otherwise the line states the layout,
+  // since the tasks are told that it is the map's.
   void place_tasks(const Nodes& nodes) const {
     auto [turns, repeats] = start_.round();
     std::erase_if(turns, [&](const Start::Turn& turn) {
@@ -165,8 +190,13 @@ class Line {
     const std::string within_nodes = distribution_within_nodes();
     // A plane keeps the list's order, and fills one socket after another. An arbitrary order uses
     // the sockets as is the default.
-    const bool may_reorder =
-        nodes.size() > 1 && each > 1 && !is_cyclic && may_order_by_topology(host_);
+    const bool may_reorder = nodes.size() > 1 && each > 1 && !is_cyclic && orders_by_topology();
+    if (!is_even(nodes, start_->tasks) && repeats == 1 && !within_nodes.empty() &&
+        is_jobs_layout(nodes, turns)) {
+      start_.add({cat("--distribution=", host_.variable("SLURM_DISTRIBUTION").text()),
+                  cat("--nodes=", nodes.size())});
+      return;
+    }
     if (!in_order || !is_even(nodes, start_->tasks) || (repeats > 1 && !is_cyclic) ||
         (may_reorder && !within_nodes.starts_with(":block"))) {
       name_nodes(turns, repeats);
@@ -284,6 +314,10 @@ Outcome start_tasks(const Host& host) {
   // Slurm sets no directory of its own, so this is the user's even if it is the site's scratch.
   if (const Setting folder = host.variable("TMPDIR"))
     start.set("TMPDIR", std::string(folder.text()));
+  // pyxis adds the GPU driver only if this is set. The script's own list may not hold elsewhere.
+  if (const Setting gpus = host.variable("NVIDIA_VISIBLE_DEVICES");
+      gpus && gpus.text() != "void" && gpus.text() != "none")
+    start.set("NVIDIA_VISIBLE_DEVICES", "all");
   if (start.is(ROSTER_LAUNCH_INDEPENDENT)) start.set("SLURM_OOM_KILL_STEP", "0");
   // srun answers SIGTERM by killing the tasks, and ignores one SIGINT. Without --ctld,
   // scancel signals only the first component of a heterogeneous step.

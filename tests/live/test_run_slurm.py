@@ -111,3 +111,25 @@ def test_r_starts_its_workers_with_no_ssh(slurm, tmp_path):
     shutil.copy(support.SOURCE / "contrib/r/roster.R", tmp_path)
     (tmp_path / "cluster.R").write_text(recipe("R"))
     assert slurm.sbatch(f"{TWO} --ntasks-per-node=2", "Rscript cluster.R", tmp_path).split() == EVEN
+
+
+def test_shards(tmp_path):
+    with clusters.start_slurm(GPUS=2, SHARDS=8) as cluster:
+        said = cluster.sbatch("-N2 -w n[01-02] --ntasks-per-node=2 --gres=shard:2", """
+            for options in '' '-n 1' '--per node' '--per gpu' '-c 2'; do
+                roster run $options -- printenv CUDA_VISIBLE_DEVICES | xargs
+            done""", tmp_path)
+    assert said.splitlines() == ["0 0 0 0", "0", "0 0", "0 0", "0 0"]
+
+
+def test_logs_go_on_in_a_requeued_job(slurm, tmp_path):
+    said = slurm.sbatch("-n1", """roster run --output logs -- echo stale
+        roster run --output logs -- echo first
+        SLURM_RESTART_COUNT=1 roster run --output logs -- echo second; cat logs/0.out""", tmp_path)
+    assert said.split() == ["first", "second"]
+
+
+def test_memory_of_a_job_that_srun_made(tmp_path):
+    with clusters.start_slurm(GPUS=2, SELECT="CR_Core_Memory") as cluster:
+        said = cluster.run("srun -n1 --mem=300M roster --mca ask always memory", tmp_path)
+    assert said == f"{300 << 20}\n"
