@@ -274,8 +274,9 @@ Outcome start_by_hydra(const Host& host) {
                start.redirected_by({"-errfile", "--errfile"}) | ROSTER_TRAIT_SMALL_INPUT |
                (may_bind ? 0 : ROSTER_TRAIT_UNBOUND));
   // It dies of SIGUSR2 and SIGHUP, and a second SIGINT aborts it. Only Intel's passes on SIGCONT.
-  host.set_text(ROSTER_FACT_SIGNAL_ROUTES, cat("USR2=QUIT+USR1 HUP=QUIT+TERM INT=QUIT+QUIT+TERM",
-                                               is_intel ? "" : " CONT=QUIT+QUIT+USR1"));
+  host.set_text(ROSTER_FACT_SIGNAL_ROUTES,
+                cat("USR2=QUIT+USR1 HUP=QUIT+QUIT+QUIT+USR1 INT=QUIT+QUIT+QUIT+QUIT+USR1",
+                    is_intel ? "" : " CONT=QUIT+QUIT+USR1"));
   // Intel's mpirun is a script, which passes on no signal and adds hosts of its own.
   const std::string beside = cat(folder_of(start.find(hydra.program.c_str())), "/mpiexec.hydra");
   start.add({is_intel && !start.find(beside.c_str()).empty() ? beside : hydra.program, "-n",

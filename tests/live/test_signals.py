@@ -147,7 +147,6 @@ def test_tasks_save_though_the_scheduler_signals_every_process(tmp_path, mpi):
             'trap "sleep 3; echo saved; exit 0" TERM; touch up.$RANK; sleep 100 & wait' &
         {await_files("up.*", 4)} sleep 0.5
         below() {{ for id in $(pgrep -P $1); do echo $id; below $id; done; }}
-        python3 -c 'import os, sys; os.setresuid(1, 0, 0)
-for id in sys.argv[1:]: os.kill(int(id), 15)' $! $(below $!)
+        setpriv --ruid 1 kill $! $(below $!) 2> /dev/null || :
         wait $!""", job_of("pbs", tmp_path, HOSTS * 2))
     assert said.splitlines() == ["saved"] * 4

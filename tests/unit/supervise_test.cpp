@@ -271,6 +271,14 @@ TEST(SignalRoute, WaitsAWhileForTasksThatHaveNotStarted) {
   EXPECT_EQ(tasks.forwarded, std::vector{SIGUSR1});
 }
 
+TEST(SignalDecoder, SchedulersSignalInTheMiddleOfARouteChangesNeither) {
+  SignalDecoder decoder(by_command());
+  decoder.take(SIGWINCH, true, at(0));
+  EXPECT_EQ(decoder.take(SIGTERM, true, at(0)), SIGTERM);
+  decoder.take(SIGURG, true, at(0));
+  EXPECT_EQ(decoder.take(SIGCHLD, true, at(0)), SIGUSR2);
+}
+
 TEST(SignalDecoder, GuessesNothing) {
   SignalDecoder decoder(by_command());
   EXPECT_EQ(decoder.take(SIGURG, true, at(0)), SIGURG);

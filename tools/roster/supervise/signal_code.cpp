@@ -1,5 +1,6 @@
 #include "signal_code.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 #include "timeouts.hpp"
@@ -27,6 +28,11 @@ SignalDecoder::SignalDecoder(const TaskOptions& options)
       routes_(is_harmless_ ? harmless_routes() : options.signal_routes) {}
 
 int SignalDecoder::take(int carrier, bool is_alone, Time now) {
+  // A scheduler's signal may come in the middle of a route.
+  if (std::ranges::none_of(routes_, [&](const auto& route) {
+        return std::ranges::count(route.second, carrier) > 0;
+      }))
+    return carrier == SIGCHLD ? 0 : carrier;
   if (now > after(3 * Timeouts::route, std::exchange(last_, now))) received_.clear();
   if (is_harmless_ && !received_.empty() && received_.back() == carrier) return 0;
   is_in_doubt_ = is_harmless_ && !received_.empty() && (is_in_doubt_ || !is_alone);
