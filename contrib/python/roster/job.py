@@ -238,12 +238,12 @@ class Job:
                  cores_per_task: int | None = None, bind: bool = False, own_gpus: bool = False,
                  pin_threads: bool = False, label: bool = False,
                  output: str | os.PathLike[str] | None = None, signal: str | None = None,
-                 mpi: bool = False) -> LaunchLine:
+                 mpi: bool = False, no_mpi: bool = False) -> LaunchLine:
         """The launcher's line for `roster run` with these options. A program may be just words."""
         return plan_run(self._handle, programs, {
             "per": per, "cores-per-task": cores_per_task, "bind": bind, "own-gpus": own_gpus,
             "pin-threads": pin_threads, "label": label, "output": output, "signal": signal,
-            "mpi": mpi})
+            "mpi": mpi, "no-mpi": no_mpi})
 
     def launch_line(self, command: Sequence[str], per: str | int = "slot", bind: bool = False,
                     own_gpus: bool = False) -> LaunchLine:

@@ -26,7 +26,7 @@ roster_status roster_run_add_program(roster_run* run, const char* const* command
 /* Sets an option by the long name of its flag, with a value as `roster run` takes it.
  *   For the latest program: "np", "hostfile", "host", "map-by" and "oversubscribe".
  *   For all: "per", "cores-per-task", "output", "signal", and as "true" or "false" "bind",
- *   "own-gpus", "pin-threads", "label" and "mpi". */
+ *   "own-gpus", "pin-threads", "label", "mpi" and "no-mpi". */
 roster_status roster_run_set(roster_run* run, const char* option, const char* value);
 
 /* A command line. To start it, write its files, change the environment and run its words. Remove
