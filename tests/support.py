@@ -70,6 +70,13 @@ def timeless(text):
     return re.sub(r'"time_left": \d+', '"time_left": 0', text)
 
 
+def provided(variable, what):
+    """A directory that .ci/provide has filled."""
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name {what}")
+    return Path(os.environ[variable])
+
+
 def wait_until(holds, timeout=60):
     deadline = time.monotonic() + timeout
     while not holds() and time.monotonic() < deadline:

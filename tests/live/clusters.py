@@ -1,11 +1,14 @@
 """Private clusters for the live tests, and what the jobs that ran on them reported."""
 import contextlib
 import json
+import os
 import re
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 import support
 
@@ -70,11 +73,11 @@ def search_path(*folders):
 
 
 @contextlib.contextmanager
-def start(kind, starter, **variables):
+def start(kind, starter, python=(sys.executable,), **variables):
     support.need_namespaces()
     environment = support.environment(**{"PATH": search_path(), "ROSTER_MCA_ask": "", **variables})
     # Leaving closes the shell's input, and the daemons end with its PID namespace.
-    with subprocess.Popen([LIVE / starter, sys.executable, LIVE / "cluster_shell.py"], text=True,
+    with subprocess.Popen([LIVE / starter, *python, LIVE / "cluster_shell.py"], text=True,
                           env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
         assert shell.stdout.readline() == '"ready"\n', f"{starter} did not start"
         yield kind(shell)
@@ -83,6 +86,20 @@ def start(kind, starter, **variables):
 def start_slurm(**variables):
     support.need_programs("slurmctld", "slurmd", "sbatch", "srun")
     return start(Slurm, "slurm-cluster", **variables)
+
+
+@contextlib.contextmanager
+def start_vm(*shown):
+    """Its hosts see the build, the tests and the `shown` folders, but only to read."""
+    support.need_programs("slurmctld", "slurmd", "qemu-system-x86_64")
+    files = support.provided("ROSTER_TEST_VM", "the files of vm-cluster")
+    if os.geteuid() != 0:
+        pytest.skip("vm-cluster needs root")
+    words = [f"{name}={value}" for name, value in support.environment(
+        PATH=f"{support.ROSTER.parent}:{LIVE}:/usr/bin:/bin", ROSTER_MCA_ask="").items()]
+    with start(Slurm, "vm-cluster", ["env", *words, "python3"], UNPACKED=files,
+               SHARE=":".join(map(str, [support.BUILD, LIVE, *shown]))) as cluster:
+        yield cluster
 
 
 def on_pretend_hosts(hosts, script, folder, env, timeout=60):

@@ -1,17 +1,13 @@
 """Jobs on pretend hosts in which `roster run` has just one launcher to choose."""
-import os
 import re
 import shutil
 import sys
-
-import pytest
 
 import clusters
 import support
 
 # The launcher and the compiler of each MPI. Debian 12 has Open MPI 4, and Debian 13 has 5.
 MPIS = {"openmpi": ("mpirun.openmpi", "mpicc.openmpi"), "hydra": ("mpiexec.hydra", "mpicc.mpich")}
-INTEL = os.environ.get("ROSTER_TEST_INTEL_MPI")
 # Like the real ones, they pass on none of the script's variables. PBS's runs no shell, takes no
 # input, and writes to the job's own file.
 SHELLS = {"pbs_tmrsh": 'host=$1; shift; [ "$1 $2" = "/bin/sh -c" ] &&\n'
@@ -38,9 +34,7 @@ def put_on_path(folder, mpi):
     if mpi is None:
         return []
     if mpi == "intel":
-        if not INTEL:
-            pytest.skip("ROSTER_TEST_INTEL_MPI does not name the prefix of Intel MPI")
-        return [f"{INTEL}/bin"]
+        return [support.provided("ROSTER_TEST_INTEL_MPI", "the prefix of Intel MPI") / "bin"]
     support.need_programs(*MPIS[mpi])
     (folder / "mpi").mkdir()
     (folder / "mpi/mpirun").symlink_to(shutil.which(MPIS[mpi][0]))
