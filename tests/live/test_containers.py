@@ -46,7 +46,7 @@ def test_the_manuals_line_for_bubblewrap(tmp_path):
 
 
 def in_container(tmp_path, script):
-    """The sorted lines of a script in which `inside` shows what a container has of two variables."""
+    """The sorted lines of a script. `inside` shows what a container has of two variables."""
     programs = {"apptainer": CLEANENV.replace("@NAME@", "APPTAINER"),
                 "inside": "#!/bin/sh\napptainer exec --cleanenv a.sif sh -c "
                           "'echo ${RANK-none} ${CUDA_VISIBLE_DEVICES-all}'\n",
@@ -55,7 +55,8 @@ def in_container(tmp_path, script):
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o755)
     job = TWO_CPUS | {"CUDA_VISIBLE_DEVICES": "4,5"}
-    return sorted(in_job(tmp_path, None, ["laptop"], script, job, more_path=[tmp_path]).splitlines())
+    said = in_job(tmp_path, None, ["laptop"], script, job, more_path=[tmp_path])
+    return sorted(said.splitlines())
 
 
 @pytest.mark.parametrize("script, seen", [

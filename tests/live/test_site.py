@@ -18,7 +18,7 @@ echo "$1 rank=$SLURM_PROCID,${RANK-$SLURM_PROCID} $host cpus=$cpus open=$open" \
 [ $SLURM_PROCID != 0 ] || echo "$1 step $(squeue -hs $SLURM_JOB_ID.$SLURM_STEP_ID -o %j)"
 """
 SHAPES = [
-    "-n1", "-n5 -N2", "-N3 -n3", "-N2 --ntasks-per-node=2 -c2", "-n2 -c3", 
+    "-n1", "-n5 -N2", "-N3 -n3", "-N2 --ntasks-per-node=2 -c2", "-n2 -c3",
     "-N1 -n2 --exclusive --gres=gpu:4",
     "-N2 -n4 -m cyclic", "-N1 -n2 -c4 -m block:block", "-N2 -n4 -c2 -m cyclic:block",
     "-N2 -n4 -c2 -m block:block", "-N1 -n2 -c4 -m block:fcyclic",

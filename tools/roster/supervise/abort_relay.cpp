@@ -24,8 +24,10 @@ AbortRelay::AbortRelay(EventLoop& loop, int descriptor, std::string request, Tas
                          [this](std::string_view piece) { downward_->push(piece); });
   from_program_.emplace(loop, Descriptor(ends[0]),
                         [this, &output, request = std::move(request)](std::string_view piece) {
-                          if (held_.empty() && piece.find(request) == std::string_view::npos)
-                            return upward_->push(piece);
+                          if (held_.empty() && piece.find(request) == std::string_view::npos) {
+                            upward_->push(piece);
+                            return;
+                          }
                           held_ += piece;
                           output.drain();
                         });
