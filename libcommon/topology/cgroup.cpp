@@ -56,8 +56,7 @@ Count memory_in(const std::string& folder, bool version2) {
   return limit < INT64_MAX / 2 ? limit : std::nullopt;
 }
 
-Count tightest(const std::string& root, std::string_view controller,
-               Count (*limit_in)(const std::string& folder, bool version2)) {
+Count tightest(const std::string& root, std::string_view controller, const auto& limit_in) {
   const std::string groups = contents(root + "/proc/self/cgroup");
   const std::string mounts = contents(root + "/proc/self/mountinfo");
   Count limit;
@@ -86,5 +85,26 @@ Count tightest(const std::string& root, std::string_view controller,
 
 Count cgroup_quota(const std::string& root) { return tightest(root, "cpu", quota_in); }
 Count cgroup_memory(const std::string& root) { return tightest(root, "memory", memory_in); }
+
+MemoryKills::MemoryKills() {
+  tightest("", "memory", [this](const std::string& folder, bool version2) {
+    if (!count_) file_ = folder + (version2 ? "/memory.events" : "/memory.oom_control");
+    return count_ = read();
+  });
+}
+
+Count MemoryKills::read() const {
+  const std::string text = contents(file_);
+  for (std::string_view line : split(text, "\n")) {
+    if (take_word(line) == "oom_kill") return to_integer(trim(line));
+  }
+  return std::nullopt;
+}
+
+bool MemoryKills::take() {
+  const Count before = count_;
+  if (before) count_ = std::max(before, read());
+  return count_ > before;
+}
 
 }  // namespace roster

@@ -10,4 +10,18 @@ Count cgroup_quota(const std::string& root = "");
 // In bytes.
 Count cgroup_memory(const std::string& root = "");
 
+// The kernel's kills for lack of memory in this process's own cgroup.
+class MemoryKills {
+ public:
+  MemoryKills();
+  // Whether there was one since the last call.
+  bool take();
+
+ private:
+  Count read() const;
+
+  std::string file_;
+  Count count_;
+};
+
 }  // namespace roster

@@ -216,3 +216,9 @@ def test_abort_in_a_line_stops_no_other(tmp_path):
     said = in_job(tmp_path, "openmpi", ["a", "b"], "! roster each lines --parts 1 2>&1",
                   job_of("pbs", tmp_path, ["a", "b"]) | clusters.OPEN_MPI)
     assert "1 succeeded, 3 failed" in said
+
+
+def test_line_whose_output_file_was_deleted_is_not_done(tmp_path):
+    (tmp_path / "lines").write_text("rm -r logs; echo lost\n")
+    done = support.run([support.ROSTER, "each", "lines", "-n", 1, "--output", "logs"], cwd=tmp_path)
+    assert done.returncode == 1 and "cannot write the output of line 1" in done.stderr

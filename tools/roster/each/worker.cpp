@@ -8,6 +8,7 @@
 #include "queue.hpp"
 #include "supervise/task.hpp"
 #include "text/signals.hpp"
+#include "topology/cgroup.hpp"
 
 namespace roster::command {
 namespace {
@@ -106,6 +107,7 @@ class Worker {
     TaskRunner& runner = supervisor_.runner;
     const Time start = Clock::now();
     set_variable("ROSTER_LINE", cat(line.number));
+    memory_kills_.take();
     supervisor_.start({"bash", "-c", "--", std::string(line.text)},
                       {line.number, order_.label, order_.output, true}, false);
     const auto timeout = std::chrono::milliseconds(order_.timeout_milliseconds);
@@ -118,6 +120,12 @@ class Worker {
       fail_with(cat("cannot write the output of line ", line.number), error);
 
     std::string fate = timed_out ? fate::timed_out : fate::of_process(runner.end());
+    // A pipeline exits with 0 though its first program was killed.
+    if (memory_kills_.take() && fate == fate::succeeded) {
+      warn_of(line.number,
+              " has failed, since the kernel killed a process in its cgroup for lack of memory");
+      fate = fate::of_process(SIGKILL);
+    }
     if (std::exchange(supervisor_.has_lost_tasks, false) && fate == fate::succeeded)
       fate = fate::of_process(SIGKILL);
     if (fate == fate::succeeded && (ended.background || ended.filter)) fate = fate::left_running;
@@ -152,6 +160,7 @@ class Worker {
   const WorkOrder& order_;
   const std::string host_ = host_name();
   Queue queue_;
+  MemoryKills memory_kills_;
   std::deque<Held> held_;
   Deadline time_out_at_;
   bool tells_parent_ = order_.parts.has_value();

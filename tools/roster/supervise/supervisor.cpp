@@ -37,6 +37,7 @@ Supervisor::Supervisor(const TaskOptions& options, TaskIdentity self, Role role)
       timeouts_(options.grace),
       is_worker_(role == Role::worker),
       decoder_(options) {
+  if (options.is_in_line && !is_worker_) memory_kills_.emplace();
   send(Event::Kind::started, to_bytes(TaskStarted{host_name(), self_.step}));
   watchers_.on_signal([this](const Signal& signal) {
     const int number = signal.ssi_signo;
@@ -141,6 +142,7 @@ void Supervisor::start(const List& words, const OutputOptions& options, bool has
 void Supervisor::wait() {
   runner.wait();
   if (WIFSIGNALED(runner.end()) && WTERMSIG(runner.end()) == SIGKILL) signals_.insert(SIGKILL);
+  if (memory_kills_ && memory_kills_->take()) signals_.insert(SIGKILL);
   const bool is_in_doubt = options_.must_know_of_signals ||
                            was_signalled(runner.started_at(), Time()) ||
                            (runner.end() != 0 && runner.has_leftovers());

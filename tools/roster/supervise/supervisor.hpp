@@ -8,6 +8,7 @@
 #include "signal_code.hpp"
 #include "task_output.hpp"
 #include "task_runner.hpp"
+#include "topology/cgroup.hpp"
 
 namespace roster::command {
 
@@ -56,6 +57,7 @@ class Supervisor {
   const Timeouts timeouts_;
   const bool is_worker_;
   const Count oom_kills_ = options_.fails_after_oom ? out_of_memory_kills() : Count();
+  std::optional<MemoryKills> memory_kills_;
   SignalDecoder decoder_;
   std::deque<std::pair<Time, int>> unjudged_;  // signals that wait for the witness
   std::set<int> signals_;                      // that reached a program

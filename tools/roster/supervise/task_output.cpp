@@ -1,6 +1,7 @@
 #include "task_output.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -105,6 +106,9 @@ int TaskOutput::finish() {
   int error = direct_.error();
   for (Stream& stream : streams_) {
     if (error == 0 && stream.file) error = flush_file(stream.file.get());
+    if (struct stat status{}; error == 0 && stream.file && stream.pipe &&
+                              fstat(stream.file.get(), &status) == 0 && status.st_nlink == 0)
+      error = ENOENT;
     stream.file = Descriptor();
   }
   return error;
