@@ -111,7 +111,9 @@ def test_signal_reaches_lines_in_parts(slurm, tmp_path):
 @pytest.mark.parametrize("mpi", [*MPIS, None])
 def test_signal_passes_output_that_nobody_reads(tmp_path, mpi, label):
     in_job(tmp_path, mpi, HOSTS, f"""
-        roster run {label} -- sh -c 'seq 3000000 > /dev/stdout & exec python3 count.py SIGUSR2' \\
+        # Hydra starts no more tasks once it cannot write.
+        roster run {label} -- sh -c '({await_files("up.*", 2)} seq 3000000 > /dev/stdout) &
+            exec python3 count.py SIGUSR2' \\
             > >({await_files("got.*", 2)} cat > all) &
         {await_files("up.*", 2)} sleep 2; kill -USR2 $!; wait $!""", job_of("pbs", tmp_path, HOSTS))
     check_each_got_one(tmp_path, 2)

@@ -1,6 +1,7 @@
 #include "abort_relay.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -31,9 +32,16 @@ AbortRelay::AbortRelay(EventLoop& loop, int descriptor, std::string request, Tas
                           held_ += piece;
                           output.drain();
                         });
+  // The launcher may look at this channel before its pipe, so it must have read that too.
   watchers_.at(
-      [this, &output] { return held_.empty() || output.backlog() > 0 ? Deadline() : Time(); },
-      [this] { upward_->push(std::exchange(held_, "")); });
+      [this] { return held_.empty() ? Deadline() : next_look_; },
+      [this, &output] {
+        next_look_ = after(0.002);
+        int unread = 0;
+        if (output.backlog() > 0 || (ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0))
+          return;
+        upward_->push(std::exchange(held_, ""));
+      });
 }
 
 }  // namespace roster::command

@@ -20,6 +20,7 @@ class AbortRelay {
   std::optional<PipeReader> from_program_;
   std::optional<PipeReader> from_launcher_;
   std::string held_;
+  Time next_look_;
   Watchers watchers_;
 };
 

@@ -74,7 +74,10 @@ Launch::Launch(EventLoop& loop, LaunchPlan plan, std::vector<Observer*> observer
 }
 
 void Launch::request(int signal, bool is_from_scheduler) {
-  if (is_from_scheduler) shutdown_.leave_to_scheduler();
+  if (is_from_scheduler) {
+    shutdown_.leave_to_scheduler();
+    route_.hold_until(after(Timeouts::sweep));
+  }
   shutdown_.request(signal, Clock::now());
   // A scheduler with a command for signals tells the tasks itself.
   if (is_from_scheduler && plan_.tasks.event_token && !plan_.tasks.signals_by_command)

@@ -58,7 +58,7 @@ Deadline SignalRoute::next() const {
   if (queue_.empty()) return std::nullopt;
   const Message& message = queue_.front();
   const bool is_ready = message.carriers.empty() ? unstarted_ <= 0 : message.silent.empty();
-  return is_ready ? Time() : message.due;
+  return std::max(is_ready ? Time() : message.due, held_until_);
 }
 
 void SignalRoute::advance(Time now) {

@@ -24,6 +24,8 @@ class SignalRoute {
   SignalRoute(const TaskOptions& options, Actions actions);
 
   void add(int signal, Time now);
+  // A scheduler that is signalling every process gets there first, so no task has it twice.
+  void hold_until(Time time) { held_until_ = time; }
   void clear() { queue_.clear(); }
   bool is_busy() const { return !queue_.empty(); }
 
@@ -66,6 +68,7 @@ class SignalRoute {
   bool has_command_;
   Actions actions_;
   std::map<std::int64_t, Task> tasks_;  // whose supervisors listen
+  Time held_until_;
   bool has_any_started_ = false;
   std::deque<Message> queue_;
 };
