@@ -40,21 +40,32 @@ bool imports_mpi4py(std::string_view code) {
   return false;
 }
 
+Text find_in(const std::vector<fs::path>& folders, const std::string& name) {
+  for (const fs::path& folder : folders) {
+    if (std::error_code unknown; fs::is_regular_file(folder / name, unknown)) return folder / name;
+  }
+  return std::nullopt;
+}
+
 class Search {
  public:
-  explicit Search(LiveWorld& live) : live_(live) {}
+  Search(LiveWorld& live, bool looks_for_mpi) : live_(live), looks_for_mpi_(looks_for_mpi) {}
 
-  List run(const List& command) {
+  Findings run(const List& command) {
     for (const std::string& word : command) words_.push_back({word});
     add_code(join(command, " "), "");
     for (; !words_.empty() && seen_.size() < most_words; words_.pop_front()) {
-      if (List found = look_at(words_.front()); has_mpi(found)) return found;
+      found_.words.push_back(words_.front().text);
+      note(look_at(words_.front()));
+      // The other words are that program's arguments.
+      if (seen_.size() == 1 && !found_.libraries.empty()) return found_;
     }
     if (pythons_.empty()) pythons_ = {"python3", "python"};
-    for (const std::string& python : wants_mpi4py_ ? pythons_ : List()) {
-      if (List found = libraries_of_mpi4py(live_, python); has_mpi(found)) return found;
+    for (const std::string& python : wants_mpi4py_&& looks_for_mpi_ ? pythons_ : List()) {
+      if (found_.libraries.empty()) note(libraries_of_mpi4py(live_, python));
     }
-    return {};
+    if (found_.has_several_mpis) found_.libraries = {"libmpi.so"};
+    return found_;
   }
 
  private:
@@ -63,6 +74,14 @@ class Search {
     fs::path folder;  // of the script that has it
     bool follows_shell = false;
   };
+
+  void note(const List& libraries) {
+    if (!has_mpi(libraries)) return;
+    if (found_.libraries.empty()) found_.libraries = libraries;
+    found_.has_several_mpis |= std::ranges::none_of(libraries, [&](const std::string& library) {
+      return is_mpi_library(library) && std::ranges::count(found_.libraries, library) > 0;
+    });
+  }
 
   // A variable that the script sets is unknown, and leaves a path that does not exist.
   std::string expanded(std::string_view word) const {
@@ -77,18 +96,36 @@ class Search {
     wants_mpi4py_ |= imports_mpi4py(code);
     std::erase_if(code, [](char c) { return c == '"' || c == '\''; });
     for (const std::string_view line : split(code, "\n")) {
-      bool follows_shell = false;
+      std::string_view before;
       for (const std::string_view word : split(line, " \t\r;&|()<>=`")) {
         if (word.starts_with('#')) break;
-        if (word.starts_with('-')) continue;
-        words_.push_back({expanded(word), folder, std::exchange(follows_shell, is_shell(word))});
+        if (word.starts_with('-') && word != "-m") continue;
+        add_word(word, std::exchange(before, word), folder);
       }
     }
   }
 
+  void add_word(std::string_view word, std::string_view before, const fs::path& folder) {
+    if (before == "cd" || before == "pushd") {
+      entered_.emplace_back(expanded(word));
+    } else if (before == "PATH") {
+      for (const std::string_view entry : split(word, ":")) {
+        if (!entry.starts_with("$PATH") && !entry.starts_with("${PATH"))
+          path_.emplace_back(expanded(entry));
+      }
+    } else if (before == "-m") {
+      for (const char* file : {".py", "/__main__.py"})
+        words_.push_back({replaced(std::string(word), ".", "/") + file});
+    }
+    words_.push_back({expanded(word), folder, is_shell(before)});
+  }
+
   // A script may have entered its own directory, or have it in a variable.
   Text find_file(const Word& word) const {
+    const bool is_name = word.text.find('/') == std::string::npos;
+    if (Text file = find_in(is_name ? path_ : entered_, word.text)) return file;
     if (Text program = find_program(word.text, live_.entries())) return program;
+    if (Text file = is_name ? find_in(entered_, word.text) : Text()) return file;
     const fs::path name = fs::path(word.text).filename();
     const bool may_be_elsewhere = !word.folder.empty() && name != word.text;
     for (const fs::path& path : {fs::path(word.text), word.folder / name, name}) {
@@ -116,7 +153,7 @@ class Search {
     if (can_run && is_python(*path)) pythons_.push_back(*path);
     const std::string start = start_of(*path, 256);
     if (start.find('\0') != std::string::npos)
-      return can_run ? libraries_of_program(live_, *path) : List();
+      return can_run && looks_for_mpi_ ? libraries_of_program(live_, *path) : List();
     const auto first_line = split(start.starts_with("#!") ? cut(start, '\n').first : "", "#! \t\r");
     const auto python = std::ranges::find_if(first_line, is_python);
     if (python != first_line.end()) words_.push_back({std::string(*python)});
@@ -130,6 +167,10 @@ class Search {
   }
 
   LiveWorld& live_;
+  bool looks_for_mpi_;
+  Findings found_;
+  std::vector<fs::path> path_;     // what the code adds to PATH
+  std::vector<fs::path> entered_;  // with cd
   std::deque<Word> words_;
   std::set<std::pair<std::string, bool>> seen_;
   List pythons_;
@@ -138,8 +179,8 @@ class Search {
 
 }  // namespace
 
-List libraries_of_command(LiveWorld& live, const List& command) {
-  return Search(live).run(command);
+Findings search_command(LiveWorld& live, const List& command, bool looks_for_mpi) {
+  return Search(live, looks_for_mpi).run(command);
 }
 
 }  // namespace roster

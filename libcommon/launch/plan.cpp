@@ -43,12 +43,21 @@ void ask_for_the_tasks(Job& job) {
   }
 }
 
-List libraries_of_programs(Job& job, const RunRequest& request) {
+// Returns the libraries of the MPI programs.
+List search_programs(Job& job, const RunRequest& request, LaunchSection& launch) {
   List all;
-  if (request.no_mpi || !request.tasks_meet) return all;
   for (const Program& program : request.programs) {
-    const List some = libraries_of_command(job.setup().live(), program.words);
-    all.insert(all.end(), some.begin(), some.end());
+    launch.hides_device |= names_node_launcher(job, program.words);
+    if (!request.tasks_meet) continue;
+    const Findings found = search_command(job.setup().live(), program.words, !request.no_mpi);
+    launch.hides_device |= names_node_launcher(job, found.words);
+    all.insert(all.end(), found.libraries.begin(), found.libraries.end());
+    if (found.has_several_mpis) {
+      job.warn(
+          "the command names programs of different MPIs; assuming the site's default or the one on "
+          "PATH. "
+          "If each rank is then alone, name only one, or set the parameter run_launcher");
+    }
   }
   return all;
 }
@@ -170,10 +179,8 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
   note_chosen_gpus(job, launch);
   Map map = place_tasks(job, request, launch);
   const LaunchTable tasks(job, map.blocks, launch);
-  for (const Program& program : request.programs) {
+  for (const Program& program : request.programs)
     warn_of_second_launcher(job, program.words, map.size(), tasks.table().node_count);
-    launch.hides_device |= names_node_launcher(job, program.words);
-  }
   const std::uint32_t first_node = map.rank(0).node;
   launch.one_task_a_slot |=
       tasks.fills_slots() && request.per == RunRequest::Per::slot && !request.cores_per_task;
@@ -186,7 +193,7 @@ LaunchPlan plan_in_script(Job& job, const RunRequest& request) {
   Changes changes = changes_for_launcher(job, tasks.is_all_here() || own_ranks);
   if (!job.why_unnamed()) changes.set("ROSTER_NODELIST", fold(job.nodes().names().list()));
   const List names = names_to_pass_on(job, changes);
-  const List libraries = libraries_of_programs(job, request);
+  const List libraries = search_programs(job, request, launch);
   const auto name_pointers = null_ended(names);
   const auto library_pointers = null_ended(libraries);
   roster_launch table = tasks.table();

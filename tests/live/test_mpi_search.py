@@ -25,7 +25,7 @@ def run_twice(request, tmp_path):
         else:
             path = everyday_path(tmp_path) + ":/usr/bin"
             said = request.getfixturevalue("slurm").sbatch(
-                "-N2 -n2 -w n[01-02]", f"export HOME=$PWD PATH={path}\n{script}", tmp_path)
+                "-n2 -w n01", f"export HOME=$PWD PATH={path}\n{script}", tmp_path)
         return sorted(said.splitlines())
     return run
 
@@ -38,8 +38,18 @@ def test_wrappers_shell_code_and_scripts(tmp_path, run_twice, mpi):
     (tmp_path / "start").write_text("#!/bin/sh\ncd /\nexec solver --quiet\n")
     (tmp_path / "start").chmod(0o755)
     commands = ["timeout 60 solver", "bash -c 'true; solver>&1'", "./start", "sh start"]
-    script = "PATH=$PWD/own:$PATH\n" + "\n".join(f"roster run -- {each}" for each in commands)
-    assert run_twice(script, mpi) == sorted(WORLD * len(commands))
+    script = """roster run -- sh -c 'cd own; ./solver'
+        roster run -- sh -c 'PATH=$PWD/own:$PATH; solver'
+        PATH=$PWD/own:$PATH\n""" + "\n".join(f"roster run -- {each}" for each in commands)
+    assert run_twice(script, mpi) == sorted(WORLD * 6)
+
+
+def test_script_that_names_two_mpis_leaves_the_choice_to_the_site(tmp_path):
+    support.need_programs(*MPIS["openmpi"], *MPIS["hydra"])
+    unused, used = (compile_report(MPIS[mpi][1], "mpi_world.c") for mpi in ("openmpi", "hydra"))
+    with clusters.start_slurm(EXTRA="MpiDefault=pmi2") as cluster:
+        said = cluster.sbatch("-n2", f"roster run -- sh -c 'false && {unused}; {used}'", tmp_path)
+    assert "different MPIs" in said and sorted(said.splitlines()[1:]) == WORLD
 
 
 def test_static_program(tmp_path, run_twice):
