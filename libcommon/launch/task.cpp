@@ -13,22 +13,38 @@ bool names_container(const std::string& word) {
          word.find("singularity") != std::string::npos || word.ends_with(".sif");
 }
 
+bool starts_clean(Job& job, const List& words) {
+  for (const char* name : {"APPTAINER_CLEANENV", "APPTAINER_CONTAINALL", "SINGULARITY_CLEANENV"}) {
+    if (job.environment()[name] != nullptr) return true;
+  }
+  const std::string code = join(words, " ");
+  return std::ranges::any_of(split(code, " "), [](std::string_view word) {
+    return word == "--cleanenv" || word == "--containall" || word == "--compat" ||
+           (word.starts_with('-') && !word.starts_with("--") &&
+            word.find_first_of("eC") != std::string_view::npos);
+  });
+}
+
 // A copy beats the variable itself, so it would undo what is set on the way to the container.
 void copy_into_containers(Job& job, const LaunchSection& launch, const List& command,
                           Changes& changes) {
   const auto container = std::ranges::find_if(command, names_container);
+  const bool is_named = container != command.end();
+  // Behind a wrapper, only a container that starts with a clean environment needs any.
   const bool is_direct =
-      container != command.end() &&
-      !(launch.hides_device && names_node_launcher(job, {command.begin(), container + 1}));
+      container == command.begin() ||
+      (is_named && starts_clean(job, {container, command.end()}) &&
+       !(launch.hides_device && names_node_launcher(job, {command.begin(), container + 1})));
+  const bool has_ranks = is_direct || (!is_named && !launch.hides_device);
   List names{record_variable};
   for (const std::string_view name : user_variables()) {
-    if (is_direct || !launch.hides_device || name.starts_with("PET_") ||
-        name.ends_with("_IFNAME") || name == "NODE_RANK")
+    if (has_ranks || name.starts_with("PET_") || name.ends_with("_IFNAME") || name == "NODE_RANK")
       names.emplace_back(name);
   }
-  if (container != command.end())
+  if (is_direct) {
     names.insert(names.end(), visibility_variables().begin(), visibility_variables().end());
-  if (is_direct) names.insert(names.end(), {device_variable, thread_count_variable});
+    names.insert(names.end(), {device_variable, thread_count_variable});
+  }
   changes.copy_into_containers(names);
 }
 

@@ -50,6 +50,7 @@ def in_container(tmp_path, script):
     programs = {"apptainer": CLEANENV.replace("@NAME@", "APPTAINER"),
                 "inside": "#!/bin/sh\napptainer exec --cleanenv a.sif sh -c "
                           "'echo ${RANK-none} ${CUDA_VISIBLE_DEVICES-all}'\n",
+                "train": "#!/bin/sh\nexec torchrun inside\n",
                 "torchrun": '#!/bin/sh\nRANK=7 exec "$@"\n'}
     for name, text in programs.items():
         (tmp_path / name).write_text(text)
@@ -61,6 +62,9 @@ def in_container(tmp_path, script):
 
 @pytest.mark.parametrize("script, seen", [
     ("roster run -- inside", ["0 all", "1 all"]),
+    ("roster run -n 1 -- train", ["none all"]),
+    ("roster run -n 1 -- sh -c 'echo ${APPTAINERENV_CUDA_VISIBLE_DEVICES-no} copy' apptainer exec",
+     ["no copy"]),
     ("roster run --per node -- inside", ["none all"]),
     ("roster run -n 1 -- torchrun apptainer exec --cleanenv a.sif sh -c 'echo ${RANK-none}'",
      ["none"]),
