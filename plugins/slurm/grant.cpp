@@ -268,6 +268,9 @@ void report_gpus_elsewhere(const Host& host, const HostList& names, const Counts
   for (std::size_t i = 0; i < names.size(); ++i)
     host.set_node(*host.find_node(names[i]), ROSTER_NODE_FACT_GPUS,
                   by_node ? *per_node : *per_task * slots[i]);
+  // The counts of tasks need not match the GPUs, and no node of one's own shows whether they do.
+  if (!by_node && !own && !in_step && names.size() > 1)
+    host.can_ask_for({ROSTER_FACT_GPUS_ELSEWHERE});
 }
 
 Outcome ask_controller(const Host& host) {

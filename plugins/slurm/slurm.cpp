@@ -277,5 +277,6 @@ ROSTER_PLUGIN_PLACED_BY(
     "SLURM_JOB_NUM_NODES* SLURM_STEP* SLURM_TASK* SLURM_*NODELIST* SLURM_*CPUS_*_NODE* "
     "SLURM_CPU_BIND* SLURM_SRUN_* SLURM_PMI* SLURM_JOBID SLURM_HET_SIZE SLURM_PACK_SIZE "
     // Open MPI 6 would see the job's id, and then miss its nodes.
-    "PRTE_MCA_ras=^slurm PRTE_MCA_plm=^slurm",
+    "PRTE_MCA_ras=^slurm "
+    "PRTE_MCA_plm=^slurm",
     "slurm", roster::plugin::slurm::readers)

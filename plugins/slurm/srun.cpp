@@ -212,6 +212,17 @@ class Line {
          cat("--nodes=", nodes.size()), cat("--ntasks-per-node=", each)});
   }
 
+  // 22.05 allocates a job's threads as they come, but its step would wait for ever for whole cores.
+  Count in_whole_cores(Count cpus) const {
+    if (cpus <= 1 || *cpus % 2 == 0 || !is_slurm_22()) return cpus;
+    const std::string reply =
+        reply_to(host_, {"sinfo", "-h", "-a", "-N", "-n", start_.names()[0], "-o", "%Z"}, 0);
+    std::string_view lines = reply;
+    const std::int64_t threads =
+        std::max<std::int64_t>(to_integer(take_word(lines)).value_or(1), 1);
+    return (*cpus + threads - 1) / threads * threads;
+  }
+
   void size_tasks(const Component& part) const {
     if (gives_each_task_gpus()) {
       if (!host_.variable("SLURM_GPUS_PER_TASK"))
@@ -226,7 +237,8 @@ class Line {
         !host_.any_variable({"SLURM_GPU_BIND", "SLURM_TRES_BIND"}))
       start_.add({cat("--gpu-bind=single:", *sharers)});
     const Count cpus = part.cpus_per_task.number(1);
-    if (keeps_task_size() && (!is_plain() ? cpus.has_value() : fits(cpus, start_->cores, true))) {
+    if (keeps_task_size() &&
+        (!is_plain() ? cpus.has_value() : fits(in_whole_cores(cpus), start_->cores, true))) {
       // 22.05's srun does not take it from the job.
       start_.add({cat("--cpus-per-task=", *cpus)});
       return;
@@ -310,7 +322,11 @@ Outcome start_tasks(const Host& host) {
   Outcome outcome = write_line(host, flags, false);
   if (outcome.why_not_mine) return outcome;
   report_main_host(host, start);
-  host.set_text(ROSTER_FACT_KEPT_VARIABLES, "SLURM_JOB_NAME");
+  host.set_text(ROSTER_FACT_KEPT_VARIABLES,
+                start.is(ROSTER_LAUNCH_EACH_SLOT) &&
+                        !host.any_variable({"SLURM_HET_SIZE", "SLURM_STEP_NODELIST"})
+                    ? "SLURM_JOB_NAME SLURM_CPUS_PER_TASK"
+                    : "SLURM_JOB_NAME");
   // Slurm sets no directory of its own, so this is the user's even if it is the site's scratch.
   if (const Setting folder = host.variable("TMPDIR"))
     start.set("TMPDIR", std::string(folder.text()));

@@ -15,7 +15,7 @@ def names_in(text):
 def quoted_in(*directories):
     return {name for directory in directories for path in (support.SOURCE / directory).rglob("*")
             if path.suffix in (".cpp", ".hpp", ".c", ".py")
-            for name in re.findall(r'"([A-Z][A-Za-z_]+)"', path.read_text())}
+            for name in re.findall(r'"([A-Z][A-Za-z_]+)(?:"|=\^)', path.read_text())}
 
 
 def as_in_code(name):

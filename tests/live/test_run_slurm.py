@@ -133,3 +133,8 @@ def test_memory_of_a_job_that_srun_made(tmp_path):
     with clusters.start_slurm(GPUS=2, SELECT="CR_Core_Memory") as cluster:
         said = cluster.run("srun -n1 --mem=300M roster --mca ask always memory", tmp_path)
     assert said == f"{300 << 20}\n"
+
+
+def test_odd_count_of_threads_that_whole_cores_cannot_hold(slurm, tmp_path):
+    said = slurm.sbatch("-w gpu-1-1 -n3 -c3", "roster run printenv SLURM_CPUS_PER_TASK", tmp_path)
+    assert said.split() == ["3"] * 3

@@ -58,7 +58,7 @@ def test_tasks_get_what_srun_gives_them(site, shape):
 
 def test_odd_count_of_threads_for_each_task(site):
     said = in_job(site, "-N1 -n2 -c3", "roster run --bind -- env -u OMP_NUM_THREADS nproc")
-    assert said.split() in (["3", "3"], ["4", "4"])
+    assert said.split() == ["3", "3"]
 
 
 @pytest.mark.skipif(not os.environ.get("ROSTER_TEST_SLOW"), reason="ROSTER_TEST_SLOW is not set")
@@ -82,6 +82,19 @@ def test_line_that_runs_out_of_memory_ends_no_other(site):
         roster each lines || echo status $?
         roster each lines --status || :""")
     assert {"finished", "status 1"} <= set(said.splitlines()) and "1 succeeded, 1 failed" in said
+
+
+@pytest.mark.parametrize("line, options", [
+    ("tail /dev/zero | cat", ""), ("roster run -- sh -c 'tail /dev/zero | cat' | cat", "--parts 1")])
+def test_pipeline_that_runs_out_of_memory_has_failed(site, line, options):
+    said = in_job(site, "-n1 --mem=150M", f'echo "{line}" > lines; ! roster each lines {options}')
+    assert "0 succeeded, 1 failed" in said
+
+
+def test_gpus_for_each_task_from_the_login_node(site):
+    said = site.run("salloc -Q -N2 -n3 --gpus-per-task=2 roster run -- printenv "
+                    "CUDA_VISIBLE_DEVICES", "/home/ada", TIMEOUT)
+    assert said.split() == ["0,1"] * 3
 
 
 def test_files_that_were_moved_aside_stay_as_they_are_under_nfs(site):
