@@ -14,8 +14,8 @@ SHELLS = {"pbs_tmrsh": 'host=$1; shift; [ "$1 $2" = "/bin/sh -c" ] &&\n'
                        'exec pretend-ssh $host "$3" < /dev/null >> "$HOME/job.log" 2>&1',
           "blaunch": 'exec pretend-ssh "$@"'}
 TOOLS = """awk bash cat cut date dirname env find grep head hostname id kill ln ls mkdir mktemp
-    mkfifo mount mv nproc pgrep printenv ps readlink rm sed seq setpriv setsid sh sleep sort
-    tail timeout touch tr true uname uniq unshare wc which whoami xargs yes"""
+    mkfifo mount mv nice nproc pgrep printenv ps readlink rm sed seq setpriv setsid sh sleep
+    sort tail timeout touch tr true uname uniq unshare wc which whoami xargs yes"""
 TWO_CPUS = {"HWLOC_SYNTHETIC": "pu:2"}
 
 

@@ -154,7 +154,7 @@ def test_loopback_as_the_main_address(tmp_path):
 
 
 def test_scratch_that_is_full(tmp_path):
-    expect(check(tmp_path, "mkdir local",
+    expect(check(tmp_path, "mkdir local; unset TMPDIR",
                  'mount -t tmpfs -o size=4k none "$HOME/local"; echo > "$HOME/local/x"\n'
                  'exec pretend-ssh b "TMPDIR=$HOME/local; export TMPDIR; $2"'),
            b="scratch directory .*/local: No space left")

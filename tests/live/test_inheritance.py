@@ -54,7 +54,8 @@ def test_exclusive_node_with_more_gpus_than_were_asked_for(slurm, tmp_path):
 def test_job_submitted_from_a_bound_step(slurm, tmp_path):
     (tmp_path / "next").write_text("#!/bin/sh\nroster run -- report task; touch over")
     slurm.run("SLURM_CPU_BIND=quiet,mask_cpu:0x100 SLURM_CPU_BIND_TYPE=mask_cpu: "
-              f"SLURM_CPU_BIND_LIST=0x100 SLURM_DISTRIBUTION=cyclic sbatch {TWO} next", tmp_path)
+              "SLURM_CPU_BIND_LIST=0x100 SLURM_STEP_NODELIST=n03 SLURM_DISTRIBUTION=cyclic "
+              f"sbatch {TWO} next", tmp_path)
     assert clusters.wait_for(tmp_path / "over")
     tasks = reports(tmp_path, "task")
     check_tasks(tasks, EVEN)
