@@ -85,7 +85,8 @@ def test_line_that_runs_out_of_memory_ends_no_other(site):
 
 
 @pytest.mark.parametrize("line, options", [
-    ("tail /dev/zero | cat", ""), ("roster run -- sh -c 'tail /dev/zero | cat' | cat", "--parts 1")])
+    ("tail /dev/zero | cat", ""),
+    ("roster run -- sh -c 'tail /dev/zero | cat' | cat", "--parts 1")])
 def test_pipeline_that_runs_out_of_memory_has_failed(site, line, options):
     said = in_job(site, "-n1 --mem=150M", f'echo "{line}" > lines; ! roster each lines {options}')
     assert "0 succeeded, 1 failed" in said
