@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 
 // Each word is looked up in every directory of PATH, which may be on a slow file system.
 constexpr std::size_t most_words = 1000;
+constexpr std::size_t most_folders = 16;
 constexpr std::size_t most_script_bytes = 256 << 10;
 
 bool is_python(const fs::path& program) {
@@ -40,13 +41,6 @@ bool imports_mpi4py(std::string_view code) {
   return false;
 }
 
-Text find_in(const std::vector<fs::path>& folders, const std::string& name) {
-  for (const fs::path& folder : folders) {
-    if (std::error_code unknown; fs::is_regular_file(folder / name, unknown)) return folder / name;
-  }
-  return std::nullopt;
-}
-
 class Search {
  public:
   Search(LiveWorld& live, bool looks_for_mpi) : live_(live), looks_for_mpi_(looks_for_mpi) {}
@@ -56,12 +50,14 @@ class Search {
     add_code(join(command, " "), "");
     for (; !words_.empty() && seen_.size() < most_words; words_.pop_front()) {
       found_.words.push_back(words_.front().text);
-      note(look_at(words_.front()));
+      const Word word = words_.front();
+      if (!seen_.emplace(word.text, word.follows_shell).second) continue;
+      for (const fs::path& file : find_files(word)) note(look_at(file, word.follows_shell));
       // The other words are that program's arguments.
       if (seen_.size() == 1 && !found_.libraries.empty()) return found_;
     }
     if (pythons_.empty()) pythons_ = {"python3", "python"};
-    for (const std::string& python : wants_mpi4py_&& looks_for_mpi_ ? pythons_ : List()) {
+    for (const std::string& python : (wants_mpi4py_ && looks_for_mpi_) ? pythons_ : List()) {
       if (found_.libraries.empty()) note(libraries_of_mpi4py(live_, python));
     }
     if (found_.has_several_mpis) found_.libraries = {"libmpi.so"};
@@ -106,9 +102,7 @@ class Search {
   }
 
   void add_word(std::string_view word, std::string_view before, const fs::path& folder) {
-    if (before == "cd" || before == "pushd") {
-      entered_.emplace_back(expanded(word));
-    } else if (before == "PATH") {
+    if (before == "PATH") {
       for (const std::string_view entry : split(word, ":")) {
         if (!entry.starts_with("$PATH") && !entry.starts_with("${PATH"))
           path_.emplace_back(expanded(entry));
@@ -117,22 +111,35 @@ class Search {
       for (const char* file : {".py", "/__main__.py"})
         words_.push_back({replaced(std::string(word), ".", "/") + file});
     }
+    if (std::error_code unknown;
+        entered_.size() < most_folders && fs::is_directory(expanded(word), unknown))
+      entered_.insert(expanded(word));
     words_.push_back({expanded(word), folder, is_shell(before)});
   }
 
-  // A script may have entered its own directory, or have it in a variable.
-  Text find_file(const Word& word) const {
-    const bool is_name = word.text.find('/') == std::string::npos;
-    if (Text file = find_in(is_name ? path_ : entered_, word.text)) return file;
-    if (Text program = find_program(word.text, live_.entries())) return program;
-    if (Text file = is_name ? find_in(entered_, word.text) : Text()) return file;
+  // Which of its directories the code is in at that word is unknown, so all of them count. A script
+  // may also have its own directory in a variable.
+  std::vector<fs::path> find_files(const Word& word) const {
+    std::vector<fs::path> files;
+    const auto add = [&](const fs::path& path) {
+      if (std::error_code unknown; fs::is_regular_file(path, unknown)) files.push_back(path);
+    };
     const fs::path name = fs::path(word.text).filename();
-    const bool may_be_elsewhere = !word.folder.empty() && name != word.text;
-    for (const fs::path& path : {fs::path(word.text), word.folder / name, name}) {
-      if (std::error_code unknown; fs::is_regular_file(path, unknown)) return path;
-      if (!may_be_elsewhere) break;
+    for (const fs::path& folder : name == word.text ? path_ : std::vector<fs::path>())
+      add(folder / name);
+    const Text program = files.empty() ? find_program(word.text, live_.entries()) : Text();
+    if (program) files.emplace_back(*program);
+    // The command itself is found before any directory is entered.
+    if (!files.empty() && (name == word.text || seen_.size() == 1 || word.text.starts_with('/')))
+      return files;
+    if (!program) add(word.text);
+    for (const fs::path& folder : word.text.starts_with('/') ? std::set<fs::path>() : entered_)
+      add(folder / word.text);
+    if (files.empty() && !word.folder.empty() && name != word.text) {
+      add(word.folder / name);
+      add(name);
     }
-    return std::nullopt;
+    return files;
   }
 
   std::string start_of(const std::string& path, std::size_t bytes) const {
@@ -145,23 +152,20 @@ class Search {
     }
   }
 
-  List look_at(const Word& word) {
-    const Text path =
-        seen_.emplace(word.text, word.follows_shell).second ? find_file(word) : std::nullopt;
-    if (!path) return {};
-    const bool can_run = access(path->c_str(), X_OK) == 0;
-    if (can_run && is_python(*path)) pythons_.push_back(*path);
-    const std::string start = start_of(*path, 256);
+  List look_at(const fs::path& path, bool follows_shell) {
+    const bool can_run = access(path.c_str(), X_OK) == 0;
+    if (can_run && is_python(path)) pythons_.push_back(path);
+    const std::string start = start_of(path, 256);
     if (start.find('\0') != std::string::npos)
-      return can_run && looks_for_mpi_ ? libraries_of_program(live_, *path) : List();
+      return can_run && looks_for_mpi_ ? libraries_of_program(live_, path) : List();
     const auto first_line = split(start.starts_with("#!") ? cut(start, '\n').first : "", "#! \t\r");
     const auto python = std::ranges::find_if(first_line, is_python);
     if (python != first_line.end()) words_.push_back({std::string(*python)});
-    if (python != first_line.end() || path->ends_with(".py")) {
-      wants_mpi4py_ |= imports_mpi4py(start_of(*path, most_script_bytes));
-    } else if (word.follows_shell || std::ranges::any_of(first_line, is_shell) ||
+    if (python != first_line.end() || path.extension() == ".py") {
+      wants_mpi4py_ |= imports_mpi4py(start_of(path, most_script_bytes));
+    } else if (follows_shell || std::ranges::any_of(first_line, is_shell) ||
                (can_run && first_line.empty())) {
-      add_code(start_of(*path, most_script_bytes), fs::absolute(*path).parent_path());
+      add_code(start_of(path, most_script_bytes), fs::absolute(path).parent_path());
     }
     return {};
   }
@@ -169,8 +173,8 @@ class Search {
   LiveWorld& live_;
   bool looks_for_mpi_;
   Findings found_;
-  std::vector<fs::path> path_;     // what the code adds to PATH
-  std::vector<fs::path> entered_;  // with cd
+  std::vector<fs::path> path_;  // what the code adds to PATH
+  std::set<fs::path> entered_;  // all that the code names
   std::deque<Word> words_;
   std::set<std::pair<std::string, bool>> seen_;
   List pythons_;

@@ -38,7 +38,7 @@ def test_wrappers_shell_code_and_scripts(tmp_path, run_twice, mpi):
     (tmp_path / "start").write_text("#!/bin/sh\ncd /\nexec solver --quiet\n")
     (tmp_path / "start").chmod(0o755)
     commands = ["timeout 60 solver", "bash -c 'true; solver>&1'", "./start", "sh start"]
-    script = """roster run -- sh -c 'cd own; ./solver'
+    script = """roster run -- sh -c 'cd $0; ./solver' own
         roster run -- sh -c 'PATH=$PWD/own:$PATH; solver'
         PATH=$PWD/own:$PATH\n""" + "\n".join(f"roster run -- {each}" for each in commands)
     assert run_twice(script, mpi) == sorted(WORLD * 6)
@@ -47,8 +47,11 @@ def test_wrappers_shell_code_and_scripts(tmp_path, run_twice, mpi):
 def test_script_that_names_two_mpis_leaves_the_choice_to_the_site(tmp_path):
     support.need_programs(*MPIS["openmpi"], *MPIS["hydra"])
     unused, used = (compile_report(MPIS[mpi][1], "mpi_world.c") for mpi in ("openmpi", "hydra"))
+    (tmp_path / "own").mkdir()
+    (tmp_path / "solver").symlink_to(unused)
+    (tmp_path / "own/solver").symlink_to(used)
     with clusters.start_slurm(EXTRA="MpiDefault=pmi2") as cluster:
-        said = cluster.sbatch("-n2", f"roster run -- sh -c 'false && {unused}; {used}'", tmp_path)
+        said = cluster.sbatch("-n2", "roster run -- env -C own ./solver", tmp_path)
     assert "different MPIs" in said and sorted(said.splitlines()[1:]) == WORLD
 
 

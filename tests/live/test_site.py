@@ -63,7 +63,7 @@ def test_odd_count_of_threads_for_each_task(site):
 
 @pytest.mark.skipif(not os.environ.get("ROSTER_TEST_SLOW"), reason="ROSTER_TEST_SLOW is not set")
 def test_contract(site):
-    said = in_job(site, "-N2 --ntasks-per-node=2 -c2 --gres=gpu:2 -t 60",
+    said = in_job(site, "-N2 --ntasks-per-node=2 --gres=gpu:2 -t 60",
                   "check-launch $(which roster) run each --patience 120", 3600)
     assert said.splitlines()[-1].endswith(" passed, 0 failed, 2 skipped"), said
 
