@@ -141,7 +141,8 @@ void Supervisor::start(const List& words, const OutputOptions& options, bool has
 // A sweep may reach a wrapper before this process, while the program below it saves its work.
 void Supervisor::wait() {
   runner.wait();
-  if (WIFSIGNALED(runner.end()) && WTERMSIG(runner.end()) == SIGKILL) signals_.insert(SIGKILL);
+  if (const int end = runner.end(); WIFSIGNALED(end) && WTERMSIG(end) == SIGKILL)
+    signals_.insert(SIGKILL);
   if (memory_kills_ && memory_kills_->take()) signals_.insert(SIGKILL);
   const bool is_in_doubt = options_.must_know_of_signals ||
                            was_signalled(runner.started_at(), Time()) ||
