@@ -68,6 +68,12 @@ def test_signal_that_reaches_only_the_steps_of_parts(slurm, tmp_path, interrupti
     assert recorded(tmp_path) == set() and "exited with status" not in said
 
 
+def test_line_whose_tasks_the_launcher_did_not_start_has_failed(slurm, tmp_path):
+    (tmp_path / "lines").write_text("roster --mca run_flags --nonsense run -- true; true\n")
+    said = slurm.sbatch(FOUR_SLOTS, "! roster each lines --parts 2", tmp_path)
+    assert recorded(tmp_path) == set() and "1 failed" in said
+
+
 @pytest.mark.parametrize("number", range(JOBS))
 @pytest.mark.parametrize("parts", [False, True], ids=["lines", "parts"])
 def test_job_that_is_interrupted_at_a_random_moment(slurm, tmp_path, parts, number):

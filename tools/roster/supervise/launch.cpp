@@ -284,6 +284,9 @@ void Launch::note_lost_tasks() {
   for (const auto& [rank, task] : result_.tasks) {
     if (!task.end && !task.was_asked) lost.push_back(rank);
   }
+  // A job that is being ended starts no more tasks.
+  if (std::ssize(result_.tasks) < plan_.tasks.size && result_.outside_signal == 0)
+    result_.outside_signal = SIGKILL;
   if (lost.empty()) return;
   result_.outside_signal = SIGKILL;
   say(cat(describe_ranks(lost),
