@@ -212,9 +212,14 @@ class Line {
          cat("--nodes=", nodes.size()), cat("--ntasks-per-node=", each)});
   }
 
-  // 22.05 allocates a job's threads as they come, but its step would wait for ever for whole cores.
+  // Under 22.05, a step whose tasks leave half of a core over waits for ever for more CPUs.
   Count in_whole_cores(Count cpus) const {
-    if (cpus <= 1 || *cpus % 2 == 0 || !is_slurm_22()) return cpus;
+    const auto is_odd = [](std::int64_t count) { return count > 1 && count % 2 == 1; };
+    if (!is_odd(cpus.value_or(1)) ||
+        (!is_odd(start_.total()) &&
+         std::none_of(start_->tasks, start_->tasks + start_.nodes(), is_odd)) ||
+        !is_slurm_22())
+      return cpus;
     const std::string reply =
         reply_to(host_, {"sinfo", "-h", "-a", "-N", "-n", start_.names()[0], "-o", "%Z"}, 0);
     std::string_view lines = reply;

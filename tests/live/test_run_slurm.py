@@ -135,6 +135,8 @@ def test_memory_of_a_job_that_srun_made(tmp_path):
     assert said == f"{300 << 20}\n"
 
 
-def test_odd_count_of_threads_that_whole_cores_cannot_hold(slurm, tmp_path):
-    said = slurm.sbatch("-w gpu-1-1 -n3 -c3", "roster run printenv SLURM_CPUS_PER_TASK", tmp_path)
-    assert said.split() == ["3"] * 3
+@pytest.mark.parametrize("nodes, tasks", [("gpu-1-1", 3), ("gpu-1-[1-2]", 5)])
+def test_odd_count_of_threads_that_whole_cores_cannot_hold(slurm, tmp_path, nodes, tasks):
+    said = slurm.sbatch(f"-w {nodes} -n{tasks} -c3", "roster run printenv SLURM_CPUS_PER_TASK",
+                        tmp_path)
+    assert said.split() == ["3"] * tasks
