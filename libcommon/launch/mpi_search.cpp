@@ -49,8 +49,8 @@ class Search {
     for (const std::string& word : command) words_.push_back({word});
     add_code(join(command, " "), "");
     for (; !words_.empty() && seen_.size() < most_words; words_.pop_front()) {
-      found_.words.push_back(words_.front().text);
       const Word word = words_.front();
+      found_.words.push_back(word.text);
       if (!seen_.emplace(word.text, word.follows_shell).second) continue;
       for (const fs::path& file : find_files(word)) note(look_at(file, word.follows_shell));
       // The other words are that program's arguments.
@@ -111,10 +111,10 @@ class Search {
       for (const char* file : {".py", "/__main__.py"})
         words_.push_back({replaced(std::string(word), ".", "/") + file});
     }
-    if (std::error_code unknown;
-        entered_.size() < most_folders && fs::is_directory(expanded(word), unknown))
-      entered_.insert(expanded(word));
-    words_.push_back({expanded(word), folder, is_shell(before)});
+    const std::string text = expanded(word);
+    if (std::error_code unknown; entered_.size() < most_folders && fs::is_directory(text, unknown))
+      entered_.insert(text);
+    words_.push_back({text, folder, is_shell(before)});
   }
 
   // Which of its directories the code is in at that word is unknown, so all of them count. A script

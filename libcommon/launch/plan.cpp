@@ -55,8 +55,7 @@ List search_programs(Job& job, const RunRequest& request, LaunchSection& launch)
     if (found.has_several_mpis) {
       job.warn(
           "the command names programs of different MPIs; assuming the site's default or the one on "
-          "PATH. "
-          "If each rank is then alone, name only one, or set the parameter run_launcher");
+          "PATH. If each rank is then alone, name only one, or set the parameter run_launcher");
     }
   }
   return all;

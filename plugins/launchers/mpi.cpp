@@ -255,9 +255,12 @@ Outcome start_by_open_mpi(const Host& host) {
     start.add(is_prrte(launcher) ? List{"--prtemca", "prte_keep_fqdn_hostnames", "1"}
                                  : List{"--mca", "orte_keep_fqdn_hostnames", "1"});
   if (geteuid() == 0) start.add({"--allow-run-as-root"});
-  is_all_here(start) ? keep_open_mpi_here(host, start, !is_prrte(launcher))
-                     : reach_open_mpi_hosts(start, program);
-  if (!is_all_here(start)) pass_open_mpi_variables(host, start, program);
+  if (is_all_here(start)) {
+    keep_open_mpi_here(host, start, !is_prrte(launcher));
+  } else {
+    reach_open_mpi_hosts(start, program);
+    pass_open_mpi_variables(host, start, program);
+  }
   start.add_command();
   return done();
 }

@@ -98,8 +98,10 @@ class Line {
 
   // A shell on the login node lacks the variable that tells.
   bool orders_by_topology() const {
-    return may_order_by_topology(host_) ||
-           (!host_.variable("SLURMD_NODENAME") && version() >= 26 && version() < INT32_MAX);
+    if (may_order_by_topology(host_)) return true;
+    if (host_.variable("SLURMD_NODENAME")) return false;
+    const std::int64_t year = version();
+    return year >= 26 && year < INT32_MAX;
   }
 
   // Without a task plugin that binds, srun warns about any --cpu-bind flag.
